@@ -1,0 +1,23 @@
+"""The `cuefit` command. Each command imports the library when it runs, which keeps `--help` quick."""
+
+import sys
+
+import typer
+
+from cuefit.errors import InputError
+
+app = typer.Typer(
+    help="Simulate, fit and compare Bayesian models of multisensory perception.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        print(f"cuefit: {error}", file=sys.stderr)
+        sys.exit(2)

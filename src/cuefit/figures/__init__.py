@@ -1,0 +1,1 @@
+"""Matplotlib figures. Each draws a table that was computed elsewhere."""

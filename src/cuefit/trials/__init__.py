@@ -1,0 +1,1 @@
+"""From files to trials: readers, column mapping, checks and designs."""

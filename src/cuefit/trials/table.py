@@ -1,0 +1,66 @@
+"""The checked trial table that everything downstream reads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from cuefit.trials.scale import ResponseScale, infer_scale
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Trials in the order run, under cuefit's column names. `read_trials` makes them.
+
+    `table` always has `participant` (text). Stimuli and answers are float64 with NaN for absent; sides
+    are −1/+1, and `same` and `chose_test` are 0/1. Its index is (file, row): where each trial was read,
+    with the row as an editor or spreadsheet numbers it.
+    """
+
+    table: pd.DataFrame
+    response_range: tuple[float, float] | None = None
+    levels: tuple[float, ...] | None = None  # None: judge from the reports; empty: they are continuous
+    set_aside: Mapping[str, int] = field(default_factory=dict)  # what was left out and why, with counts
+
+    @property
+    def signals(self) -> tuple[str, ...]:
+        """What follows `stim_` in each stimulus column: a cue, or a cue and a dimension."""
+        return signals_of(self.table)
+
+    @cached_property
+    def by_participant(self) -> dict[str, "Trials"]:
+        groups = self.table.groupby("participant", sort=False, observed=True)
+        return {str(name): replace(self, table=rows, set_aside={}) for name, rows in groups}
+
+    @property
+    def counts(self) -> np.ndarray:
+        """How many identical trials each row stands for."""
+        return self.table["count"].to_numpy(float) if "count" in self.table else np.ones(len(self.table))
+
+    def scale(self, signal: str) -> ResponseScale:
+        """The possible reports of `signal`. Ask it of one participant's trials, not of a group's."""
+        dimension = split_signals(self.signals)[signal][1]
+        alike = [name for name, (_, other) in split_signals(self.signals).items() if other == dimension]
+        stimuli = self.table[[f"stim_{name}" for name in alike]].to_numpy(float)
+        reports = self.table.reindex(columns=[f"resp_{name}" for name in alike]).to_numpy(float)
+        return infer_scale(reports, stimuli, self.counts, self.response_range, self.levels)
+
+    def place(self, position: int) -> str:
+        """Where the trial at `position` was read, for messages."""
+        file, row = self.table.index[position]
+        return f"{file}, row {row}"
+
+
+def signals_of(table: pd.DataFrame) -> tuple[str, ...]:
+    return tuple(name.removeprefix("stim_") for name in map(str, table.columns) if name.startswith("stim_"))
+
+
+def split_signals(signals: tuple[str, ...]) -> dict[str, tuple[str, str]]:
+    """Each signal's (cue, dimension). Suffixes are dimensions only if some cue has several of them."""
+    parts = {signal: signal.rpartition("_")[::2] for signal in signals}
+    cues = [cue for cue, _ in parts.values()]
+    if all(cues) and len(set(cues)) < len(cues) and len({last for _, last in parts.values()}) < len(cues):
+        return parts
+    return {signal: (signal, "") for signal in signals}
