@@ -1,0 +1,117 @@
+"""The reading options of the command line, declared once for every command that takes trial files."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from cuefit.errors import InputError
+
+
+def _commas(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",")]
+
+
+def _pairs(texts: list[str]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in texts:
+        key, equals, value = (part.strip() for part in text.partition("="))
+        if not equals:
+            raise ValueError(f'"{text}" has no "="')
+        if pairs.setdefault(key, value) != value:
+            raise ValueError(f'"{key}" is given twice')
+    return pairs
+
+
+def _mappings(texts: list[str]) -> dict[str, dict[str, str]]:
+    pairs: dict[str, list[str]] = {}
+    for text in texts:
+        column, colon, mapping = text.partition(":")
+        if not colon:
+            raise ValueError(f'"{text}" names no column')
+        pairs.setdefault(column.strip(), []).extend(_commas(mapping))
+    return {column: _pairs(mapping) for column, mapping in pairs.items()}
+
+
+def _levels(text: str) -> list[float]:
+    try:
+        return [] if text == "continuous" else [float(level) for level in _commas(text)]
+    except ValueError:
+        raise ValueError(f'"{text}" is not a list of numbers') from None
+
+
+@dataclass(frozen=True)
+class Flag:
+    name: str
+    form: str | None
+    help: str
+    type: Any = str
+    parse: Callable[[Any], Any] = lambda given: given
+
+
+# By the field of `ReadOptions` that each one sets.
+FLAGS = {
+    "columns": Flag(
+        "--column", "NAME=YOURS", "Give a column cuefit's name, as in stim_visual=VisPos.", list[str], _pairs
+    ),
+    "header": Flag("--header", "NAME,NAME,...", "Column names for a file that has none.", str, _commas),
+    "absent": Flag("--absent", "NUMBER", "The stimulus value that means no stimulus, such as 0.", float),
+    "response_range": Flag("--range", "LO HI", "The range of possible reports.", tuple[float, float]),
+    "levels": Flag("--levels", "0,1,2,...", 'The possible reports, or "continuous".', str, _levels),
+    "missing": Flag("--missing", "WORD", "A word or code that means no value, such as timeout.", list[str]),
+    "values": Flag(
+        "--values",
+        "COLUMN:OLD=NEW,...",
+        "Translate words or key codes, as in same:f=1,j=0.",
+        list[str],
+        _mappings,
+    ),
+    "where": Flag("--where", "RULE", "Keep only the rows that pass, as in phase=main or 'rt<3'.", list[str]),
+    "drop": Flag("--drop", "COLUMN", "Leave a column out.", list[str]),
+    "response_column": Flag("--response-column", "COLUMN", "The one column with the answers to all tasks."),
+    "task_column": Flag("--task-column", "COLUMN", 'The column that says what was asked, if not "task".'),
+    "tasks": Flag(
+        "--task", "VALUE=ANSWER", "What a task asks for, as in A=resp_auditory.", list[str], _pairs
+    ),
+    "yes_column": Flag("--yes-column", "COLUMN", 'The column that counts "yes" answers.'),
+    "total_column": Flag("--total-column", "COLUMN", "The column with the number of trials they are out of."),
+    "counted_answer": Flag("--counted-answer", "ANSWER", 'The answer that is counted, if not "same".'),
+    "sheet": Flag("--sheet", "NAME", "The sheet of a workbook."),
+    "decimal": Flag("--decimal", "MARK", 'The decimal mark, "." or ",", where a file leaves it in doubt.'),
+    "encoding": Flag("--encoding", "NAME", "The encoding of text that is not UTF-8, such as cp1252."),
+    "short_rows": Flag("--short-rows", "pad|drop", "What to do with rows that have too few cells."),
+    "uneven_files": Flag("--uneven-files", None, "Read a column that some files lack as empty there.", bool),
+}
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Put the reading options in place of a command's `reading: dict[str, Any]` parameter.
+
+    `reading` holds only the options that were typed, under the names that `read_trials` takes, so that
+    they can override a config file's. Put this below `@app.command()`.
+    """
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        reading = {}
+        for field, flag in FLAGS.items():
+            if (given := arguments.pop(f"reading_{field}")) is not None:
+                try:
+                    reading[field] = flag.parse(given)
+                except ValueError as error:
+                    raise InputError(f"{flag.name}: {error}. Write {flag.name} {flag.form}.") from None
+        command(**arguments, reading=reading)
+
+    own = inspect.signature(command, eval_str=True).parameters.values()
+    parameters = [parameter for parameter in own if parameter.name != "reading"]
+    for field, flag in FLAGS.items():
+        option = typer.Option(flag.name, metavar=flag.form, help=flag.help)
+        annotation = Annotated[flag.type | None, option]  # type: ignore[name-defined]
+        kind = inspect.Parameter.KEYWORD_ONLY
+        parameters.append(inspect.Parameter(f"reading_{field}", kind, default=None, annotation=annotation))
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

@@ -1,0 +1,99 @@
+"""From a file's column names to cuefit's."""
+
+from cuefit.errors import InputError, quoted, unknown
+from cuefit.trials.limits import check_limit
+from cuefit.trials.names import kind_of, of_kind, subject_of, tidy
+from cuefit.trials.options import ReadOptions
+from cuefit.trials.raw import RawTable, shorten
+from cuefit.trials.spelling import is_blank, readings
+from cuefit.trials.table import signals_of, split_signals
+
+EXAMPLE = ("stim_visual", "stim_auditory", "resp_visual", "resp_auditory")
+# Experiment software logs these beside the answer. They become conditions: resp_time is response_time.
+ABOUT_A_RESPONSE = {"time", "rt", "latency", "onset", "started", "stopped", "key", "keys", "corr", "correct"}
+
+
+def require_stimuli(raw: RawTable, options: ReadOptions) -> None:
+    """Refuse a table in which no stimulus can be found, and show what to type."""
+    labels = list(raw.labels.values())
+    if any(readings(label) != (None, None) or is_blank(label) for label in labels) and all(
+        readings(label) != (None, None) or is_blank(label) or label.startswith("column_") for label in labels
+    ):
+        raise InputError(
+            f"{raw.file} has no header row. Name its {len(labels)} columns in order, as in "
+            f"--header {','.join(EXAMPLE)} (bcitoolbox's order). If 0 stands for no stimulus, add --absent 0."
+        )
+    for target, source in options.columns.items():
+        if kind_of(tidy(source)) != "condition" and raw.matches(target) and not raw.matches(source):
+            raise InputError(
+                f'{raw.file} has no column "{source}". cuefit\'s name comes first: --column {source}={target}.'
+            )
+    if not of_kind([*map(tidy, labels), *options.columns], "stim"):
+        listed = quoted(map(shorten, labels[:40])) + (", …" if len(labels) > 40 else "")
+        raise InputError(
+            f"{raw.file} has no stimulus column that cuefit knows. Its columns are {listed}. Say which is "
+            f"which, as in {' '.join(f'--column {name}=NAME' for name in EXAMPLE)}. "
+            "If those are not column names, give some with --header."
+        )
+
+
+def rename_columns(raw: RawTable, options: ReadOptions) -> None:
+    for name in options.drop:
+        for found in raw.matches(name) or ([] if options.uneven_files else [raw.find(name)]):
+            raw.pop(found)
+    chosen = {
+        target: raw.find(source)
+        for target, source in options.columns.items()
+        if raw.matches(source) or not options.uneven_files
+    }
+    mapped, targets = set(chosen.values()), set(chosen)
+    for found, label in raw.labels.items():
+        if found in mapped or (label.startswith("column_") and not raw[found].texts().any()):
+            continue
+        name = f"original_{tidy(label)}" if tidy(label) in targets else tidy(label)
+        if name in chosen:
+            raise InputError(
+                f'{raw.file}: the columns "{raw.labels[chosen[name]]}" and "{label}" have the same name. '
+                f'Leave one out with --drop "{label}", or name every column afresh with --header.'
+            )
+        chosen[name] = found
+    order = {found: at for at, found in enumerate(raw.labels)}
+    names = sorted(chosen, key=lambda name: order[chosen[name]])
+    raw.cells = raw.cells[[chosen[name] for name in names]].set_axis(names, axis="columns")
+    raw.labels = {name: raw.labels[chosen[name]] for name in names}
+    if not signals_of(raw.cells):
+        raise InputError(f"{raw.file}: the options leave no stimulus column. Check --column and --drop.")
+    check_limit(raw.file, len(signals_of(raw.cells)), "stimulus columns")
+
+
+def stimuli_behind(name: str, signals: tuple[str, ...]) -> list[str]:
+    """The stimulus columns that a resp_, side_ or test_ column is about. A side may name a whole cue."""
+    subject = subject_of(name)
+    return [
+        f"stim_{signal}"
+        for signal, (cue, _) in split_signals(signals).items()
+        if subject == signal or (subject == cue and kind_of(name) == "side")
+    ]
+
+
+def match_answers(raw: RawTable) -> None:
+    """Refuse a column about a cue that has no stimulus: a misspelling would lose its answers."""
+    signals = signals_of(raw.cells)
+    for name in of_kind(raw.labels, "resp", "side", "test"):
+        subject, label = subject_of(name), raw.labels[name]
+        if not subject or stimuli_behind(name, signals):
+            continue
+        logged = kind_of(name) == "resp" and ABOUT_A_RESPONSE & set(subject.split("_"))
+        if logged and f"response_{subject}" not in raw.labels:
+            raw.put(f"response_{subject}", raw.pop(name).cells, label)
+            continue
+        raise InputError(
+            f'{raw.file}, column "{label}": there is no stim_{subject} to go with {name}. '
+            f'{unknown("cue", subject, signals)} Rename it with --column NAME="{label}", '
+            f'or leave it out with --drop "{label}".'
+        )
+    if "chose_test" in raw.labels and not of_kind(raw.labels, "test"):
+        raise InputError(
+            f'{raw.file}, column "{raw.labels["chose_test"]}": chose_test needs the comparison stimulus. '
+            f"Name it, as in --column test_{signals[0]}=NAME."
+        )

@@ -1,0 +1,40 @@
+"""Row filters such as "phase=main", "block!=1,2" and "rt<3"."""
+
+import operator
+
+import numpy as np
+
+from cuefit.errors import InputError
+from cuefit.trials.names import tidy
+from cuefit.trials.options import RULE, ReadOptions
+from cuefit.trials.raw import RawTable
+from cuefit.trials.spelling import TYPED
+
+ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def filter_rows(raw: RawTable, options: ReadOptions) -> None:
+    """Keep the rows that pass every rule. Rules see cells as the file has them."""
+    for rule in options.where:
+        reason = f'rows that fail "{rule}"'
+        raw.set_aside[reason] += 0  # a rule that drops nothing may be misspelt, so that is said too
+        raw.keep(_passes(raw, rule, options), reason)
+
+
+def _passes(raw: RawTable, rule: str, options: ReadOptions) -> np.ndarray:
+    name, sign, value = RULE.split(rule)[1:4]
+    column = raw[raw.find(options.source_of(name))]
+    if sign in ORDERINGS:
+        bound = TYPED.number(value)
+        if bound is None:
+            raise InputError(f'In the row filter "{rule}", {sign} needs a number, and "{value}" is not one.')
+        numbers = column.numbers(dict.fromkeys(map(TYPED.key, options.missing), np.nan))
+        return np.asarray(ORDERINGS[sign](numbers, bound))
+    wanted = [word.strip().strip("'\"") for word in value.split(",")]
+    texts, which = column.distinct()
+    if tidy(column.label) == tidy(options.source_of("participant")):  # 01 is not 1
+        equal = [text in wanted for text in texts]
+    else:
+        keys = set(map(TYPED.key, wanted))
+        equal = [column.spelling.key(text) in keys for text in texts]
+    return np.asarray(np.array(equal)[which] != (sign == "!="))

@@ -1,0 +1,105 @@
+"""Finding the table in rows of text: its header below any title, and the rows that are not trials."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from cuefit.errors import InputError
+from cuefit.trials.limits import LIMITS, check_limit
+from cuefit.trials.names import kind_of, tidy
+from cuefit.trials.options import ReadOptions
+from cuefit.trials.raw import plural
+from cuefit.trials.spelling import TYPED, is_blank, readings
+
+HEAD_ROWS = 200  # the header and the decimal mark are looked for in these
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # #N/A and #DIV/0! are a spreadsheet's errors
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    body: int  # how many rows lie above the first trial
+    known: int  # how many of the names cuefit or the options know
+    fits: bool  # whether the rows below are as wide
+
+    @property
+    def merit(self) -> tuple[int, bool, bool]:
+        return self.known, len(self.names) > 1, self.fits
+
+
+def find_header(head: list[Row], options: ReadOptions) -> Header:
+    """The row with the most known names. With none, the first full row, so that a message can list it."""
+    widths = Counter(len(row) for row in head if any(row) and not _COMMENT.match(row[0]))
+    width = max(widths, key=lambda width: (widths[width], width), default=0)
+    if options.header is not None:
+        body = next((at for at, row in enumerate(head) if _holds_values(row, options)), 0)
+        return Header(list(options.header), body, 0, width == len(options.header))
+    wanted = {tidy(name) for name in options.columns.values()} - {""}
+
+    def merit(row: Row) -> tuple[int, bool, int]:
+        # A cell with a separator in it is a line that was split at the wrong character.
+        whole = {tidy(cell) for cell in row if not re.search(r"[,;|\t]", cell)}
+        known = {name for name in whole if kind_of(name) != "condition"} | wanted & set(map(tidy, row))
+        if not known and _holds_values(row, options):
+            return 0, True, width
+        return len(known), not _COMMENT.match("".join(row[:1])), min(sum(map(bool, row)), width)
+
+    merits = [merit(row[: LIMITS["columns"]]) for row in head]
+    if not merits:
+        return Header([], 0, 0, fits=False)
+    at = merits.index(max(merits))
+    return Header([cell.strip() for cell in head[at]], at + 1, merits[at][0], len(head[at]) == width)
+
+
+def _holds_values(row: Row, options: ReadOptions) -> bool:
+    if not row or _COMMENT.match(row[0]):
+        return False
+    words = {TYPED.key(word) for words in (options.missing, *options.values.values()) for word in words}
+    return any(
+        is_blank(cell) or readings(cell) != (None, None) or TYPED.key(cell) in words for cell in row if cell
+    )
+
+
+def trial_rows(
+    file: str, rows: Iterable[Row], header: Header, options: ReadOptions
+) -> tuple[list[int], Counter[str]]:
+    """The numbers of the trials among the `rows` below the header, and a count of the others."""
+    names, width = header.names, len(header.names)
+    check_limit(file, width, "columns")
+    named = max((at + 1 for at, name in enumerate(names) if name), default=0)
+    trials, hashed, others = [], [], Counter[str]()
+    for number, row in enumerate(rows, header.body + 1):
+        if len(row) == width and "#" not in row[0] and any(row) and row != names:
+            trials.append(number)
+        elif not "".join(row).strip():
+            continue
+        elif row == names:
+            others["repeated header rows"] += 1
+        elif _COMMENT.match(row[0]):
+            if len(row) == width and any(row[1:]):
+                hashed.append(number)
+        elif len(row) < named and options.short_rows == "drop":
+            others["short rows"] += 1
+        elif any(row[width:]) or (len(row) < named and options.short_rows == "refuse"):
+            raise _ragged(f"{file}, row {number}", len(row), width, options)
+        else:
+            trials.append(number)
+    if not trials:  # a "#" on every row is part of the data, as in participant "#1"
+        return hashed, others
+    return trials, others + Counter({"rows commented out with #": len(hashed)})
+
+
+def _ragged(place: str, cells: int, width: int, options: ReadOptions) -> InputError:
+    if cells < width:
+        remedy = (
+            "The file may be cut short. Leave such rows out with --short-rows drop, "
+            "or read their last cells as empty with --short-rows pad."
+        )
+    else:
+        remedy = "A cell that holds the separator, such as a decimal comma, must be in double quotes."
+    if options.header is not None:
+        remedy = f"--header needs one name for each column. {remedy}"
+    return InputError(f"{place}: {plural(cells, 'cell')} for {plural(width, 'column')}. {remedy}")

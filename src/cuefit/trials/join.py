@@ -1,0 +1,110 @@
+"""From each file's table to one: the checks that need all the files, and the answers that cannot count."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from cuefit.errors import InputError, quoted, unknown
+from cuefit.trials.columns import stimuli_behind
+from cuefit.trials.names import ANSWERS, kind_of, of_kind, subject_of, tidy
+from cuefit.trials.options import ReadOptions
+from cuefit.trials.raw import RawTable
+from cuefit.trials.spelling import TYPED
+from cuefit.trials.table import Trials, signals_of, split_signals
+
+
+def join_files(tables: list[RawTable], options: ReadOptions) -> Trials:
+    set_aside = Counter[str]()
+    for raw in tables:
+        set_aside.update(raw.set_aside)
+    filled = [raw for raw in tables if len(raw.cells)]
+    if not filled:
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in set_aside.items())
+        raise InputError(f"{tables[0].file}: no trials are left. Set aside were {reasons}.")
+    _check_mapped_columns(tables, options)
+    _check_alike(filled, options)
+    _check_for_copies(filled)
+
+    table = _stack(filled)
+    trials = Trials(table, levels=filled[0].levels)
+    for name in of_kind(table, *ANSWERS):
+        void = table[name].notna().to_numpy() & ~_could_be_asked(name, table)
+        if void.any():
+            table[name] = np.where(void, np.nan, table[name])
+            set_aside["answers about an absent cue"] += int(trials.counts[void].sum())
+    return Trials(table, levels=trials.levels, set_aside=dict(set_aside))
+
+
+def _stack(tables: list[RawTable]) -> pd.DataFrame:
+    table = pd.concat([raw.cells for raw in tables], ignore_index=True)
+    for name in table.columns[table.dtypes == np.dtype(object)]:  # numbers in one file, words in another
+        table[name] = table[name].map(TYPED.text, na_action="ignore").astype("str")
+    if "count" in table:
+        table["count"] = table["count"].fillna(1)
+    rows = np.concatenate([raw.cells.index for raw in tables])
+    files = np.repeat(np.arange(len(tables)), [len(raw.cells) for raw in tables])
+    # The levels have no names, which would clash with conditions called "file" or "row".
+    table.index = pd.MultiIndex([[raw.file for raw in tables], pd.RangeIndex(rows.max() + 1)], [files, rows])
+    return table[["participant", *table.columns.drop("participant")]]
+
+
+def _could_be_asked(name: str, table: pd.DataFrame) -> np.ndarray:
+    """The trials that have the stimuli which the answer `name` is about."""
+
+    def any_of(columns: list[str]) -> np.ndarray:
+        return table[columns].notna().to_numpy(bool).any(axis=1)
+
+    kind, signals = kind_of(name), signals_of(table)
+    if kind == "chose_test":
+        return any_of(of_kind(table, "test"))
+    if kind in ("resp", "side") and subject_of(name):
+        return any_of(stimuli_behind(name, signals))
+    if kind == "same":  # one cue alone is enough only where it is the offset between two, as an asynchrony is
+        cues = {cue for cue, _ in split_signals(signals).values()}
+        present = np.array([any_of(stimuli_behind(f"side_{cue}", signals)) for cue in cues])
+        return np.asarray(present.sum(axis=0) >= min(2, len(cues)))
+    return np.ones(len(table), bool)
+
+
+def _check_mapped_columns(tables: list[RawTable], options: ReadOptions) -> None:
+    """A value mapping for a misspelt column would otherwise do nothing, in silence."""
+    names = [name for raw in tables for pair in raw.labels.items() for name in pair]
+    names += [*options.tasks.values(), options.yes_column or "", options.total_column or ""]
+    known = dict.fromkeys(filter(None, map(tidy, names)))
+    for name in options.values:
+        if tidy(name) not in known:
+            raise InputError(f"{tables[0].file}, --values: {unknown('column', name, known)}")
+
+
+def _check_alike(tables: list[RawTable], options: ReadOptions) -> None:
+    """A column that is misspelt in one file would turn its two-cue trials into one-cue trials."""
+    # With a task column, each file has the answer columns of the tasks that it holds.
+    kinds = ("stim", "test", *(ANSWERS if options.response_column is None else ()))
+    first = tables[0]
+    for other in tables[1:]:
+        for has, lacks in ((first, other), (other, first)):
+            lacking = [has.labels[name] for name in of_kind(has.labels, *kinds) if name not in lacks.labels]
+            if lacking and not options.uneven_files:
+                raise InputError(
+                    f"{lacks.file} has no column {quoted(lacking)}, which {has.file} has. "
+                    "If that is as it should be, add --uneven-files to read the column as empty there."
+                )
+        if other.levels != first.levels and options.levels is None:
+            raise InputError(
+                f"{first.file} and {other.file} have different response grids. "
+                "Read them one at a time, or use --levels continuous."
+            )
+
+
+def _check_for_copies(tables: list[RawTable]) -> None:
+    """The same person's trials in two files, such as a backup or an export, would count twice."""
+    seen: dict[tuple[str, int], list[RawTable]] = {}
+    for raw in tables:
+        alike = seen.setdefault((raw.cells["participant"].iloc[0], len(raw.cells)), [])
+        for other in alike:
+            if raw.cells.reset_index(drop=True).equals(other.cells.reset_index(drop=True)):
+                raise InputError(
+                    f"{other.file} and {raw.file} hold the very same trials. Give only one of them."
+                )
+        alike.append(raw)

@@ -1,0 +1,71 @@
+"""Other layouts of the answers: counts out of a total, and one column for several tasks."""
+
+import numpy as np
+
+from cuefit.errors import InputError
+from cuefit.trials.names import ANSWERS, kind_of, tidy
+from cuefit.trials.options import ReadOptions
+from cuefit.trials.raw import RawTable
+from cuefit.trials.spelling import TYPED
+from cuefit.trials.table import signals_of
+from cuefit.trials.values import codes_of, whole_numbers
+
+
+def expand_counts(raw: RawTable, options: ReadOptions) -> None:
+    """Make "7 of 10" two rows: a yes with count 7, and a no with count 3."""
+    if options.yes_column is None or options.total_column is None:
+        return
+    yes_column, total_column = (
+        raw.pop(_find(raw, name)) for name in (options.yes_column, options.total_column)
+    )
+    yes, total = (whole_numbers(tidy(each.label), each, options) for each in (yes_column, total_column))
+    remedy = "Check --yes-column and --total-column, or leave the row out with --where."
+    yes_column.refuse(np.isnan(yes), "is not a number of answers", remedy)
+    total_column.refuse(np.isnan(total), "is not a number of trials", remedy)
+    yes_column.refuse(yes > total, f'is more than the total in "{total_column.label}"', remedy)
+
+    counts = np.column_stack([yes, total - yes])
+    raw.keep(total > 0, "rows with a count of 0")
+    rows, answers = np.nonzero(counts[total > 0])
+    raw.cells = raw.cells.iloc[rows]
+    codes = np.array(codes_of(options.counted_answer))
+    for name, values in {options.counted_answer: codes[answers], "count": counts[counts > 0]}.items():
+        _require_free(raw, name)
+        raw.put(name, values, name)
+
+
+def split_tasks(raw: RawTable, options: ReadOptions) -> None:
+    """Move each row's response to the answer column that its task names. The task stays as a condition."""
+    if options.response_column is None:
+        return
+    response = raw.pop(_find(raw, options.response_column))
+    task = raw[_find(raw, options.task_column)]
+    stated = {TYPED.key(value): answer for value, answer in options.tasks.items()}
+    signals = signals_of(raw.cells)
+    texts, which = task.distinct()
+    names = [tidy(stated.get(task.spelling.key(text), text)) for text in texts]
+    names = [f"resp_{name}" if name in signals else name for name in names]
+    is_answer = np.array([kind_of(name) in ANSWERS for name in names])
+
+    numbers, is_word = response.parse(dict.fromkeys(map(TYPED.key, options.missing), np.nan))
+    task.refuse(
+        ~is_answer[which] & (is_word | ~np.isnan(numbers)),
+        "names no cue or answer column",
+        f'Say what was asked, as in --task "{{cell}}=resp_{signals[0]}" or --task "{{cell}}=same", '
+        "or leave those rows out with --where.",
+    )
+    for name in dict.fromkeys(name for name in names if kind_of(name) in ANSWERS):
+        _require_free(raw, name)
+        raw.put(name, response.cells.where((np.array(names) == name)[which]), response.label)
+
+
+def _find(raw: RawTable, name: str) -> str:
+    return tidy(name) if tidy(name) in raw.labels else raw.find(name)
+
+
+def _require_free(raw: RawTable, name: str) -> None:
+    if name in raw.labels:
+        raise InputError(
+            f'{raw.file}: the options make a column "{name}", and the file has one already. '
+            f'Leave the file\'s out with --drop "{raw.labels[name]}".'
+        )

@@ -1,0 +1,28 @@
+"""Column names: their one spelling, and what each holds."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_KIND = re.compile(r"(stim|test|resp|side|same|rating)_.+|(side|same|chose_test|count|participant)")
+ANSWERS = ("resp", "side", "same", "rating", "chose_test")
+
+
+def tidy(name: object) -> str:
+    """Lower case, with one underscore for each run of spaces and punctuation."""
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", str(name)).lower()).strip("_")
+
+
+def kind_of(name: str) -> str:
+    """The prefix of a column that cuefit knows ("stim", "same", ...), or else "condition"."""
+    match = _KIND.fullmatch(name)
+    return (match[1] or match[2]) if match else "condition"
+
+
+def of_kind(names: Iterable[object], *kinds: str) -> list[str]:
+    return [name for name in map(str, names) if kind_of(name) in kinds]
+
+
+def subject_of(name: str) -> str:
+    """What follows the prefix: "visual" of "resp_visual"."""
+    return name.partition("_")[2]

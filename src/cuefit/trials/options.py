@@ -1,0 +1,111 @@
+"""Everything that a user can say about how their files are laid out."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, FiniteFloat, field_validator, model_validator
+
+from cuefit.trials.names import ANSWERS, kind_of, tidy
+
+RULE = re.compile(r"\s*([^=!<>]*[^=!<>\s])\s*(==|!=|<=|>=|=|<|>)\s*([^=!<>]*?)\s*")
+
+Words = Annotated[
+    tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str | int | float) else given)
+]
+
+
+class ReadOptions(BaseModel):
+    """The options of `read_trials`, and the `[read]` table of a config file. See docs/trials.md."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    # From a file to cells
+    header: Words | None = None
+    sheet: str | None = None
+    encoding: str = "utf-8-sig"
+    decimal: Literal[".", ","] | None = None
+    short_rows: Literal["refuse", "pad", "drop"] = "refuse"
+    uneven_files: bool = False
+
+    # From cells to the trial table
+    where: Words = ()
+    columns: dict[str, str] = {}
+    drop: Words = ()
+    values: dict[str, dict[str, str]] = {}
+    missing: Words = ()
+    absent: FiniteFloat | None = None
+
+    # One column for the answers to several tasks
+    response_column: str | None = None
+    task_column: str = "task"
+    tasks: dict[str, str] = {}
+
+    # Counts of "yes" out of a total
+    yes_column: str | None = None
+    total_column: str | None = None
+    counted_answer: str = "same"
+
+    # Which reports were possible
+    response_range: tuple[FiniteFloat, FiniteFloat] | None = None
+    levels: tuple[FiniteFloat, ...] | None = None  # None: judge from the reports; empty: continuous
+
+    def source_of(self, name: str) -> str:
+        """The file's name for a column that the user may have called by cuefit's name."""
+        return self.columns.get(tidy(name), name)
+
+    @field_validator("values", mode="before")
+    @classmethod
+    def _spell_out(cls, values: Any) -> Any:
+        """Python and TOML users write True and None, where a file has text."""
+        if not isinstance(values, Mapping) or not all(isinstance(m, Mapping) for m in values.values()):
+            return values
+        return {
+            column: {str(old): "" if new is None else str(new) for old, new in mapping.items()}
+            for column, mapping in values.items()
+        }
+
+    @field_validator("columns")
+    @classmethod
+    def _tidy_targets(cls, columns: dict[str, str]) -> dict[str, str]:
+        tidied = {tidy(target): source for target, source in columns.items()}
+        if "" in tidied or len(tidied) < len(columns):
+            raise ValueError("each new name must be given once, as in stim_visual=VisPos")
+        return tidied
+
+    @field_validator("where")
+    @classmethod
+    def _are_rules(cls, rules: tuple[str, ...]) -> tuple[str, ...]:
+        for rule in rules:
+            if not RULE.fullmatch(rule):
+                raise ValueError(f'"{rule}" is not one comparison, such as phase=main, block!=1,2 or rt<3')
+        return rules
+
+    @field_validator("counted_answer")
+    @classmethod
+    def _is_binary(cls, name: str) -> str:
+        if kind_of(tidy(name)) not in set(ANSWERS) - {"resp", "rating"}:
+            raise ValueError("it must be same, same_<question>, side, side_<cue> or chose_test")
+        return tidy(name)
+
+    @field_validator("response_range")
+    @classmethod
+    def _rises(cls, ends: tuple[float, float] | None) -> tuple[float, float] | None:
+        if ends and ends[0] >= ends[1]:
+            raise ValueError("the low end must come first, and be below the high end")
+        return ends
+
+    @field_validator("levels")
+    @classmethod
+    def _differ(cls, levels: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if levels and len(set(levels)) < max(len(levels), 2):
+            raise ValueError("give two or more levels, each once")
+        return levels and tuple(sorted(levels))
+
+    @model_validator(mode="after")
+    def _come_together(self) -> Self:
+        if (self.yes_column is None) != (self.total_column is None):
+            raise ValueError("counts need both yes_column and total_column")
+        if self.response_column is None and (self.tasks or self.task_column != "task"):
+            raise ValueError("tasks need response_column, the column that holds their answers")
+        return self

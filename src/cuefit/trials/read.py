@@ -1,0 +1,95 @@
+"""`read_trials`: from what the user has to the checked trial table."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from cuefit.errors import InputError, plain_validation, quoted, unknown
+from cuefit.trials.columns import match_answers, rename_columns, require_stimuli
+from cuefit.trials.files import list_files, participant_names, read_file
+from cuefit.trials.filters import filter_rows
+from cuefit.trials.frames import read_frame
+from cuefit.trials.join import join_files
+from cuefit.trials.layouts import expand_counts, split_tasks
+from cuefit.trials.levels import on_levels
+from cuefit.trials.limits import check_limit
+from cuefit.trials.names import of_kind
+from cuefit.trials.options import ReadOptions
+from cuefit.trials.raw import RawTable
+from cuefit.trials.table import Trials
+from cuefit.trials.values import convert
+
+PathName = str | os.PathLike[str]
+Source = PathName | Iterable[PathName] | pd.DataFrame | Trials
+
+
+def read_trials(source: Source, **options: Any) -> Trials:
+    """Read and check trials from a file, a folder, a list of either, or a DataFrame.
+
+    The options are the fields of `ReadOptions`. The commonest are `columns={"stim_visual": "VisPos"}`,
+    `absent=0`, `response_range=(-45, 45)`, `levels=[0, 1, 2]` and `header=[...]`. Whatever cannot be read
+    for certain raises `InputError`; whatever is left out is counted in the result's `set_aside`.
+    """
+    for name in options.keys() - ReadOptions.model_fields.keys():
+        raise unknown("reading option", name, ReadOptions.model_fields)
+    with plain_validation("Reading options"):
+        checked = ReadOptions(**options)
+    trials = _as_trials(source, checked)
+    stated = checked.model_dump(include={"response_range", "levels"}, exclude_none=True)
+    return on_levels(replace(trials, **stated)) if stated or trials is not source else trials
+
+
+def _as_trials(source: Source, options: ReadOptions) -> Trials:
+    if isinstance(source, Trials):
+        if late := options.model_dump(exclude_defaults=True, exclude={"response_range", "levels"}):
+            raise InputError(f"These trials are already read, so {quoted(late)} cannot be applied to them.")
+        return source
+    if isinstance(source, pd.DataFrame):
+        return join_files([_understand(read_frame(source, options), "1", options)], options)
+    paths = list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
+    if not all(isinstance(path, str | os.PathLike) for path in paths) or isinstance(source, dict):
+        raise InputError("Trials are read from a path, a list of paths, or one pandas DataFrame.")
+    tables: list[RawTable] = []
+    try:
+        files, other_files = list_files(paths)
+        for file, participant in zip(files, participant_names(files), strict=True):
+            tables.append(_understand(read_file(file, options), participant, options))
+            check_limit(f"Up to {file}", sum(len(raw.cells) for raw in tables), "rows")
+    except OSError as error:
+        raise InputError(f"{error.filename or 'A file'} cannot be read: {error.strerror or error}.") from None
+    tables[0].set_aside.update(+Counter({"files of other types": other_files}))
+    return join_files(tables, options)
+
+
+def _understand(raw: RawTable, participant: str, options: ReadOptions) -> RawTable:
+    """Take one file's cells to cuefit's names and values."""
+    require_stimuli(raw, options)
+    if raw.cells.empty:
+        raise InputError(f"{raw.file} has no trials below its header.")
+    if not raw.matches("participant") and "participant" not in options.columns:
+        raw.put("participant", participant, "participant")
+    filter_rows(raw, options)
+    rename_columns(raw, options)
+    if "participant" not in raw.labels:
+        raw.put("participant", participant, "participant")
+
+    # Stimuli come first: an instruction screen has none, and may have anything in its other cells.
+    stimuli = of_kind(raw.labels, "stim")
+    _convert(raw, stimuli, options)
+    raw.keep(raw.cells[stimuli].notna().any(axis="columns").to_numpy(), "rows with no stimulus")
+    expand_counts(raw, options)
+    split_tasks(raw, options)
+    match_answers(raw)
+    _convert(raw, [name for name in raw.labels if name not in stimuli], options)
+    if "count" in raw.labels:
+        raw.keep(raw.cells["count"].to_numpy() > 0, "rows with a count of 0")
+    return raw
+
+
+def _convert(raw: RawTable, names: list[str], options: ReadOptions) -> None:
+    for name in names:
+        raw.cells[name] = convert(name, raw[name], options)

@@ -1,0 +1,119 @@
+"""From cells to values: stimuli, answers, counts, participants and conditions."""
+
+import numpy as np
+import pandas as pd
+
+from cuefit.errors import InputError
+from cuefit.trials.limits import LARGEST_COUNT
+from cuefit.trials.names import kind_of, tidy
+from cuefit.trials.options import ReadOptions
+from cuefit.trials.raw import Column, Meanings
+from cuefit.trials.spelling import TYPED, is_blank
+
+_YES_NO = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0}
+# For each two-way answer, the words that need no mapping. The first two stand for "yes" and "no".
+CHOICES = {
+    "same": {**_YES_NO, "same": 1.0, "different": 0.0},
+    "chose_test": {**_YES_NO, "test": 1.0, "standard": 0.0},
+    "side": {"right": 1.0, "left": -1.0},
+}
+
+
+def codes_of(name: str) -> tuple[float, float]:
+    """How a two-way answer is stored: (yes, no), or (right, left)."""
+    yes, no, *_ = CHOICES[kind_of(name)].values()
+    return yes, no
+
+
+def convert(name: str, column: Column, options: ReadOptions) -> np.ndarray | pd.api.extensions.ExtensionArray:
+    kind = kind_of(name)
+    if kind == "participant":
+        return _participants(column, options)
+    if kind == "condition":
+        return _condition(name, column, options)
+    if kind in CHOICES:
+        return _choices(name, column, options)
+    if kind == "count":
+        counts = whole_numbers(name, column, options)
+        column.refuse(np.isnan(counts), "is not a number of trials", "Leave such rows out with --where.")
+        return counts
+    numbers = column.numbers(_meanings(name, column, options))
+    if kind in ("stim", "test") and options.absent is not None:
+        numbers[numbers == options.absent] = np.nan
+    return numbers
+
+
+def whole_numbers(name: str, column: Column, options: ReadOptions) -> np.ndarray:
+    counts = column.numbers(_meanings(name, column, options))
+    column.refuse(
+        (counts < 0) | (counts % 1 > 0) | (counts > LARGEST_COUNT),
+        f"is not a number of trials: a whole number from 0 to {LARGEST_COUNT:,}",
+        'If the column holds something else, rename it with --column NAME="{column}".',
+    )
+    return counts
+
+
+def _mapping(name: str, column: Column, options: ReadOptions) -> dict[str, str]:
+    """The user's mapping for a column, given under the file's name for it or under cuefit's."""
+    given = {tidy(key): mapping for key, mapping in options.values.items()}
+    # After a swap, the file's name for this column is cuefit's name for another.
+    by_label = {} if tidy(column.label) in options.columns else given.get(tidy(column.label), {})
+    return by_label | given.get(name, {})
+
+
+def _meanings(name: str, column: Column, options: ReadOptions) -> Meanings:
+    words = CHOICES.get(kind_of(name), {})
+    meanings = dict[float | str, float](words) | dict.fromkeys(map(TYPED.key, options.missing), np.nan)  # type: ignore[arg-type]
+    for old, new in _mapping(name, column, options).items():
+        meant = TYPED.key(new)
+        if isinstance(meant, str) and meant not in ("", *words):
+            raise InputError(f'--values for "{column.label}": "{old}" must become a number, and not "{new}".')
+        meanings[TYPED.key(old)] = words.get(meant, np.nan) if isinstance(meant, str) else meant
+    return meanings
+
+
+def _choices(name: str, column: Column, options: ReadOptions) -> np.ndarray:
+    numbers, is_word = column.parse(_meanings(name, column, options))
+    yes, no = codes_of(name)
+    bad = is_word | ~(np.isnan(numbers) | (numbers == yes) | (numbers == no))
+    sense = "right or left" if kind_of(name) == "side" else "yes or no"
+    column.refuse(
+        bad,
+        f"is not {sense} ({yes:g} or {no:g})",
+        f'Give the mapping of the codes, as in --values "{name}:CODE={yes:g},CODE={no:g}", '
+        'or, if it means no answer, add --missing "{cell}".',
+    )
+    return numbers
+
+
+def _participants(column: Column, options: ReadOptions) -> pd.api.extensions.ExtensionArray:
+    texts, which = column.distinct()
+    mapping = _mapping("participant", column, options)
+    names = [mapping.get(text, text) for text in texts]
+    column.refuse(
+        np.array([not name for name in names])[which],
+        "does not say whose trial this is",
+        'Leave such rows out with --where "{column}!=", or take the file\'s name with --drop "{column}".',
+    )
+    return pd.array(names, dtype="str").take(which)
+
+
+def _condition(
+    name: str, column: Column, options: ReadOptions
+) -> np.ndarray | pd.api.extensions.ExtensionArray:
+    """Numbers if every filled cell is one, and otherwise text."""
+    # A code such as 999 is not blanked here, where it may be a trial's number.
+    mapping = {key: "" for key in map(TYPED.key, options.missing) if isinstance(key, str)} | {
+        TYPED.key(old): new for old, new in _mapping(name, column, options).items()
+    }
+    if column.is_numeric and all(
+        isinstance(key, str) and not (key == "" and mapping[key]) for key in mapping
+    ):
+        return column.cells.to_numpy(float)
+    texts, which = column.distinct()
+    keys = [column.spelling.key(text) for text in texts]
+    texts = [mapping.get(key, text) for key, text in zip(keys, texts, strict=True)]
+    keys = [TYPED.key(mapping[key]) if key in mapping else key for key in keys]
+    if all(key == "" or not isinstance(key, str) for key in keys):
+        return np.array([np.nan if key == "" else key for key in keys])[which]
+    return pd.array([None if is_blank(text) else text for text in texts], dtype="str").take(which)
