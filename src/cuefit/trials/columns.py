@@ -16,9 +16,8 @@ ABOUT_A_RESPONSE = {"time", "rt", "latency", "onset", "started", "stopped", "key
 def require_stimuli(raw: RawTable, options: ReadOptions) -> None:
     """Refuse a table in which no stimulus can be found, and show what to type."""
     labels = list(raw.labels.values())
-    if any(readings(label) != (None, None) or is_blank(label) for label in labels) and all(
-        readings(label) != (None, None) or is_blank(label) or label.startswith("column_") for label in labels
-    ):
+    named = [label for label in labels if not label.startswith("column_")]
+    if named and all(readings(label) != (None, None) or is_blank(label) for label in named):
         raise InputError(
             f"{raw.file} has no header row. Name its {len(labels)} columns in order, as in "
             f"--header {','.join(EXAMPLE)} (bcitoolbox's order). If 0 stands for no stimulus, add --absent 0."
@@ -26,7 +25,8 @@ def require_stimuli(raw: RawTable, options: ReadOptions) -> None:
     for target, source in options.columns.items():
         if kind_of(tidy(source)) != "condition" and raw.matches(target) and not raw.matches(source):
             raise InputError(
-                f'{raw.file} has no column "{source}". cuefit\'s name comes first: --column {source}={target}.'
+                f'{raw.file} has no column "{source}". The new name comes first: '
+                f"--column {source}={raw.labels[raw.find(target)]}."
             )
     if not of_kind([*map(tidy, labels), *options.columns], "stim"):
         listed = quoted(map(shorten, labels[:40])) + (", …" if len(labels) > 40 else "")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError
-from cuefit.trials.grid import HEAD_ROWS, Row, find_header, trial_rows
+from cuefit.trials.grid import HEAD_ROWS, Header, Row, find_header, trial_rows
 from cuefit.trials.limits import check_limit
 from cuefit.trials.names import tidy
 from cuefit.trials.options import ReadOptions
@@ -28,39 +29,25 @@ def read_delimited(path: Path, options: ReadOptions) -> RawTable:
     headers = {mark: find_header(head, options) for mark, head in heads.items()}
     separator = max(headers, key=lambda mark: headers[mark].merit)
     header = headers[separator]
+    if not any(header.names):
+        raise InputError(f"{file} is empty.")
+    check_limit(file, len(header.names), "columns")
     spelling = Spelling.of(chain.from_iterable(heads[separator][header.body :]), options.decimal)
 
     body = data[_offset(data, separator, header.body) :]
-    rows = _rows(file, body, separator, above=header.body, strict=True)
-    numbers, set_aside = trial_rows(file, rows, header, options)
-    index = np.array(numbers, int)
-    is_trial = np.zeros(index.max(initial=header.body) + 1, bool)
-    is_trial[index] = True
-
-    positions = [str(at) for at in range(len(header.names) or 1)]
-    participant = tidy(options.source_of("participant"))
-    verbatim = [at for at, name in zip(positions, header.names, strict=False) if tidy(name) == participant]
-    cells = pd.read_csv(
-        io.BytesIO(separator.join(positions).encode() + b"\n" + body),
-        sep=separator,
-        usecols=positions,
-        index_col=False,
-        skiprows=set((np.flatnonzero(~is_trial[header.body + 1 :]) + 1).tolist()),
-        nrows=len(index),
-        skip_blank_lines=False,
-        skipinitialspace=True,
-        decimal=spelling.mark,
-        dtype=dict.fromkeys(verbatim, "category"),
-        na_values={at: [] if at in verbatim else list(BLANKS) for at in positions},
-        keep_default_na=False,
-        low_memory=False,
-    )
-    raw = RawTable.of(file, cells.set_axis(pd.Index(index)), header.names or [""], spelling)
-    raw.set_aside.update(set_aside)
+    if _is_plain(body, separator, header):
+        numbers, set_aside = np.arange(body.count(b"\n")) + header.body + 1, Counter[str]()
+    else:
+        rows = _rows(file, body, separator, above=header.body, strict=True)
+        numbers, set_aside = trial_rows(file, rows, header, options)
+    cells = _convert(body, separator, numbers - header.body, header, spelling, options)
+    raw = RawTable.of(file, cells.set_axis(pd.Index(numbers)), header.names, spelling)
+    raw.set_aside += set_aside + header.set_aside
     return raw
 
 
 def _as_utf8(path: Path, encoding: str) -> bytes:
+    """The file with one kind of line end, and exactly one of them after its last row."""
     remedy = "Save it as CSV UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16."
     try:
         data = path.read_text(encoding).encode()
@@ -70,7 +57,44 @@ def _as_utf8(path: Path, encoding: str) -> bytes:
         raise InputError(f"{path} is not {encoding.removesuffix('-sig').upper()} text. {remedy}") from None
     if b"\0" in data:
         raise InputError(f"{path} holds zero bytes, so it is damaged or is not plain text. {remedy}")
-    return data
+    return data.rstrip(b"\n") + b"\n"
+
+
+def _is_plain(body: bytes, separator: str, header: Header) -> bool:
+    """Whether every line is surely one trial. This is several times quicker than parsing them to see."""
+    line = separator.encode() * (len(header.names) - 1) + b"\n"
+    skeleton = body.translate(None, bytes(set(range(256)) - set(f'{separator}\n"#'.encode())))
+    return (
+        separator != " "
+        and skeleton.replace(b'""', b"") == line * skeleton.count(b"\n")
+        and b"\n" + line not in b"\n" + body
+        and max(header.names, key=len).encode() not in body
+    )
+
+
+def _convert(
+    body: bytes, separator: str, rows: np.ndarray, header: Header, spelling: Spelling, options: ReadOptions
+) -> pd.DataFrame:
+    """The `rows` of `body`, counted from 1. Columns of plain numbers become numbers, except participants."""
+    participant = tidy(options.source_of("participant"))
+    is_verbatim = {str(at): tidy(name) == participant for at, name in enumerate(header.names)}
+    skipped = np.ones(rows.max(initial=0) + 1, bool)
+    skipped[0] = skipped[rows] = False
+    return pd.read_csv(
+        io.BytesIO(separator.join(is_verbatim).encode() + b"\n" + body),
+        sep=separator,
+        usecols=list(is_verbatim),
+        index_col=False,
+        skiprows=np.flatnonzero(skipped).tolist(),
+        nrows=len(rows),
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        decimal=spelling.mark,
+        dtype={at: "str" for at, verbatim in is_verbatim.items() if verbatim},
+        na_values={at: () if verbatim else BLANKS for at, verbatim in is_verbatim.items()},
+        keep_default_na=False,
+        low_memory=False,
+    )
 
 
 def _lines(data: bytes) -> io.TextIOWrapper:
@@ -78,16 +102,17 @@ def _lines(data: bytes) -> io.TextIOWrapper:
 
 
 def _rows(file: str, data: bytes, separator: str, above: int = 0, strict: bool = False) -> Iterator[Row]:
-    reader = csv.reader(_lines(data), delimiter=separator, skipinitialspace=True, strict=strict)
-    read = 0
+    number = above + 1
     try:
-        for read, row in enumerate(reader, 1):  # noqa: B007
+        for row in csv.reader(_lines(data), delimiter=separator, skipinitialspace=True, strict=strict):
             yield row
+            number += 1
     except csv.Error:
         if strict:
             raise InputError(
-                f"{file}, row {above + read + 1}: a cell opens a double quote and does not end with one. "
-                "The file may be cut short. A quote inside a quoted cell must be written twice."
+                f"{file}, row {number}: a cell opens a double quote and does not end with one, or is over "
+                f"{csv.field_size_limit():,} characters long. The file may be cut short. "
+                "A quote inside a quoted cell must be written twice."
             ) from None
 
 

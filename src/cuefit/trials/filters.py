@@ -1,4 +1,4 @@
-"""Row filters such as "phase=main", "block!=1,2" and "rt<3"."""
+"""Rows to leave out: a sheet's totals, and those that fail a rule such as "phase=main" or "rt<3"."""
 
 import operator
 
@@ -10,7 +10,24 @@ from cuefit.trials.options import RULE, ReadOptions
 from cuefit.trials.raw import RawTable
 from cuefit.trials.spelling import TYPED
 
+SUMMARIES = {"total", "totals", "grand_total", "sum", "mean", "average", "median", "sd"}
+FOOT_ROWS = 3
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def drop_summary_rows(raw: RawTable) -> None:
+    """A spreadsheet's last rows may be its "Total" or "Mean", which would pass for trials."""
+    is_trial = np.ones(len(raw.cells), bool)
+    for name in raw.labels:
+        if not raw[name].is_numeric and any(
+            tidy(cell) in SUMMARIES for cell in raw.cells[name].iloc[-FOOT_ROWS:]
+        ):
+            texts, which = raw[name].distinct()
+            rows = np.flatnonzero(np.array([tidy(text) in SUMMARIES for text in texts])[which])
+            # A word that labels two rows, or one higher up, is a condition.
+            if len(set(which[rows])) == len(rows) and rows[0] >= max(len(is_trial) - FOOT_ROWS, FOOT_ROWS):
+                is_trial[rows] = False
+    raw.keep(is_trial, "rows of totals or means")
 
 
 def filter_rows(raw: RawTable, options: ReadOptions) -> None:
@@ -25,7 +42,7 @@ def _passes(raw: RawTable, rule: str, options: ReadOptions) -> np.ndarray:
     name, sign, value = RULE.split(rule)[1:4]
     column = raw[raw.find(options.source_of(name))]
     if sign in ORDERINGS:
-        bound = TYPED.number(value)
+        bound = TYPED.number(value.strip())
         if bound is None:
             raise InputError(f'In the row filter "{rule}", {sign} needs a number, and "{value}" is not one.')
         numbers = column.numbers(dict.fromkeys(map(TYPED.key, options.missing), np.nan))

@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from cuefit.errors import InputError
-from cuefit.trials.limits import LIMITS, check_limit
+from cuefit.trials.limits import LIMITS
 from cuefit.trials.names import kind_of, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import plural
@@ -23,11 +25,13 @@ class Header:
     names: list[str]
     body: int  # how many rows lie above the first trial
     known: int  # how many of the names cuefit or the options know
-    fits: bool  # whether the rows below are as wide
+    width: int  # of most rows
+    set_aside: Counter[str] = field(default_factory=Counter)
 
     @property
     def merit(self) -> tuple[int, bool, bool]:
-        return self.known, len(self.names) > 1, self.fits
+        """For choosing between separators."""
+        return self.known, min(self.width, len(self.names)) > 1, self.width == len(self.names)
 
 
 def find_header(head: list[Row], options: ReadOptions) -> Header:
@@ -36,7 +40,10 @@ def find_header(head: list[Row], options: ReadOptions) -> Header:
     width = max(widths, key=lambda width: (widths[width], width), default=0)
     if options.header is not None:
         body = next((at for at, row in enumerate(head) if _holds_values(row, options)), 0)
-        return Header(list(options.header), body, 0, width == len(options.header))
+        above = Counter(
+            "title or header rows" for row in head[:body] if any(row) and not _COMMENT.match(row[0])
+        )
+        return Header(list(options.header), body, 0, width, above)
     wanted = {tidy(name) for name in options.columns.values()} - {""}
 
     def merit(row: Row) -> tuple[int, bool, int]:
@@ -49,13 +56,18 @@ def find_header(head: list[Row], options: ReadOptions) -> Header:
 
     merits = [merit(row[: LIMITS["columns"]]) for row in head]
     if not merits:
-        return Header([], 0, 0, fits=False)
+        return Header([], 0, 0, 0)
     at = merits.index(max(merits))
-    return Header([cell.strip() for cell in head[at]], at + 1, merits[at][0], len(head[at]) == width)
+    names = [cell.strip() for cell in head[at]]
+    if names[:1] == ["#"] and len(names) == width + 1:  # NumPy's savetxt writes "# a b c"
+        del names[0]
+    return Header(names, at + 1, merits[at][0], width)
 
 
 def _holds_values(row: Row, options: ReadOptions) -> bool:
     if not row or _COMMENT.match(row[0]):
+        return False
+    if len(row) > 3 and list(row) == list(map(str, range(len(row)))):  # the header pandas makes up
         return False
     words = {TYPED.key(word) for words in (options.missing, *options.values.values()) for word in words}
     return any(
@@ -65,10 +77,9 @@ def _holds_values(row: Row, options: ReadOptions) -> bool:
 
 def trial_rows(
     file: str, rows: Iterable[Row], header: Header, options: ReadOptions
-) -> tuple[list[int], Counter[str]]:
+) -> tuple[np.ndarray, Counter[str]]:
     """The numbers of the trials among the `rows` below the header, and a count of the others."""
     names, width = header.names, len(header.names)
-    check_limit(file, width, "columns")
     named = max((at + 1 for at, name in enumerate(names) if name), default=0)
     trials, hashed, others = [], [], Counter[str]()
     for number, row in enumerate(rows, header.body + 1):
@@ -88,8 +99,8 @@ def trial_rows(
         else:
             trials.append(number)
     if not trials:  # a "#" on every row is part of the data, as in participant "#1"
-        return hashed, others
-    return trials, others + Counter({"rows commented out with #": len(hashed)})
+        return np.array(hashed, int), others
+    return np.array(trials), others + Counter({"rows commented out with #": len(hashed)})
 
 
 def _ragged(place: str, cells: int, width: int, options: ReadOptions) -> InputError:

@@ -45,7 +45,7 @@ def _stack(tables: list[RawTable]) -> pd.DataFrame:
     rows = np.concatenate([raw.cells.index for raw in tables])
     files = np.repeat(np.arange(len(tables)), [len(raw.cells) for raw in tables])
     # The levels have no names, which would clash with conditions called "file" or "row".
-    table.index = pd.MultiIndex([[raw.file for raw in tables], pd.RangeIndex(rows.max() + 1)], [files, rows])
+    table.index = pd.MultiIndex([[raw.file for raw in tables], range(rows.max() + 1)], [files, rows])  # type: ignore[list-item]
     return table[["participant", *table.columns.drop("participant")]]
 
 
@@ -53,7 +53,7 @@ def _could_be_asked(name: str, table: pd.DataFrame) -> np.ndarray:
     """The trials that have the stimuli which the answer `name` is about."""
 
     def any_of(columns: list[str]) -> np.ndarray:
-        return table[columns].notna().to_numpy(bool).any(axis=1)
+        return table[columns].notna().any(axis="columns").to_numpy()
 
     kind, signals = kind_of(name), signals_of(table)
     if kind == "chose_test":

@@ -38,7 +38,7 @@ class Column:
 
     def texts(self) -> np.ndarray:
         texts, which = self.distinct()
-        return np.array(texts, object)[which]
+        return np.array(texts, object).take(which)
 
     def parse(self, meanings: Meanings) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's number, NaN if it has none; and which cells hold something other than a number."""
@@ -63,7 +63,8 @@ class Column:
             self.refuse(is_word, "could be a decimal or a number of thousands", remedy)
         remedy = (
             'If it means that there is no value, add --missing "{cell}". '
-            'Otherwise give its number with --values "{column}:{cell}=NUMBER", or leave rows out with --where.'
+            'Otherwise give its number with --values "{column}:{cell}=NUMBER", '
+            'or leave it out with --where RULE or --drop "{column}".'
         )
         self.refuse(is_word, "is not a number", remedy)
         self.refuse(np.abs(numbers) > LARGEST_NUMBER, "is infinite, or too large to work with", remedy)

@@ -11,7 +11,7 @@ import pandas as pd
 from cuefit.errors import InputError, plain_validation, quoted, unknown
 from cuefit.trials.columns import match_answers, rename_columns, require_stimuli
 from cuefit.trials.files import list_files, participant_names, read_file
-from cuefit.trials.filters import filter_rows
+from cuefit.trials.filters import drop_summary_rows, filter_rows
 from cuefit.trials.frames import read_frame
 from cuefit.trials.join import join_files
 from cuefit.trials.layouts import expand_counts, split_tasks
@@ -57,7 +57,9 @@ def _as_trials(source: Source, options: ReadOptions) -> Trials:
     try:
         files, other_files = list_files(paths)
         for file, participant in zip(files, participant_names(files), strict=True):
-            tables.append(_understand(read_file(file, options), participant, options))
+            raw = read_file(file, options)
+            drop_summary_rows(raw)
+            tables.append(_understand(raw, participant, options))
             check_limit(f"Up to {file}", sum(len(raw.cells) for raw in tables), "rows")
     except OSError as error:
         raise InputError(f"{error.filename or 'A file'} cannot be read: {error.strerror or error}.") from None

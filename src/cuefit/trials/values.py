@@ -63,7 +63,7 @@ def _mapping(name: str, column: Column, options: ReadOptions) -> dict[str, str]:
 
 def _meanings(name: str, column: Column, options: ReadOptions) -> Meanings:
     words = CHOICES.get(kind_of(name), {})
-    meanings = dict[float | str, float](words) | dict.fromkeys(map(TYPED.key, options.missing), np.nan)  # type: ignore[arg-type]
+    meanings = dict[float | str, float](words) | dict.fromkeys(map(TYPED.key, options.missing), np.nan)
     for old, new in _mapping(name, column, options).items():
         meant = TYPED.key(new)
         if isinstance(meant, str) and meant not in ("", *words):
@@ -115,5 +115,5 @@ def _condition(
     texts = [mapping.get(key, text) for key, text in zip(keys, texts, strict=True)]
     keys = [TYPED.key(mapping[key]) if key in mapping else key for key in keys]
     if all(key == "" or not isinstance(key, str) for key in keys):
-        return np.array([np.nan if key == "" else key for key in keys])[which]
+        return np.array([np.nan if key == "" else key for key in keys], float).take(which)
     return pd.array([None if is_blank(text) else text for text in texts], dtype="str").take(which)

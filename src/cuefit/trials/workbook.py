@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+from collections import Counter
 from itertools import chain
 from pathlib import Path
 
@@ -34,23 +35,24 @@ def read_workbook(path: Path, options: ReadOptions) -> RawTable:
     numbers, set_aside = trial_rows(str(path), rows, header, options)
     cells = pd.DataFrame([rows[number - header.body - 1] for number in numbers], numbers, dtype="str")
     raw = RawTable.of(str(path), cells.reindex(columns=range(len(header.names))), header.names, spelling)
-    raw.set_aside.update(set_aside)
+    raw.set_aside += set_aside + header.set_aside + Counter({"other sheets": len(sheets) - 1})
     return raw
 
 
 def _filled_sheets(path: Path, wanted: str | None) -> dict[str, Sheet]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, CellError
 
-    sheets = {}
+    sheets, can_merge = {}, path.suffix.lower() != ".ods"
     try:
         with CalamineWorkbook.from_path(path) as workbook:
             if wanted is not None and wanted not in workbook.sheet_names:
                 raise InputError(f"{path}: {unknown('sheet', wanted, workbook.sheet_names)}")
             for name in workbook.sheet_names if wanted is None else [wanted]:
-                sheet = workbook.get_sheet_by_name(name)
+                sheet = workbook.get_sheet_by_name(name, load_merged_cells=can_merge)
                 check_limit(str(path), sheet.width, "columns")
-                rows: Sheet = [list(row) for row in sheet.to_python(skip_empty_area=False)]
-                for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+                cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+                rows: Sheet = [[c.value if isinstance(c, CellError) else c for c in row] for row in cells]
+                for (top, left), (bottom, right) in (can_merge and sheet.merged_cell_ranges) or []:
                     for row in rows[top : bottom + 1]:  # a merged cell is stored in its corner alone
                         row[left : right + 1] = rows[top][left : left + 1] * len(row[left : right + 1])
                 if rows:

@@ -1,0 +1,54 @@
+"""Time `read_trials` on a million-row file, against `pandas.read_csv` on the same file.
+
+Run: python benchmarks/reading.py [ROWS]. The target is three times pandas' time, plus a second.
+"""
+
+import sys
+import tempfile
+import timeit
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cuefit import read_trials
+from cuefit.trials.summary import summarise
+
+REPEATS = 3
+
+
+def make_trials(rows: int) -> pd.DataFrame:
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(
+        {"participant": np.arange(rows) * 100 // rows, "block": rng.choice(["near", "far"], rows)}
+    )
+    for cue, sd in {"visual": 2, "auditory": 8}.items():
+        table[f"stim_{cue}"] = rng.choice([-24, -12, 0, 12, 24, np.nan], rows)
+        table[f"resp_{cue}"] = (table[f"stim_{cue}"] + rng.normal(0, sd, rows)).round(4)
+    return table.assign(same=rng.choice(["yes", "no"], rows))
+
+
+def main(rows: int = 1_000_000) -> None:
+    table = make_trials(rows)
+    dialects = {"commas": {}, "semicolons, decimal commas": {"sep": ";", "decimal": ","}}
+    print(f"{rows:,} rows, best of {REPEATS}")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "trials.csv"
+        for name, dialect in dialects.items():
+            table.to_csv(path, index=False, **dialect)
+            trials = read_trials(path)
+            jobs = (
+                partial(pd.read_csv, path, **dialect),
+                partial(read_trials, path),
+                partial(summarise, trials),
+            )
+            plain, checked, summary = (min(timeit.repeat(job, number=1, repeat=REPEATS)) for job in jobs)
+            print(
+                f"{name}: pandas {plain:.2f} s, cuefit {checked:.2f} s, ratio {checked / plain:.1f}, "
+                f"target {3 * plain + 1:.2f} s; the summary takes {summary:.2f} s more"
+            )
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,180 @@
+"""Descriptive measures that need no model (Samad 2016, chapters 3 and 4). docs/describe.md defines them.
+
+Each takes a trial table with `condition` (a label) and `count` columns, and returns a tidy table with rows
+for each participant and condition.
+"""
+
+from collections.abc import Iterator
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from cuefit.trials.columns import stimuli_behind
+from cuefit.trials.names import kind_of, of_kind, subject_of
+from cuefit.trials.table import signals_of, split_signals
+
+WHO = ["participant", "condition"]
+MOST_VALUES = 15  # with more different values than this, they are put in bins
+BINS = 10
+
+
+def cross_modal_bias(table: pd.DataFrame) -> pd.DataFrame:
+    """How far the report of each cue is drawn toward each other cue, as a share of the disparity."""
+    parts = []
+    for cue, toward in _pairs(table):
+        if f"resp_{cue}" in table:
+            gap = _disparity(table, toward, cue)
+            pull = (table[f"resp_{cue}"] - table[f"stim_{cue}"]) * np.sign(gap)
+            rows = _rows(table, (gap != 0) & pull.notna(), cue=cue, toward=toward, x=gap.abs(), y=pull)
+            parts.append(rows.assign(disparity=_binned(rows["x"], rows["count"])))
+    keys = [*WHO, "cue", "toward", "disparity"]
+    sums = _moments(parts, keys)
+    # Mean pull over mean disparity. In a bin, the mean of the ratios would be ruled by the smallest gaps.
+    bias = sums.y / sums.x
+    scatter = (sums.yy - 2 * bias * sums.xy + bias**2 * sums.xx).clip(lower=0)
+    return _tidy(sums, bias=bias, se=_standard_error(scatter, sums.n) / sums.x)
+
+
+def overall_bias(bias: pd.DataFrame) -> pd.DataFrame:
+    """The mean of `cross_modal_bias` over all trials with a disparity."""
+    sums = _moments([bias.assign(count=bias["n"], x=0.0, y=bias["bias"])], [*WHO, "cue", "toward"])
+    return _tidy(sums, bias=sums.y)
+
+
+def one_cue_measures(table: pd.DataFrame) -> pd.DataFrame:
+    """The SD of reports of a cue shown alone, their mean error, and its slope on position."""
+    parts, keys = list(_one_cue_errors(table)), [*WHO, "cue"]
+    sums = _moments(parts, keys)
+    slope = sums.xy / sums.xx.where(sums.xx > 0)
+    about_line = (sums.yy - (slope * sums.xy).fillna(0)).clip(lower=0) / _positive(sums.n - 1 - slope.notna())
+    at_positions = _moments([part.assign(at=part["x"]) for part in parts], [*keys, "at"])
+    within = at_positions.assign(free=at_positions.n - 1).groupby(keys, sort=False).sum().reindex(sums.index)
+    # Where positions rarely repeat, the scatter about the line stands in for the scatter at a position.
+    variance = (within.yy / _positive(within.free)).where(within.free >= sums.n / 2, about_line)
+    return _tidy(sums, sd=variance**0.5, mean_error=sums.y, compression=slope)
+
+
+def aftereffect(table: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> pd.DataFrame:
+    """The shift of one-cue reports from the rows `before` to the rows `after`, at equal positions."""
+    keys = [*WHO, "cue"]
+    early, late = (_moments(list(_one_cue_errors(table[rows])), keys) for rows in (before, after))
+    early, late = early.align(late, join="inner", axis="index")
+    both, step = early + late, late.x - early.x
+    # With compression, testing at other positions would look like a shift: one slope takes that out.
+    spread = both.xx.where(both.xx > 0)
+    slope = (both.xy / spread).fillna(0)
+    variance = (both.yy - slope * both.xy).clip(lower=0) / _positive(both.n - 2 - spread.notna())
+    se = (variance * (1 / early.n + 1 / late.n + (step**2 / spread).fillna(0))) ** 0.5
+    return _tidy(both, shift=late.y - early.y - slope * step, se=se)
+
+
+def answer_curves(table: pd.DataFrame) -> pd.DataFrame:
+    """The share of "yes" or "right" answers, or the mean rating, against the stimulus that drives it."""
+    signals, parts = signals_of(table), []
+    shown = table[of_kind(table, "stim")].notna()
+    patterns, which = np.unique(shown.to_numpy() @ 2 ** np.arange(len(signals)), return_inverse=True)
+    cues = np.array(
+        ["+".join(s for at, s in enumerate(signals) if pattern >> at & 1) for pattern in patterns]
+    )
+    for answer in of_kind(table, "side", "same", "rating", "chose_test"):
+        y = (table[answer] + 1) / 2 if kind_of(answer) == "side" else table[answer]
+        for versus, x in _drivers(table, answer).items():
+            rows = _rows(
+                table, x.notna() & y.notna(), answer=answer, cues=cues[which], versus=versus, x=x, y=y
+            )
+            parts.append(rows.assign(value=_binned(rows["x"], rows["count"])))
+    sums = _moments(parts, [*WHO, "answer", "cues", "versus", "value"])
+    return _tidy(sums, mean=sums.y, se=_standard_error(sums.yy, sums.n))
+
+
+def _drivers(table: pd.DataFrame, answer: str) -> dict[str, pd.Series]:
+    """What an answer is plotted against, by its label."""
+    kind, signals = kind_of(answer), signals_of(table)
+    if kind == "chose_test":
+        tests = of_kind(table, "test")
+        gaps = pd.DataFrame({name: table[name] - table[f"stim_{subject_of(name)}"] for name in tests})
+        standards = table[of_kind(table, "stim")].mean(axis="columns")
+        # A test of one cue may be compared with a standard of another.
+        return {
+            "test − standard": gaps.mean(axis="columns").fillna(table[tests].mean(axis="columns") - standards)
+        }
+    if kind == "side" and subject_of(answer):
+        return {subject_of(name): table[name] for name in stimuli_behind(answer, signals)}
+    if kind == "side":
+        return {"mean stimulus": table[of_kind(table, "stim")].mean(axis="columns")}
+    pairs = [(a, b) for a, b in _pairs(table) if signals.index(a) < signals.index(b)]
+    gaps_between = {f"{a} − {b}": _disparity(table, a, b) for a, b in pairs}
+    return gaps_between or {signal: table[f"stim_{signal}"] for signal in signals}
+
+
+def _pairs(table: pd.DataFrame) -> list[tuple[str, str]]:
+    """Ordered pairs of signals that share a dimension."""
+    parts = split_signals(signals_of(table))
+    return [(a, b) for a, b in permutations(parts, 2) if parts[a][1] == parts[b][1]]
+
+
+def _disparity(table: pd.DataFrame, a: str, b: str) -> pd.Series:
+    """a − b to ten digits of the stimuli, so that 0.3 − 0.2 and 0.2 − 0.1 are one disparity."""
+    size = np.fmax.reduce(table[[f"stim_{a}", f"stim_{b}"]].abs().to_numpy(), axis=None, initial=1e-100)
+    return (table[f"stim_{a}"] - table[f"stim_{b}"]).round(10 - int(np.ceil(np.log10(size))))
+
+
+def _one_cue_errors(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    parts = split_signals(signals_of(table))
+    for signal, (cue, _) in parts.items():
+        if f"resp_{signal}" in table:
+            others = table[[f"stim_{name}" for name, (other, _) in parts.items() if other != cue]]
+            position = table[f"stim_{signal}"]
+            error = table[f"resp_{signal}"] - position
+            yield _rows(
+                table, others.isna().all(axis="columns") & error.notna(), cue=signal, x=position, y=error
+            )
+
+
+def _rows(table: pd.DataFrame, chosen: pd.Series, **columns: str | pd.Series | np.ndarray) -> pd.DataFrame:
+    return table[[*WHO, "count"]].assign(**columns)[chosen].dropna(subset="x")
+
+
+def _binned(values: pd.Series, counts: pd.Series) -> pd.Series:
+    """`values` if they are few; otherwise each one's bin's mean, with bins of about equal counts."""
+    if values.nunique() <= MOST_VALUES:
+        return values
+    # A value that could fill a bin, as a disparity of 0 often can, gets one to itself.
+    heavy = (counts.groupby(values).transform("sum") >= counts.sum() / BINS).to_numpy()
+    edges = np.quantile(
+        values[~heavy], np.arange(1, BINS) / BINS, weights=counts[~heavy], method="inverted_cdf"
+    )
+    alone = np.unique(values[heavy])
+    bins = np.searchsorted(np.union1d(edges, alone), values) + np.searchsorted(alone, values, side="right")
+    return (values * counts).groupby(bins).transform("sum") / counts.groupby(bins).transform("sum")
+
+
+def _moments(parts: list[pd.DataFrame], keys: list[str]) -> pd.DataFrame:
+    """For each group of rows: n, the means x and y, and the sums of products about them, xx, xy and yy."""
+    rows = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=[*keys, "count", "x", "y"])
+    grouped = rows.groupby(keys, sort=False)
+    group, index = grouped.ngroup().to_numpy(int), grouped.size().index
+    weights, x, y = rows[["count", "x", "y"]].to_numpy(float).T
+
+    def total(values: np.ndarray | float) -> np.ndarray:
+        return np.bincount(group, weights * values, len(index)).astype(float)
+
+    n, first = total(1.0), np.unique(group, return_index=True)[1]
+    # Means are taken about the first value, so that equal values leave sums of exactly 0.
+    mean_x, mean_y = (values[first] + total(values - values[first][group]) / n for values in (x, y))
+    x, y = x - mean_x[group], y - mean_y[group]
+    sums = {"n": n, "x": mean_x, "y": mean_y, "xx": total(x * x), "xy": total(x * y), "yy": total(y * y)}
+    return pd.DataFrame(sums, index)
+
+
+def _positive(values: pd.Series) -> pd.Series:
+    return values.where(values > 0)
+
+
+def _standard_error(sum_of_squares: pd.Series, n: pd.Series) -> pd.Series:
+    return (sum_of_squares / _positive(n - 1) / n) ** 0.5
+
+
+def _tidy(sums: pd.DataFrame, **measures: pd.Series) -> pd.DataFrame:
+    return pd.DataFrame({"n": sums.n.astype(int), **measures}).reset_index()

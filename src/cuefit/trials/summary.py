@@ -1,0 +1,74 @@
+"""Two lines on what was read, so that a misread shows before any fit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from cuefit.trials.names import ANSWERS, of_kind
+from cuefit.trials.raw import plural, shorten
+from cuefit.trials.suspects import find_suspects
+from cuefit.trials.table import Trials
+
+MOST_NAMED = 6
+MOST_SUSPECTS_NAMED = 3
+
+
+def summarise(trials: Trials, suspects: pd.DataFrame | None = None) -> str:
+    """What was read; then what was set aside and what looks suspicious. Pass `suspects` if you have them."""
+    table, answers = trials.table, of_kind(trials.table, *ANSWERS)
+    scales = dict.fromkeys(filter(None, map(report_scales, trials.by_participant.values())))
+    read = [
+        plural(len(trials.by_participant), "participant"),
+        f"cues {_some(trials.signals)}",
+        f"{plural(trials.counts.sum(), 'trial')} in {plural(count_stimuli(trials), 'stimulus condition')}",
+        f"{plural(count_answers(trials), 'answer')} in {_some(answers)}" if answers else "no answer columns",
+        f"reports {' or '.join(list(scales)[:2])}{' or others' * (len(scales) > 2)}" if scales else "",
+        f"other columns {_some(conditions)}" if (conditions := of_kind(table, "condition")) else "",
+    ]
+    aside = ", ".join(f"{reason} ({count:,})" for reason, count in trials.set_aside.items())
+    suspects = find_suspects(trials) if suspects is None else suspects
+    doubts = f"Set aside: {aside or 'nothing'}. {_suspicious(trials, suspects)}."
+    return f"Read {'; '.join(filter(None, read))}.\n{doubts}"
+
+
+def count_answers(trials: Trials) -> int:
+    return int(
+        trials.counts @ trials.table[of_kind(trials.table, *ANSWERS)].notna().to_numpy(float).sum(axis=1)
+    )
+
+
+def count_stimuli(trials: Trials) -> int:
+    """How many different combinations of stimuli were shown."""
+    return int((~trials.table.duplicated(of_kind(trials.table, "stim", "test"))).sum())
+
+
+def report_scales(own: Trials) -> str:
+    """How one participant's reports will be scored: "continuous", or "on 4 levels (0 to 3)"."""
+    reported = [name for name in of_kind(own.table, "resp") if not np.isnan(own.table[name].to_numpy()).all()]
+    scales = (own.scale(name.removeprefix("resp_")) for name in reported)
+    words = (
+        f"on {len(s.levels)} levels ({s.low:g} to {s.high:g})" if s.levels else "continuous" for s in scales
+    )
+    return " and ".join(dict.fromkeys(words))
+
+
+def _some(names: Sequence[str]) -> str:
+    rest = len(names) - MOST_NAMED
+    return ", ".join(map(shorten, names[:MOST_NAMED])) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def _suspicious(trials: Trials, suspects: pd.DataFrame) -> str:
+    if suspects.empty:
+        return "No row looks suspicious"
+    # A slip is expected now and then; an impossible value is a fault in the file, so it is named first.
+    slips = suspects["reason"].isin(["likely sign flip", "far from the stimuli"]).to_numpy()
+    worst = suspects.iloc[np.argsort(slips, kind="stable")[:MOST_SUSPECTS_NAMED]]
+    one_file = len(trials.table.index.unique(level=0)) == 1
+    named = [
+        f"{f'row {row}' if one_file else trials.place(position)} ({column} {value:g}, {reason})"
+        for row, column, value, reason, position in worst.loc[:, "row":].itertuples(index=False)
+    ]
+    rest = len(suspects) - len(named)
+    more = f"; {rest:,} more, which `cuefit describe` lists" if rest else ""
+    return f"Suspicious, but kept: {'; '.join(named)}{more}"
