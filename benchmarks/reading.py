@@ -31,12 +31,18 @@ def make_trials(rows: int) -> pd.DataFrame:
 
 def main(rows: int = 1_000_000) -> None:
     table = make_trials(rows)
-    dialects = {"commas": {}, "semicolons, decimal commas": {"sep": ";", "decimal": ","}}
+    # By name: the table, how it is written, and what follows its last row.
+    files = {
+        "commas": (table, {}, ""),
+        "semicolons, decimal commas": (table, {"sep": ";", "decimal": ","}, ""),
+        "an empty row, so every row is parsed twice": (table, {}, ",,,,,,\n"),
+        "a different note on every row": (table.assign(note=table.index.map("trial {}".format)), {}, ""),
+    }
     print(f"{rows:,} rows, best of {REPEATS}")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "trials.csv"
-        for name, dialect in dialects.items():
-            table.to_csv(path, index=False, **dialect)
+        for name, (frame, dialect, ending) in files.items():
+            path.write_text(frame.to_csv(index=False, **dialect) + ending, newline="")
             trials = read_trials(path)
             jobs = (
                 partial(pd.read_csv, path, **dialect),

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from cuefit.cli import describe
 from cuefit.errors import InputError
 
 app = typer.Typer(
@@ -13,6 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(describe.describe)
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from cuefit.trials.limits import check_limit
 from cuefit.trials.names import kind_of, of_kind, subject_of, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import RawTable, shorten
-from cuefit.trials.spelling import is_blank, readings
+from cuefit.trials.spelling import is_blank, is_number
 from cuefit.trials.table import signals_of, split_signals
 
 EXAMPLE = ("stim_visual", "stim_auditory", "resp_visual", "resp_auditory")
@@ -17,7 +17,7 @@ def require_stimuli(raw: RawTable, options: ReadOptions) -> None:
     """Refuse a table in which no stimulus can be found, and show what to type."""
     labels = list(raw.labels.values())
     named = [label for label in labels if not label.startswith("column_")]
-    if named and all(readings(label) != (None, None) or is_blank(label) for label in named):
+    if named and all(is_number(label) or is_blank(label) for label in named):
         raise InputError(
             f"{raw.file} has no header row. Name its {len(labels)} columns in order, as in "
             f"--header {','.join(EXAMPLE)} (bcitoolbox's order). If 0 stands for no stimulus, add --absent 0."
@@ -48,7 +48,7 @@ def rename_columns(raw: RawTable, options: ReadOptions) -> None:
     }
     mapped, targets = set(chosen.values()), set(chosen)
     for found, label in raw.labels.items():
-        if found in mapped or (label.startswith("column_") and not raw[found].texts().any()):
+        if found in mapped or (label.startswith("column_") and raw.cells[found].isna().all()):
             continue
         name = f"original_{tidy(label)}" if tidy(label) in targets else tidy(label)
         if name in chosen:

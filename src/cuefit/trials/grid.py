@@ -12,7 +12,7 @@ from cuefit.trials.limits import LIMITS
 from cuefit.trials.names import kind_of, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import plural
-from cuefit.trials.spelling import TYPED, is_blank, readings
+from cuefit.trials.spelling import TYPED, is_blank, is_number
 
 HEAD_ROWS = 200  # the header and the decimal mark are looked for in these
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # #N/A and #DIV/0! are a spreadsheet's errors
@@ -36,13 +36,11 @@ class Header:
 
 def find_header(head: list[Row], options: ReadOptions) -> Header:
     """The row with the most known names. With none, the first full row, so that a message can list it."""
-    widths = Counter(len(row) for row in head if any(row) and not _COMMENT.match(row[0]))
+    widths = Counter(len(row) for row in head if any(row) and not _is_comment(row))
     width = max(widths, key=lambda width: (widths[width], width), default=0)
     if options.header is not None:
         body = next((at for at, row in enumerate(head) if _holds_values(row, options)), 0)
-        above = Counter(
-            "title or header rows" for row in head[:body] if any(row) and not _COMMENT.match(row[0])
-        )
+        above = Counter("title or header rows" for row in head[:body] if any(row) and not _is_comment(row))
         return Header(list(options.header), body, 0, width, above)
     wanted = {tidy(name) for name in options.columns.values()} - {""}
 
@@ -52,7 +50,7 @@ def find_header(head: list[Row], options: ReadOptions) -> Header:
         known = {name for name in whole if kind_of(name) != "condition"} | wanted & set(map(tidy, row))
         if not known and _holds_values(row, options):
             return 0, True, width
-        return len(known), not _COMMENT.match("".join(row[:1])), min(sum(map(bool, row)), width)
+        return len(known), not _is_comment(row), min(sum(map(bool, row)), width)
 
     merits = [merit(row[: LIMITS["columns"]]) for row in head]
     if not merits:
@@ -61,18 +59,26 @@ def find_header(head: list[Row], options: ReadOptions) -> Header:
     names = [cell.strip() for cell in head[at]]
     if names[:1] == ["#"] and len(names) == width + 1:  # NumPy's savetxt writes "# a b c"
         del names[0]
-    return Header(names, at + 1, merits[at][0], width)
+    # A title has words. Rows of numbers may be an earlier table, so their loss is not left unsaid.
+    above = Counter("rows of numbers above the header" for row in head[:at] if _numbers_in(row) > 1)
+    return Header(names, at + 1, merits[at][0], width, above)
+
+
+def _numbers_in(row: Row) -> int:
+    return 0 if _is_comment(row) else sum(map(is_number, row))
+
+
+def _is_comment(row: Row) -> bool:
+    return bool(row and _COMMENT.match(row[0]))
 
 
 def _holds_values(row: Row, options: ReadOptions) -> bool:
-    if not row or _COMMENT.match(row[0]):
+    if _is_comment(row):
         return False
     if len(row) > 3 and list(row) == list(map(str, range(len(row)))):  # the header pandas makes up
         return False
     words = {TYPED.key(word) for words in (options.missing, *options.values.values()) for word in words}
-    return any(
-        is_blank(cell) or readings(cell) != (None, None) or TYPED.key(cell) in words for cell in row if cell
-    )
+    return any(is_blank(cell) or is_number(cell) or TYPED.key(cell) in words for cell in row if cell)
 
 
 def trial_rows(
@@ -89,7 +95,7 @@ def trial_rows(
             continue
         elif row == names:
             others["repeated header rows"] += 1
-        elif _COMMENT.match(row[0]):
+        elif _is_comment(row):
             if len(row) == width and any(row[1:]):
                 hashed.append(number)
         elif len(row) < named and options.short_rows == "drop":

@@ -5,7 +5,7 @@ import numpy as np
 from cuefit.errors import InputError
 from cuefit.trials.names import ANSWERS, kind_of, tidy
 from cuefit.trials.options import ReadOptions
-from cuefit.trials.raw import RawTable
+from cuefit.trials.raw import Column, RawTable
 from cuefit.trials.spelling import TYPED
 from cuefit.trials.table import signals_of
 from cuefit.trials.values import codes_of, whole_numbers
@@ -15,9 +15,7 @@ def expand_counts(raw: RawTable, options: ReadOptions) -> None:
     """Make "7 of 10" two rows: a yes with count 7, and a no with count 3."""
     if options.yes_column is None or options.total_column is None:
         return
-    yes_column, total_column = (
-        raw.pop(_find(raw, name)) for name in (options.yes_column, options.total_column)
-    )
+    yes_column, total_column = (_take(raw, name) for name in (options.yes_column, options.total_column))
     yes, total = (whole_numbers(tidy(each.label), each, options) for each in (yes_column, total_column))
     remedy = "Check --yes-column and --total-column, or leave the row out with --where."
     yes_column.refuse(np.isnan(yes), "is not a number of answers", remedy)
@@ -38,7 +36,7 @@ def split_tasks(raw: RawTable, options: ReadOptions) -> None:
     """Move each row's response to the answer column that its task names. The task stays as a condition."""
     if options.response_column is None:
         return
-    response = raw.pop(_find(raw, options.response_column))
+    response = _take(raw, options.response_column)
     task = raw[_find(raw, options.task_column)]
     stated = {TYPED.key(value): answer for value, answer in options.tasks.items()}
     signals = signals_of(raw.cells)
@@ -61,6 +59,13 @@ def split_tasks(raw: RawTable, options: ReadOptions) -> None:
 
 def _find(raw: RawTable, name: str) -> str:
     return tidy(name) if tidy(name) in raw.labels else raw.find(name)
+
+
+def _take(raw: RawTable, name: str) -> Column:
+    found = _find(raw, name)
+    if kind_of(found) in ("stim", "participant"):
+        raise InputError(f'{raw.file}: the options take answers from "{name}", which is read as {found}.')
+    return raw.pop(found)
 
 
 def _require_free(raw: RawTable, name: str) -> None:

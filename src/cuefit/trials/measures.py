@@ -97,14 +97,16 @@ def _drivers(table: pd.DataFrame, answer: str) -> dict[str, pd.Series]:
         standards = table[of_kind(table, "stim")].mean(axis="columns")
         # A test of one cue may be compared with a standard of another.
         return {
-            "test − standard": gaps.mean(axis="columns").fillna(table[tests].mean(axis="columns") - standards)
+            "test minus standard": gaps.mean(axis="columns").fillna(
+                table[tests].mean(axis="columns") - standards
+            )
         }
     if kind == "side" and subject_of(answer):
         return {subject_of(name): table[name] for name in stimuli_behind(answer, signals)}
     if kind == "side":
         return {"mean stimulus": table[of_kind(table, "stim")].mean(axis="columns")}
     pairs = [(a, b) for a, b in _pairs(table) if signals.index(a) < signals.index(b)]
-    gaps_between = {f"{a} − {b}": _disparity(table, a, b) for a, b in pairs}
+    gaps_between = {f"{a} minus {b}": _disparity(table, a, b) for a, b in pairs}
     return gaps_between or {signal: table[f"stim_{signal}"] for signal in signals}
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 BLANKS = ("", "NA", "NaN", "N/A", "<NA>", "[]")
 _BLANKS = {word.casefold() for word in BLANKS}
+_FLOATS = (float, np.floating)
 _MINUS_SIGNS = str.maketrans("−–‐‑﹣－", "------")
 _PLAIN = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?)", re.IGNORECASE | re.ASCII)
 _GROUPED = {
@@ -38,6 +39,10 @@ def readings(text: str) -> tuple[float | None, float | None]:
     return _number(text, "."), _number(text, ",")
 
 
+def is_number(text: str) -> bool:
+    return readings(text) != (None, None)
+
+
 def is_blank(text: str) -> bool:
     return _bare(text).casefold() in _BLANKS
 
@@ -60,8 +65,8 @@ class Spelling:
 
     def number(self, text: str) -> float | None:
         """The number in a cell; None for a word, and for "1,234" where the comma may group thousands."""
-        if self.mark == "." and _PLAIN.fullmatch(text):
-            return float(text)
+        if self.mark == "." and _PLAIN.fullmatch(plain := text.replace("−", "-")):  # the usual cell, quickly
+            return float(plain)
         own, other = readings(text)[:: 1 if self.mark == "." else -1]
         if self.stated:
             return own
@@ -76,7 +81,7 @@ class Spelling:
 
     def text(self, cell: object) -> str:
         """Any cell as text, from which `number` gets back the very same float."""
-        if isinstance(cell, float | np.floating):
+        if isinstance(cell, _FLOATS):
             return str(cell).removesuffix(".0").replace(".", self.mark)
         return str(cell).strip()
 

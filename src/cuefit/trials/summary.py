@@ -1,6 +1,7 @@
 """Two lines on what was read, so that a misread shows before any fit."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from cuefit.trials.table import Trials
 
 MOST_NAMED = 6
 MOST_SUSPECTS_NAMED = 3
+PERSON = re.compile(r"(participant|subject|subj|sub|observer|pp?)_?(id|nr|no|number)?|id")
+REPORT_WORDS = {"response", "report", "answer", "estimate", "res", "rsp", "resps", "reps"}
 
 
 def summarise(trials: Trials, suspects: pd.DataFrame | None = None) -> str:
@@ -29,7 +32,7 @@ def summarise(trials: Trials, suspects: pd.DataFrame | None = None) -> str:
     aside = ", ".join(f"{reason} ({count:,})" for reason, count in trials.set_aside.items())
     suspects = find_suspects(trials) if suspects is None else suspects
     doubts = f"Set aside: {aside or 'nothing'}. {_suspicious(trials, suspects)}."
-    return f"Read {'; '.join(filter(None, read))}.\n{doubts}"
+    return f"Read {'; '.join(filter(None, read))}.\n{' '.join([doubts, *_overlooked(trials)])}"
 
 
 def count_answers(trials: Trials) -> int:
@@ -51,6 +54,17 @@ def report_scales(own: Trials) -> str:
         f"on {len(s.levels)} levels ({s.low:g} to {s.high:g})" if s.levels else "continuous" for s in scales
     )
     return " and ".join(dict.fromkeys(words))
+
+
+def _overlooked(trials: Trials) -> Iterator[str]:
+    """Hints about conditions that look like participants or answers. Fits would ignore them."""
+    table = trials.table
+    for name in of_kind(table, "condition"):
+        prefix, _, signal = name.partition("_")
+        if PERSON.fullmatch(name) and (table.groupby("participant")[name].nunique() > 1).any():
+            yield f'If "{name}" tells people apart, add --column participant={name}.'
+        elif prefix in REPORT_WORDS and signal in trials.signals and f"resp_{signal}" not in table:
+            yield f'If "{name}" holds reports, add --column resp_{signal}={name}.'
 
 
 def _some(names: Sequence[str]) -> str:

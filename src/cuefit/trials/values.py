@@ -102,18 +102,23 @@ def _condition(
     name: str, column: Column, options: ReadOptions
 ) -> np.ndarray | pd.api.extensions.ExtensionArray:
     """Numbers if every filled cell is one, and otherwise text."""
-    # A code such as 999 is not blanked here, where it may be a trial's number.
-    mapping = {key: "" for key in map(TYPED.key, options.missing) if isinstance(key, str)} | {
-        TYPED.key(old): new for old, new in _mapping(name, column, options).items()
-    }
-    if column.is_numeric and all(
-        isinstance(key, str) and not (key == "" and mapping[key]) for key in mapping
-    ):
+    renamed = {TYPED.key(old): new for old, new in _mapping(name, column, options).items()}
+    if column.is_numeric and not renamed:
         return column.cells.to_numpy(float)
+    # A code such as 999 is not blanked here, where it may be a trial's number.
+    mapping: dict[float | str, str] = {
+        key: "" for key in map(TYPED.key, options.missing) if isinstance(key, str)
+    }
+    for key, new in renamed.items():
+        mapping[key] = new if TYPED.number(new) is None else new.replace(".", column.spelling.mark)
     texts, which = column.distinct()
-    keys = [column.spelling.key(text) for text in texts]
-    texts = [mapping.get(key, text) for key, text in zip(keys, texts, strict=True)]
-    keys = [TYPED.key(mapping[key]) if key in mapping else key for key in keys]
-    if all(key == "" or not isinstance(key, str) for key in keys):
-        return np.array([np.nan if key == "" else key for key in keys], float).take(which)
-    return pd.array([None if is_blank(text) else text for text in texts], dtype="str").take(which)
+    if mapping:
+        texts = [mapping.get(column.spelling.key(text), text) for text in texts]
+    filled = [None if is_blank(text) else text for text in texts]
+    numbers = []
+    for text in filled:
+        number = np.nan if text is None else column.spelling.number(text)
+        if number is None:
+            return pd.array(filled, dtype="str").take(which)
+        numbers.append(number)
+    return np.array(numbers).take(which)

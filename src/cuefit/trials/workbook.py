@@ -34,6 +34,7 @@ def read_workbook(path: Path, options: ReadOptions) -> RawTable:
     rows = [list(map(spelling.text, row)) for row in body]
     numbers, set_aside = trial_rows(str(path), rows, header, options)
     cells = pd.DataFrame([rows[number - header.body - 1] for number in numbers], numbers, dtype="str")
+    cells = cells.mask(cells == "")
     raw = RawTable.of(str(path), cells.reindex(columns=range(len(header.names))), header.names, spelling)
     raw.set_aside += set_aside + header.set_aside + Counter({"other sheets": len(sheets) - 1})
     return raw

@@ -1,0 +1,34 @@
+import openpyxl
+import pytest
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text, exactly as given, to a file in a fresh folder."""
+
+    def write(text, name="trials.csv", encoding="utf-8"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode(encoding))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    """Write a workbook with a sheet of rows for each keyword."""
+
+    def workbook(merged=(), **sheets):
+        book = openpyxl.Workbook()
+        book.remove(book.active)
+        for name, rows in sheets.items():
+            sheet = book.create_sheet(name)
+            for row in rows:
+                sheet.append(row)
+            for cells in merged:
+                sheet.merge_cells(cells)
+        book.save(tmp_path / "trials.xlsx")
+        return tmp_path / "trials.xlsx"
+
+    return workbook
