@@ -75,6 +75,10 @@ def test_a_trial_commented_out_is_counted_but_a_hash_on_every_row_is_data(write)
     assert list(read_trials(write("participant,stim_a\n#1,5\n#2,6\n")).by_participant) == ["#1", "#2"]
 
 
+def test_a_trial_whose_cells_look_like_names_is_not_the_header(write):
+    assert len(read_trials(write("stim_a,task,image\n1,same,stim_3.png\n")).table) == 1
+
+
 def test_numbers_above_the_header_are_counted(write):
     trials = read_trials(write("stim_visual,resp_visual\n1,2\n" + CLEAN))
     assert trials.set_aside == {"rows of numbers above the header": 1}

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from cuefit.trials.describe import Description, across_participants
@@ -83,6 +84,7 @@ def _bias(rows: pd.DataFrame, axes: Axes) -> None:
     pairs = rows["cue"] + " toward " + rows["toward"]
     _curves(axes, rows, _series(rows, pairs), "disparity", "bias")
     axes.axhline(0, color="0.6", linewidth=0.8, zorder=0)
+    axes.set_xlim(0, 1.08 * rows["disparity"].max())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     title = f"Bias of {shorten(pairs.iloc[0], 36)}" if pairs.nunique() == 1 else "Cross-modal bias"
     axes.set(title=title, xlabel="size of the disparity", ylabel="share of the disparity")
@@ -110,7 +112,8 @@ def _curves(axes: Axes, rows: pd.DataFrame, series: pd.Series, x: str, y: str) -
     )
     for (label, own), colour, marker in zip(rows.groupby(series), cycle(COLOURS), cycle(MARKERS)):
         for _, person in own.groupby("participant") if faint else ():
-            axes.plot(person[x], person[y], color=colour, alpha=0.18, linewidth=0.8)
+            # Added as bare artists, so that one wild participant does not set the axes' limits.
+            axes.add_artist(Line2D(person[x], person[y], color=colour, alpha=0.18, linewidth=0.8))
         means = across_participants(own, y)
         style: dict[str, Any] = {
             "color": colour,

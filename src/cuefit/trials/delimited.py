@@ -30,7 +30,7 @@ def read_delimited(path: Path, options: ReadOptions) -> RawTable:
     separator = max(headers, key=lambda mark: headers[mark].merit)
     header = headers[separator]
     if not any(header.names):
-        raise InputError(f"{file} is empty.")
+        raise InputError(f"{file} is empty, or is not a table.")
     check_limit(file, len(header.names), "columns")
     spelling = Spelling.of(chain.from_iterable(heads[separator][header.body :]), options.decimal)
 

@@ -147,8 +147,7 @@ def _binned(values: pd.Series, counts: pd.Series) -> pd.Series:
     edges = np.quantile(
         values[~heavy], np.arange(1, BINS) / BINS, weights=counts[~heavy], method="inverted_cdf"
     )
-    alone = np.unique(values[heavy])
-    bins = np.searchsorted(np.union1d(edges, alone), values) + np.searchsorted(alone, values, side="right")
+    bins = np.where(heavy, BINS + values.factorize()[0], np.searchsorted(edges, values))
     return (values * counts).groupby(bins).transform("sum") / counts.groupby(bins).transform("sum")
 
 
