@@ -94,20 +94,20 @@ def _as_text(description: "Description", keep_suspects: bool) -> str:
     }
     for title, (table, names) in MEASURES.items():
         sections[title + " (means over participants)" * (people > 1)] = _means(
-            description.tables[table], names
+            description.tables[table], names, people
         )
     shown = [f"{title}\n{_lay_out(table)}" for title, table in sections.items() if len(table)]
     return "\n\n".join([description.summary, *shown])
 
 
-def _means(rows: "pd.DataFrame", names: list[str]) -> "pd.DataFrame":
+def _means(rows: "pd.DataFrame", names: list[str], people: int) -> "pd.DataFrame":
     """Means over participants to three figures, without the columns that would say nothing."""
     from cuefit.trials.describe import across_participants
 
     means = across_participants(rows, *names)
     for name in [*names, *(f"{name}_se" for name in names)]:
         means[name] = [float(f"{value:.3g}") for value in means[name]]
-    dull = {"condition": rows["condition"].nunique() == 1, "participants": rows["participant"].nunique() == 1}
+    dull = {"condition": rows["condition"].nunique() == 1, "participants": people == 1}
     return means.drop(columns=[name for name in dull if dull[name]]).dropna(axis="columns", how="all")
 
 

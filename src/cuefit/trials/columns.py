@@ -31,8 +31,8 @@ def require_stimuli(raw: RawTable, options: ReadOptions) -> None:
     if not of_kind([*map(tidy, labels), *options.columns], "stim"):
         listed = quoted(map(shorten, labels[:40])) + (", …" if len(labels) > 40 else "")
         raise InputError(
-            f"{raw.file} has no stimulus column that cuefit knows. Its columns are {listed or 'none'}. Say which is "
-            f"which, as in {' '.join(f'--column {name}=NAME' for name in EXAMPLE)}. "
+            f"{raw.file} has no stimulus column that cuefit knows. Its columns are {listed or 'none'}. "
+            f"Say which is which, as in {' '.join(f'--column {name}=NAME' for name in EXAMPLE)}. "
             "If those are not column names, give some with --header."
         )
 
