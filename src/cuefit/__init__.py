@@ -4,15 +4,39 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cuefit.config import load_config as load_config
     from cuefit.errors import InputError as InputError
+    from cuefit.inference.evaluate import loglik as loglik
+    from cuefit.inference.predict import predict as predict
+    from cuefit.inference.simulate import simulate as simulate
+    from cuefit.model import Free as Free
+    from cuefit.model import Model as Model
+    from cuefit.observers import register as register
+    from cuefit.results.fits import Fits as Fits
+    from cuefit.results.run import fit as fit
+    from cuefit.results.store import load as load
+    from cuefit.trials.describe import describe as describe
+    from cuefit.trials.designs import factorial as factorial
     from cuefit.trials.read import read_trials as read_trials
     from cuefit.trials.table import Trials as Trials
 
 # Names load on first use, so that `cuefit --help` waits for neither JAX nor pandas.
 _HOMES = {
+    "Fits": "results.fits",
+    "Free": "model",
     "InputError": "errors",
+    "Model": "model",
     "Trials": "trials.table",
+    "describe": "trials.describe",
+    "factorial": "trials.designs",
+    "fit": "results.run",
+    "load": "results.store",
+    "load_config": "config",
+    "loglik": "inference.evaluate",
+    "predict": "inference.predict",
     "read_trials": "trials.read",
+    "register": "observers",
+    "simulate": "inference.simulate",
 }
 __all__ = list(_HOMES)
 

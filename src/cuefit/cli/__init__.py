@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from cuefit.cli import describe
+from cuefit.cli import demo, describe, fit, models, simulate
 from cuefit.errors import InputError
 
 app = typer.Typer(
@@ -14,7 +14,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(describe.describe)
+for command in (fit.fit, describe.describe, simulate.simulate, simulate.predict, models.models, demo.demo):
+    app.command()(command)
 
 
 def main() -> None:

@@ -24,7 +24,7 @@ class Trials:
     levels: tuple[float, ...] | None = None  # None: judge from the reports; empty: they are continuous
     set_aside: Mapping[str, int] = field(default_factory=dict)  # what was left out and why, with counts
 
-    @property
+    @cached_property
     def signals(self) -> tuple[str, ...]:
         """What follows `stim_` in each stimulus column: a cue, or a cue and a dimension."""
         return signals_of(self.table)
@@ -42,10 +42,22 @@ class Trials:
     def scale(self, signal: str) -> ResponseScale:
         """The possible reports of `signal`. Ask it of one participant's trials, not of a group's."""
         dimension = split_signals(self.signals)[signal][1]
-        alike = [name for name, (_, other) in split_signals(self.signals).items() if other == dimension]
-        stimuli = self.table[[f"stim_{name}" for name in alike]].to_numpy(float)
-        reports = self.table.reindex(columns=[f"resp_{name}" for name in alike]).to_numpy(float)
-        return infer_scale(reports, stimuli, self.counts, self.response_range, self.levels)
+        if dimension not in self._scales:
+            alike = [name for name, (_, other) in split_signals(self.signals).items() if other == dimension]
+            stimuli = self.table[[f"stim_{name}" for name in alike]].to_numpy(float)
+            reports = self.table.reindex(columns=[f"resp_{name}" for name in alike]).to_numpy(float)
+            self._scales[dimension] = infer_scale(reports, stimuli, self.counts, self.response_range, self.levels)
+        return self._scales[dimension]
+
+    def imagined(self, table: pd.DataFrame) -> "Trials":
+        """Other trials, whose reports have the same scales as these."""
+        other = Trials(table, self.response_range, self.levels)
+        other._scales.update({part[1]: self.scale(name) for name, part in split_signals(self.signals).items()})
+        return other
+
+    @cached_property
+    def _scales(self) -> dict[str, ResponseScale]:
+        return {}
 
     def place(self, position: int) -> str:
         """Where the trial at `position` was read, for messages."""

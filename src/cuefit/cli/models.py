@@ -1,0 +1,36 @@
+"""`cuefit models`: what can be fitted, from the observers' own definitions."""
+
+from typing import Annotated
+
+import typer
+
+
+def models(name: Annotated[str | None, typer.Argument(help="A model whose parameters to list.")] = None) -> None:
+    """List the models, or one model's parameters."""
+    print(_parameters(name) if name else _catalogue())
+
+
+def _catalogue() -> str:
+    from cuefit.observers import OBSERVERS
+    from cuefit.observers.rules import RULES
+
+    lines = ["Observers"]
+    for name, observer in OBSERVERS.items():
+        lines.append(f"  {name + '[-RULE]' * (len(observer.rules) > 1):<24}{observer.summary}")
+    lines += ["", "Rules: the percept is ...", *(f"  {name:<24}{rule.about}" for name, rule in RULES.items())]
+    return "\n".join([*lines, "", "`cuefit models NAME` lists a model's parameters, as in: cuefit models causal-matching"])
+
+
+def _parameters(name: str) -> str:
+    from cuefit.inference.setup import declared_parameters
+    from cuefit.observers import look_up
+    from cuefit.parameters import Signal
+    from cuefit.tasks.task import Setup
+
+    observer, rule = look_up(name)
+    declared = declared_parameters(Setup(name, observer, rule, (Signal("visual"), Signal("auditory"))))
+    lines = [f"{name}: {observer.summary}", "", "Parameters, for cues called visual and auditory"]
+    for parameter in declared.values():
+        default = "free" if parameter.fitted else "unused" if parameter.neutral is None else f"{parameter.neutral:g}"
+        lines.append(f"  {parameter.name:<25}{default:<8}{parameter.about}")
+    return "\n".join([*lines, "", "Change one with --fix NAME=VALUE, --free NAME[=LO:HI] or --by NAME=COLUMN."])

@@ -1,0 +1,96 @@
+"""An analysis written down: which files, how to read them, which models, and how hard to try."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from cuefit.errors import InputError, plain_validation, unknown
+from cuefit.formula import parse
+from cuefit.inference.conditions import split_name
+from cuefit.inference.search import Effort
+from cuefit.inference.setup import declared_parameters, set_up
+from cuefit.model import DEFAULT_MODELS, Free, Model, Names, Plain, Settings
+from cuefit.trials.options import ReadOptions
+from cuefit.trials.table import Trials
+
+
+class Shared(Plain):
+    """What holds for every model that does not say otherwise."""
+
+    params: Settings = {}
+    reports: Literal["separate", "joint"] = "separate"
+    log_scale: bool | Names = False
+    judged_cue: str | None = None
+
+
+class Config(Plain):
+    data: Names = ()
+    read: ReadOptions = ReadOptions()
+    fit: Effort = Effort()
+    all_models: Shared = Shared()
+    models: tuple[Model, ...] = ()
+
+    def build_models(
+        self,
+        trials: Trials,
+        names: Sequence[str] = (),
+        overrides: Shared | None = None,
+        by: Mapping[str, Sequence[str]] = {},
+    ) -> list[Model]:
+        """The models called `names`, or else the config's, or else the usual five.
+
+        `overrides` win over a model's own settings, which win over `all_models`. A parameter that is set for
+        all the models applies to those that have it.
+        """
+        overrides = overrides or Shared()
+        own = {model.label: model for model in self.models}
+        chosen = [own.get(name) or Model(name) for name in names] or self.models or map(Model, DEFAULT_MODELS)
+        unclaimed = dict.fromkeys(
+            split_name(name)[0] for name in [*self.all_models.params, *overrides.params, *by]
+        )
+        models, known = [], {}
+        for model in chosen:
+            fields = _stated(self.all_models) | _stated(model) | _stated(overrides)
+            params = {**self.all_models.params, **model.params, **overrides.params}
+            for name, columns in by.items():
+                setting = params.get(name, Free())
+                if not isinstance(setting, Free):
+                    raise InputError(f'"{name}" cannot both be fixed and differ by condition.')
+                params[name] = setting.model_copy(update={"by": tuple(columns)})
+            declared = declared_parameters(set_up(Model(**fields), trials))
+            mine = _reachable(params, {*declared, *(split_name(name)[0] for name in model.params)})
+            models.append(
+                Model(**fields | {"params": {n: s for n, s in params.items() if split_name(n)[0] in mine}})
+            )
+            unclaimed = {name: None for name in unclaimed if name not in mine}
+            known |= declared
+        for name in unclaimed:
+            raise unknown("parameter", name, known)
+        return models
+
+
+def _stated(options: Plain) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in options.model_fields_set}
+
+
+def _reachable(params: Mapping[str, Any], names: set[str]) -> set[str]:
+    """`names`, and whatever their formulas read."""
+    formulas = [
+        text for name, text in params.items() if isinstance(text, str) and split_name(name)[0] in names
+    ]
+    read = {split_name(name.partition("==")[0])[0] for text in formulas for name in parse(text).names}
+    return names if read <= names else _reachable(params, names | read)
+
+
+def load_config(path: str | Path) -> Config:
+    """Read a TOML config. Its `data` paths count from the folder that it is in."""
+    try:
+        content = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f'"{path}" cannot be read: {error.strerror}.') from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    with plain_validation(str(path)):
+        config = Config.model_validate(content)
+    return config.model_copy(update={"data": tuple(str(Path(path).parent / name) for name in config.data)})

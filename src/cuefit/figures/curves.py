@@ -1,0 +1,53 @@
+"""Mean answers as points with standard errors, and the prediction for the same trials as lines."""
+
+from math import ceil
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cuefit.figures.style import COLOURS, Grid, label
+
+MOST_COLUMNS = 4
+
+
+def draw_curves(table: pd.DataFrame, title: str) -> Figure:
+    """Conditions share a panel, unless its lines are needed for the conflict between the cues."""
+    panels = []
+    for name, part in table.groupby("panel", sort=False):
+        if part["line"].nunique() == 1:
+            panels.append((str(name), part, dict(list(part.groupby("condition"))), ""))
+            continue
+        for condition, own in part.groupby("condition"):
+            lines = {label(value): points for value, points in own.groupby("line")}
+            panels.append((f"{name}\n{condition}".strip(), own, lines, own["line_label"].iloc[0]))
+    columns = min(len(panels), MOST_COLUMNS if len(panels) in (4, 7, 8) or len(panels) > 9 else 3)
+    grid = Grid(ceil(len(panels) / columns), columns, panel=(3.1, 2.4), gap=(0.8, 1.0), least_width=6.5)
+    conditions = sorted(table["condition"].unique(), key=lambda name: (name == "", name))
+    for number, (name, part, lines, line_label) in enumerate(panels):
+        axes = grid.add(*divmod(number, columns))
+        if line_label:
+            colours = list(colormaps["viridis"](np.linspace(0, 0.85, len(lines))))
+        else:
+            colours = [COLOURS[conditions.index(key) % len(COLOURS)] if key else "black" for key in lines]
+        _draw_lines(axes, lines, colours, line_label)
+        axes.set_title(name, fontsize=9, parse_math=False)
+        axes.set_xlabel(part["x_label"].iloc[0], fontsize=9, parse_math=False)
+        axes.set_ylabel(part["y_label"].iloc[0], fontsize=9, parse_math=False)
+        if part["y_label"].iloc[0].startswith("P("):
+            axes.set_ylim(-0.03, 1.03)
+    grid.caption(title, "Points: data, with standard errors. Lines: the model, on the same trials.")
+    return grid.figure
+
+
+def _draw_lines(axes: Axes, lines: dict, colours: list, line_label: str) -> None:  # type: ignore[type-arg]
+    handles = []
+    for points, colour in zip(lines.values(), colours, strict=True):
+        axes.errorbar(points["x"], points["observed"], points["se"], fmt="o", ms=3, lw=0.8, color=colour)
+        handles += axes.plot(points["x"], points["predicted"], color=colour, lw=1.3, marker="_" * (len(points) == 1))
+    if any(lines):
+        legend = axes.legend(handles, list(lines), title=line_label, fontsize=7, title_fontsize=7, frameon=False)
+        for text in [*legend.get_texts(), legend.get_title()]:
+            text.set_parse_math(False)

@@ -1,0 +1,1 @@
+"""From probabilities to estimates: parameters, fitting, intervals and comparison."""

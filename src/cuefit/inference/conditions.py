@@ -1,0 +1,105 @@
+"""What parameters may depend on: the levels of a condition, and the columns that formulas read."""
+
+import re
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from cuefit.errors import InputError, unknown
+from cuefit.tasks.task import Setup
+from cuefit.trials.names import ANSWERS, kind_of, tidy
+from cuefit.trials.table import Trials
+
+Level: TypeAlias = tuple[tuple[str, str], ...]  # (column, value) pairs, in the order of the columns' names
+
+MOST_LEVELS = 100
+
+
+def split_name(name: str) -> tuple[str, Level]:
+    """`sigma_visual[noise=2]` as its parameter and its level."""
+    base, bracket, rest = name.partition("[")
+    if not bracket:
+        return name.strip(), ()
+    pairs = re.findall(r"([^=,]+)=(.*?)(?:,(?=[^=,]+=)|\]\s*$)", rest)
+    if not pairs:
+        raise InputError(f'"{name}" names no level. Write one as in "{base}[noise=2]".')
+    return base.strip(), tuple(sorted((tidy(column), spelled(value)) for column, value in pairs))
+
+
+def join_name(base: str, level: Level) -> str:
+    return f"{base}[{','.join(f'{column}={value}' for column, value in level)}]" if level else base
+
+
+def spelled(value: object) -> str:
+    """One spelling for each value: 2, 2.0 and "2" are the same level."""
+    try:
+        return np.format_float_positional(float(str(value)) + 0.0, trim="-")
+    except ValueError:
+        return str(value).strip()
+
+
+class Conditions:
+    """The columns of one participant's trials, for the standard interval and then any test interval."""
+
+    def __init__(self, setup: Setup, trials: Trials) -> None:
+        self.setup, self.trials = setup, trials
+        self.intervals = ("stim", "test") if any(map(_is_test, trials.table.columns)) else ("stim",)
+        self.shown = np.concatenate(
+            [~np.isnan(setup.stimuli(trials, name)) for name in self.intervals], axis=1
+        )
+
+    def place(self, position: int) -> str:
+        return self.trials.place(position % len(self.trials.table))
+
+    def column(self, name: str) -> pd.Series:
+        table, name = self.trials.table, tidy(name)
+        if name not in table:
+            raise unknown("column", name, table.columns)
+        if kind_of(name) in ANSWERS:
+            raise InputError(f'A parameter cannot depend on "{name}", which is an answer.')
+        names = [re.sub("^stim(?=_)", interval, name) for interval in self.intervals]
+        return pd.concat([table.reindex(columns=[each])[each] for each in names], ignore_index=True)
+
+    def present(self, cue: str, dimension: str = "") -> np.ndarray:
+        """Where any signal of this cue and dimension is shown. An empty name matches all."""
+        rows = [cue in ("", s.cue) and dimension in ("", s.dimension) for s in self.setup.signals]
+        return np.asarray(self.shown[rows].any(axis=0))
+
+    def numbers(self, name: str) -> np.ndarray:
+        """What a formula reads under `name`: a column, `present(cue)`, or `column==word`."""
+        if match := re.fullmatch(r"present\((\w+)\)", name):
+            if match[1] in self.trials.signals:
+                return self.shown[self.setup.index(match[1])].astype(float)
+            if match[1] not in self.setup.cues:
+                raise unknown("cue", match[1], self.setup.cues)
+            return self.present(match[1]).astype(float)
+        column, is_test, word = name.partition("==")
+        cells = self.column(column)
+        if is_test:
+            codes, words = pd.factorize(cells)
+            matches = np.array([*(spelled(each) == spelled(word) for each in words), False], float)
+            return np.asarray(matches[codes])
+        if not pd.api.types.is_numeric_dtype(cells):
+            raise InputError(
+                f'"{column}" holds words. Test it, as in {column} == \'word\', or use by="{column}".'
+            )
+        return cells.to_numpy(float)
+
+    def levels(self, by: Sequence[str], rows: np.ndarray) -> tuple[list[Level], np.ndarray]:
+        """The levels that occur in `rows`, and the number of each row's level, or −1."""
+        cells = pd.DataFrame({name: self.column(name) for name in sorted(set(map(tidy, by)))})
+        filled = rows & cells.notna().all(axis="columns").to_numpy()
+        found = pd.MultiIndex.from_frame(cells[filled].drop_duplicates()).sort_values()
+        if len(found) > MOST_LEVELS:
+            raise InputError(
+                f"{' and '.join(cells.columns)} has {len(found):,} levels, and a parameter may have"
+                f" {MOST_LEVELS}. Use a formula over the column instead."
+            )
+        levels = [tuple(zip(cells.columns, map(spelled, values), strict=True)) for values in found]
+        return levels, found.get_indexer(pd.MultiIndex.from_frame(cells))
+
+
+def _is_test(column: str) -> bool:
+    return kind_of(column) == "test"

@@ -1,0 +1,77 @@
+"""What a reader should know before trusting a fit: finding it, and putting it in words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from cuefit.errors import quoted
+from cuefit.inference.intervals import Intervals
+from cuefit.inference.objective import Objective
+from cuefit.inference.record import Diagnostics, Fit, Lapse
+from cuefit.inference.search import AGREEMENT, Summit
+from cuefit.likelihood.accuracy import tolerance
+
+RIDGE = 0.95
+MOST_LAPSES = 10
+
+
+def diagnose(objective: Objective, summit: Summit, spread: Intervals) -> Diagnostics:
+    space = objective.binding.space
+    names = np.array([slot.name for slot in space.slots], object)
+    open_ends = spread.ends == space.box
+    # A probability may well be 0 or 1, and a noise or a slope may well be nil. One such end is an answer.
+    natural = np.array([slot.natural_ends for slot in space.slots], bool).reshape(-1, 2).T
+    undetermined = open_ends.all(axis=0) | (open_ends & ~natural).any(axis=0)
+    pairs = zip(*np.nonzero(np.triu(abs(spread.correlations) > RIDGE, 1)), strict=True)
+    return Diagnostics(
+        converged=summit.converged,
+        at_bound=tuple(names[(summit.point == space.box).any(axis=0)]),
+        undetermined=tuple(names[undetermined]),
+        ridges=tuple((names[i], names[j], spread.correlations[i, j]) for i, j in pairs),
+        shortfalls=tuple(summit.shortfalls),
+        quadrature_error=summit.refined.error,
+        quadrature_tolerance=tolerance(objective.cases),
+        likely_lapses=tuple(_likely_lapses(objective, summit)),
+    )
+
+
+def _likely_lapses(objective: Objective, summit: Summit) -> Iterator[Lapse]:
+    origins = objective.origins
+    chances = objective.lapse_chances(summit.point)[origins.cases]
+    for index in np.lexsort((origins.trials, -chances))[:MOST_LAPSES]:
+        if chances[index] > 0.5:
+            place = objective.binding.trials.place(origins.trials[index])
+            yield Lapse(place=place, column=origins.columns[index], probability=min(chances[index], 1))
+
+
+def warnings(fit: Fit) -> list[str]:
+    """Each doubt about the fit, as a sentence."""
+    if fit.failure:
+        return [f"Not fitted. {fit.failure}"]
+    found, said = fit.diagnostics, []
+    if not found.converged:
+        said.append("The search did not converge, so this may not be the best fit.")
+    if found.undetermined:
+        said.append(f"Not determined by the data within the bounds: {quoted(found.undetermined)}.")
+    if found.at_bound:
+        said.append(
+            f"At a bound: {', '.join(f'{name} = {shown(fit.estimates[name].value)}' for name in found.at_bound)}."
+        )
+    for first, second, correlation in found.ridges:
+        said.append(
+            f'"{first}" and "{second}" lie on a ridge (r = {correlation:.2f}): one makes up for the other.'
+        )
+    agreeing = sum(shortfall < AGREEMENT for shortfall in found.shortfalls)
+    if agreeing < len(found.shortfalls) / 2:
+        said.append(
+            f"The starts disagree: {agreeing} of {len(found.shortfalls)} reached this fit. Try more --starts."
+        )
+    if found.quadrature_error > 3 * found.quadrature_tolerance:
+        said.append(f"The log likelihood is accurate only to about {found.quadrature_error:.2g} nats.")
+    return said
+
+
+def shown(value: float) -> str:
+    """Three significant digits or more, with no exponent for everyday sizes."""
+    value = 0.0 if abs(value) < 2e-10 else value
+    return f"{value:.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}"

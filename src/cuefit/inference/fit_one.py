@@ -1,0 +1,64 @@
+"""One model, one participant: search, intervals and diagnostics."""
+
+import numpy as np
+
+from cuefit.errors import InputError
+from cuefit.inference.binding import Binding
+from cuefit.inference.diagnostics import diagnose
+from cuefit.inference.intervals import Intervals, intervals
+from cuefit.inference.objective import Objective
+from cuefit.inference.record import Estimate, Fit
+from cuefit.inference.search import Effort, search
+from cuefit.model import Free, Model
+from cuefit.tasks import questions
+from cuefit.trials.table import Trials
+
+
+def fit_one(model: Model, participant: str, trials: Trials, effort: Effort) -> Fit:
+    binding = Binding(model, trials, fitting=True)
+    objective, asked = Objective(binding), questions(trials)
+    counts = {column: trials.counts @ trials.table[column].notna() for column in asked}
+    n, k = round(sum(counts.values())), len(binding.free)
+    if n <= k:
+        raise InputError(f'"{model.label}" has {k} free parameters, which {n} answer(s) cannot determine.')
+    summit = search(objective, effort)
+    if place := objective.first_impossible(summit.refined.log_probabilities):
+        raise InputError(
+            f'{place}: "{model.label}" can give this answer only as a lapse. Leave "lapse" free.'
+        )
+    loglik = float(summit.refined.log_probabilities @ objective.cases.weights)
+    if not np.isfinite(loglik):
+        raise InputError(
+            f'"{model.label}" has no finite likelihood at any start. Check its values and bounds.'
+        )
+    spread = intervals(objective, summit) if k else Intervals(np.zeros((2, 0)), np.zeros((0, 0)))
+    return Fit(
+        participant=participant,
+        model=model.label,
+        n=n,
+        k=k,
+        loglik=loglik,
+        guess_loglik=sum(counts[column] * task.log_guess(trials, column) for column, task in asked.items()),
+        discrete=not any(task.continuous for task in asked.values()),
+        estimates=_estimates(binding, summit.point, spread.ends),
+        diagnostics=diagnose(objective, summit, spread),
+    )
+
+
+def _estimates(binding: Binding, point: np.ndarray, ends: np.ndarray) -> dict[str, Estimate]:
+    space = binding.space
+    values = np.clip(space.to_values(point), *space.bounds)
+    lows, highs = np.where(ends == space.box, space.bounds, space.to_values(ends))
+    free = {
+        slot.name: Estimate(value=value, low=min(low, value), high=max(high, value), bounds=slot.bounds)
+        for slot, value, low, high in zip(space.slots, values, lows, highs, strict=True)
+    }
+    known, estimates = binding.all_values(values), {}
+    for name, setting in binding.settings.items():
+        if isinstance(setting, Free):
+            estimates[name] = free[name]
+        elif not isinstance(setting, str):
+            estimates[name] = Estimate(value=setting, low=setting, high=setting)
+        elif len(distinct := np.unique(known[name])) == 1:  # a formula that is the same on every trial
+            estimates[name] = Estimate(value=distinct[0], low=np.nan, high=np.nan)
+    return estimates

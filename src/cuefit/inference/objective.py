@@ -1,0 +1,77 @@
+"""The log likelihood of one participant as a function of the free parameters."""
+
+import numpy as np
+
+from cuefit.errors import InputError
+from cuefit.inference.binding import Binding
+from cuefit.likelihood.accuracy import USUAL_LEVEL, Refined, refine, tolerance
+from cuefit.likelihood.cases import Cases, arrange, evaluate_group
+from cuefit.observers.observer import RULED_OUT
+
+IMAGINARY_STEP = 1e-30
+
+
+class Objective:
+    def __init__(self, binding: Binding) -> None:
+        self.binding = binding
+        self.cases, self.origins = arrange(binding.setup, binding.trials, binding.contexts, binding.layout)
+        for group in self.cases.groups:
+            if sum(task.continuous for task in group.layout.tasks) > 1:
+                self._require_motor_noise()
+
+    def scores(
+        self, points: np.ndarray, cases: Cases, levels: np.ndarray | int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each case's log probability (points, cases) and its gradient (points, slots, cases).
+
+        The compiled code differentiates the integral. The short way from the point to the parameters is
+        differentiated here, by an imaginary step, so that fixing or tying one needs no new compilation.
+        """
+        count = points.shape[1]
+        steps = np.eye(max(count, 1), count)[:, None] * (IMAGINARY_STEP * 1j)
+        stepped = self.binding.table(self.binding.space.to_values(points + steps))
+        table = {name: value[0].real for name, value in stepped.items()}
+        chain = [
+            (row, slot, value[slot].imag / IMAGINARY_STEP)
+            for row, value in enumerate(stepped.values())
+            for slot in np.flatnonzero(value.imag.any(axis=(1, 2)))
+        ]
+        logs = np.empty((len(points), len(cases.weights)))
+        gradients = np.zeros((len(points), count, len(cases.weights)))
+        for group, level, where in cases.batches(levels):
+            logs[:, where], *slopes = evaluate_group(group, table, level)
+            for interval, contexts in enumerate(group.contexts):
+                for row, slot, rate in chain:
+                    gradients[:, slot, where] += slopes[interval * len(table) + row] * rate[:, contexts]
+        logs[np.isnan([value.min(axis=1) for value in table.values()]).any(axis=0)] = np.nan
+        return logs, gradients
+
+    def refined(self, point: np.ndarray, levels: np.ndarray | None = None) -> Refined:
+        """Each case's log probability at one point, to the stated accuracy."""
+        levels = np.full(len(self.cases.weights), USUAL_LEVEL) if levels is None else levels
+        return refine(
+            self.cases, lambda *part: self.scores(point[None], *part)[0][0], tolerance(self.cases), levels
+        )
+
+    def lapse_chances(self, point: np.ndarray) -> np.ndarray:
+        """The expected number of lapses in each case, which follows from the slope for the lapse rate."""
+        table = self.binding.table(self.binding.space.to_values(point[None]))
+        expected = np.zeros(len(self.cases.weights))
+        for group, level, where in self.cases.batches(USUAL_LEVEL) if table["lapse"].max() > 1e-6 else ():
+            lapse = table["lapse"][0, group.contexts[0]]
+            slope = evaluate_group(group, table, level)[1 + list(table).index("lapse"), 0]
+            expected[where] = lapse * (len(group.layout.tasks) + (1 - lapse) * slope)
+        return expected
+
+    def first_impossible(self, log_probabilities: np.ndarray) -> str | None:
+        """Where there is an answer that the model rules out, if there is one."""
+        for index in np.flatnonzero(log_probabilities[self.origins.cases] < RULED_OUT / 2):
+            return f'{self.binding.trials.place(self.origins.trials[index])}, "{self.origins.columns[index]}"'
+        return None
+
+    def _require_motor_noise(self) -> None:
+        for name, owner in self.binding.owners.items():
+            if owner.startswith("motor_sd") and self.binding.settings[name] == 0:
+                raise InputError(
+                    f'Joint continuous reports have no density when "{name}" is 0. Give it a value, or free it.'
+                )

@@ -1,0 +1,189 @@
+"""Answers beside a fitted model's predictions, as tables that a figure has only to draw."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from cuefit.inference.binding import Binding
+from cuefit.inference.evaluate import NO_POINT, chances
+from cuefit.inference.predict import percept_moments
+from cuefit.model import Model
+from cuefit.tasks import questions
+from cuefit.trials.names import of_kind, subject_of
+from cuefit.trials.table import Trials
+
+MOST_PANELS = 64
+BINS = 45
+POINTS_A_BIN = 4
+MOST_POINTS, MOST_LINES = 13, 7
+LEVEL = 3
+
+
+def distributions(model: Model, trials: Trials, by: Sequence[str]) -> pd.DataFrame:
+    """For each condition and reported cue: the share of reports at each level, or their density.
+
+    Columns: the stimuli and `by`, then `column`, `report`, `width` (of a bin; NaN for levels), `observed`
+    and `predicted`. It is empty if there are too many conditions for a panel each.
+    """
+    keys = [*of_kind(trials.table, "stim"), *by]
+    asked = {column: task for column, task in questions(trials).items() if column.startswith("resp_")}
+    reported = trials.table[list(asked)].notna().any(axis="columns")
+    if not 0 < (~trials.table[reported].duplicated(keys)).sum() <= MOST_PANELS:
+        return pd.DataFrame()
+    parts = []
+    for column, task in asked.items():
+        given = trials.table[column].notna().to_numpy()
+        rows, counts, choices = trials.table[given], trials.counts[given], task.choices(trials, column)
+        condition = rows.groupby(keys, dropna=False, observed=True).ngroup().to_numpy()
+        conditions = rows.iloc[np.unique(condition, return_index=True)[1]]
+        if task.continuous:
+            edges = np.linspace(choices[0], choices[1], BINS + 1)
+            fine = np.linspace(choices[0], choices[1], 2 * BINS * POINTS_A_BIN + 1)[1::2]
+            width, each = edges[1] - edges[0], POINTS_A_BIN
+        else:
+            fine, width, each = np.array(choices), np.nan, 1
+            edges = np.concatenate([fine[:1], (fine[1:] + fine[:-1]) / 2, fine[-1:]])
+        seen = np.histogram2d(
+            condition, rows[column], [np.arange(len(conditions) + 1) - 0.5, edges], weights=counts
+        )[0]
+        shares = seen / np.bincount(condition, counts)[:, None] / np.nan_to_num(width, nan=1)
+        grid, reports = (
+            conditions.iloc[np.repeat(np.arange(len(conditions)), len(fine))],
+            np.tile(fine, len(conditions)),
+        )
+        predicted = chances(model, trials, grid, column, reports, LEVEL)
+        found = {
+            "report": reports,
+            "width": width,
+            "observed": np.repeat(shares, each),
+            "predicted": predicted,
+        }
+        parts.append(grid[keys].assign(column=column, **found))
+    return pd.concat(parts, ignore_index=True)
+
+
+def curves(model: Model, trials: Trials, by: Sequence[str], columns: Sequence[str]) -> pd.DataFrame:
+    """Mean answers, observed and predicted on the same trials, along the stimulus that matters most.
+
+    Columns: `panel`, `x_label`, `y_label`, `condition`, `line_label`, `line`, `x`, `observed`, `se`,
+    `predicted` and `n`.
+    """
+    binding, table = Binding.fixed(model, trials), trials.table
+    conditions = np.array(
+        [
+            ", ".join(f"{k} {_short(v)}" for k, v in zip(by, row, strict=True) if v == v)
+            for row in table[list(by)].to_numpy()
+        ],
+        object,
+    )
+    parts = []
+    for column, predicted in _expected_answers(binding, columns):
+        observed = table[column].to_numpy(float)
+        if column.startswith("resp_"):  # a stray code would carry its whole bin away
+            observed = np.where(trials.scale(subject_of(column)).outside(observed), np.nan, observed)
+        elif column.startswith("side"):
+            observed = (observed + 1) / 2
+        for labels, rows, x, line, baseline in _views(binding, column, ~np.isnan(observed)):
+            for condition in dict.fromkeys(conditions[rows]):
+                mine = rows & (conditions == condition)
+                answers = (observed - baseline)[mine], (predicted - baseline)[mine]
+                parts.append(
+                    _means(x[mine], line[mine], *answers, trials.counts[mine]).assign(
+                        condition=condition, **labels
+                    )
+                )
+    return pd.concat(parts, ignore_index=True)
+
+
+def _expected_answers(binding: Binding, columns: Sequence[str]) -> Iterator[tuple[str, np.ndarray]]:
+    trials, asked = binding.trials, questions(binding.trials)
+    means = percept_moments(binding, 6) if any(asked[column].continuous for column in columns) else {}
+    for column in columns:
+        choices, given = asked[column].choices(trials, column), trials.table[column].notna().to_numpy()
+        if asked[column].continuous:
+            lapse = binding.table(NO_POINT)["lapse"][binding.contexts[0]]
+            yield column, (1 - lapse) * means[f"mean_{subject_of(column)}"] + lapse * np.mean(choices)
+            continue
+        expected = np.full(len(given), np.nan)
+        worth = choices if column.startswith("resp_") else [1.0]
+        expected[given] = sum(
+            x * chances(binding.model, trials, trials.table[given], column, x, LEVEL) for x in worth
+        )
+        yield column, expected
+
+
+View = tuple[dict[str, str], np.ndarray, np.ndarray, np.ndarray, np.ndarray | float]
+
+
+def _views(binding: Binding, column: str, answered: np.ndarray) -> Iterator[View]:
+    """For each set of cues shown together: labels, rows, what runs along x, what parts the lines, a baseline."""
+    table, signals = binding.trials.table, binding.setup.signals
+    stimuli = {signal: table[f"stim_{signal.name}"].to_numpy() for signal in signals}
+    task = questions(binding.trials)[column]
+    targets = np.broadcast_to(task.read(binding.setup, binding.trials, column).target, len(table))
+    kinds = np.array([*(~np.isnan(values) for values in stimuli.values()), targets]).T.astype(int)
+    for kind in np.unique(kinds[answered], axis=0):
+        rows, present = answered & (kinds == kind).all(axis=1), binding.setup.shown(kind[:-1])
+        target = signals[kind[-1]]
+        own = target if target in present else present[0]
+        others = [signal for signal in present if signal != own and signal.dimension == own.dimension]
+        gap = stimuli[others[0]] - stimuli[own] if others else np.zeros(len(table))
+        gap_label = f"{others[0].name} − {own.name}" if others else ""
+        x, x_label, line, line_label, baseline = stimuli[own], own.name, gap, gap_label, 0.0
+        y_label = {"resp": "mean report", "side": "P(right)", "same": "P(yes)", "chose": "P(chose test)"}.get(
+            column.split("_")[0], column
+        )
+        if task.two_intervals:
+            x, x_label = (
+                table[f"test_{target.name}"].to_numpy() - stimuli[own],
+                f"test {target.name} − {own.name}",
+            )
+        elif others and not column.startswith("side"):
+            x, x_label, line, line_label = gap, gap_label, np.zeros(len(table)), ""
+            if column.startswith("resp_"):
+                baseline, y_label = stimuli[own], "mean report − stimulus"
+        panel = f"{column}: {' + '.join(dict.fromkeys(signal.cue for signal in present))}"
+        yield (
+            {"panel": panel, "x_label": x_label, "y_label": y_label, "line_label": line_label},
+            rows,
+            x,
+            line,
+            baseline,
+        )
+
+
+def _means(
+    x: np.ndarray, line: np.ndarray, observed: np.ndarray, predicted: np.ndarray, counts: np.ndarray
+) -> pd.DataFrame:
+    lines = _bins(line, max(1, min(MOST_LINES, int(counts.sum()) // 60)))
+    cell = np.zeros(len(x), int)
+    for number in range(lines.max() + 1):
+        mine = lines == number
+        cell[mine] = number * MOST_POINTS + _bins(
+            x[mine], max(2, min(MOST_POINTS, int(counts[mine].sum()) // 8))
+        )
+    cells, cell = np.unique(cell, return_inverse=True)
+    n = np.bincount(cell, counts)
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.bincount(cell, values * counts) / n
+
+    centres = np.bincount(lines, line * counts) / np.bincount(lines, counts)
+    spread = mean((observed - predicted - mean(observed - predicted)[cell]) ** 2)
+    found = {"x": mean(x), "observed": mean(observed), "se": np.sqrt(spread / np.maximum(n - 1, 1))}
+    return pd.DataFrame(
+        {"line": centres[cells // MOST_POINTS], **found, "predicted": mean(predicted), "n": n}
+    )
+
+
+def _bins(values: np.ndarray, most: int) -> np.ndarray:
+    """A bin for each distinct value if they are few, and otherwise bins of about equal size."""
+    values = np.round(values / (np.abs(values).max() or 1), 9)
+    if len(np.unique(values)) > most:
+        values = np.searchsorted(np.quantile(values, np.arange(1, most) / most), values)
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _short(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)

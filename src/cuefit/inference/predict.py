@@ -1,0 +1,61 @@
+"""What a model with fixed parameters perceives, on average."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from cuefit.inference.binding import Binding
+from cuefit.inference.evaluate import NO_POINT, chances
+from cuefit.likelihood.compiled import in_chunks
+from cuefit.likelihood.kernel import Layout
+from cuefit.likelihood.nodes import FINEST
+from cuefit.likelihood.percepts import moments
+from cuefit.model import Model, as_model
+from cuefit.trials.designs import as_given, without_answers
+from cuefit.trials.distinct import distinct_columns
+from cuefit.trials.read import Source, read_trials
+from cuefit.trials.table import Trials
+
+SAME_LEVEL = 7
+
+
+def predict(model: Model, design: Source) -> pd.DataFrame:
+    """The design, with what the model predicts for each row.
+
+    `mean_<cue>` and `sd_<cue>` describe the percept, before motor noise and lapses. `posterior_common` is
+    the mean of P(one cause | measurements), and `p_same` the chance of answering "same", lapses included.
+    """
+    model, trials = as_model(model), without_answers(read_trials(design))
+    binding = Binding.fixed(model, trials)
+    found = percept_moments(binding, FINEST)
+    if binding.setup.observer.judges_sameness:
+        found["p_same"] = chances(model, trials, trials.table, "same", 1.0, SAME_LEVEL)
+    else:
+        found["posterior_common"] = found["p_same"] = np.full(len(trials.table), np.nan)
+    return as_given(trials.table.assign(**found), design)
+
+
+def percept_moments(binding: Binding, level: int) -> dict[str, np.ndarray]:
+    trials: Trials = binding.trials
+    names = [f"{moment}_{signal}" for signal in trials.signals for moment in ("mean", "sd")]
+    found = {name: np.full(len(trials.table), np.nan) for name in [*names, "posterior_common"]}
+    for layout, rows, inputs in by_layout(binding):
+        distinct, which = distinct_columns(inputs)
+        outputs = in_chunks(moments, layout, list(distinct), np.int32(level))[:, which]
+        order = [f"{moment}_{signal.name}" for moment in ("mean", "sd") for signal in layout.present]
+        for name, values in zip([*order, "posterior_common"], outputs, strict=True):
+            found[name][rows] = values
+    return found
+
+
+def by_layout(binding: Binding, interval: int = 0) -> Iterator[tuple[Layout, np.ndarray, np.ndarray]]:
+    """For each set of signals that is shown together: its rows, and their parameters and stimuli."""
+    stimuli = binding.setup.stimuli(binding.trials, binding.conditions.intervals[interval])
+    parameters = np.array(list(binding.table(NO_POINT).values()))[:, binding.contexts[interval]]
+    patterns, pattern = distinct_columns(~np.isnan(stimuli))
+    for number, shown in enumerate(patterns.T):
+        if shown.any():
+            rows = np.flatnonzero(pattern == number)
+            layout = binding.layout(binding.setup.shown(shown))
+            yield layout, rows, np.concatenate([parameters[:, rows], stimuli[shown][:, rows]])

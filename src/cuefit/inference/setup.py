@@ -1,0 +1,54 @@
+"""A model meets an experiment: which signals there are, and so which parameters."""
+
+from dataclasses import replace
+
+from cuefit.errors import InputError, quoted, unknown
+from cuefit.model import Model
+from cuefit.observers import look_up
+from cuefit.observers.encoding import ENCODING
+from cuefit.parameters import Parameter, Signal
+from cuefit.tasks import TASKS
+from cuefit.tasks.task import LAPSE, MOTOR_SD, Setup
+from cuefit.trials.table import Trials, split_signals
+
+MOST_CUES = 4
+MOST_SIGNALS = 8
+
+
+def set_up(model: Model, trials: Trials) -> Setup:
+    signals = tuple(Signal(*parts) for parts in split_signals(trials.signals).values())
+    dimensions = tuple(dict.fromkeys(signal.dimension for signal in signals))
+    logged = dimensions * model.log_scale if isinstance(model.log_scale, bool) else model.log_scale
+    setup = Setup(
+        model.name, *look_up(model.name), signals, model.reports == "joint", logged, model.judged_cue
+    )
+    if len(setup.cues) > MOST_CUES or len(signals) > MOST_SIGNALS:
+        raise InputError(
+            f"A model takes up to {MOST_CUES} cues and {MOST_SIGNALS} stimulus columns, and there are"
+            f" {quoted(f'stim_{name}' for name in trials.signals)}. Leave some out with --drop."
+        )
+    for dimension in set(logged) - set(dimensions):
+        raise unknown("dimension", dimension, dimensions)
+    if model.judged_cue not in (None, *setup.cues, *trials.signals):
+        raise unknown("cue", str(model.judged_cue), setup.cues)
+    return setup
+
+
+def declared_parameters(setup: Setup) -> dict[str, Parameter]:
+    """Every parameter that the model could have, in the order in which results list them."""
+    try:
+        own = setup.observer.declare(setup.signals)
+    except InputError as error:
+        raise InputError(f'"{setup.name}" cannot model these trials: {error}.') from None
+    of_tasks = dict.fromkeys(parameter for task in TASKS.values() for parameter in task.parameters)
+    listed = [
+        *(parameter for parameter in own if parameter.between_cues),
+        *(parameter for parameter in ENCODING if parameter.name != "rho" or len(setup.cues) == 2),
+        *(parameter for parameter in own if not parameter.between_cues),
+        *(
+            replace(parameter, fitted=setup.joint) if parameter == MOTOR_SD else parameter
+            for parameter in of_tasks
+        ),
+        LAPSE,
+    ]
+    return {each.name: each for parameter in listed for each in parameter.expanded(setup.signals)}

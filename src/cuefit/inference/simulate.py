@@ -1,0 +1,119 @@
+"""Trials drawn from a model with fixed parameters."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from cuefit.errors import InputError, unknown
+from cuefit.inference.binding import Binding
+from cuefit.inference.evaluate import NO_POINT
+from cuefit.inference.predict import by_layout
+from cuefit.likelihood.compiled import in_chunks
+from cuefit.likelihood.percepts import draw
+from cuefit.model import Model, as_model
+from cuefit.parameters import Values
+from cuefit.tasks import TASKS, questions
+from cuefit.tasks.task import Percepts, Task
+from cuefit.trials.designs import as_table, one_row_a_trial, without_answers
+from cuefit.trials.names import of_kind
+from cuefit.trials.read import Source, read_trials
+from cuefit.trials.table import Trials
+
+
+def simulate(
+    model: Model,
+    design: Source,
+    seed: int | np.random.Generator | None = None,
+    *,
+    tasks: str | Sequence[str] = (),
+    repeats: int = 1,
+    response_range: tuple[float, float] | None = None,
+    levels: Sequence[float] | None = None,
+) -> pd.DataFrame:
+    """A trial table: the design, `repeats` times over, with the model's answers.
+
+    `tasks` names tasks ("estimate", "same", ...) or answer columns ("resp_visual", "side_visual", ...).
+    Without it, a design that has answers is asked the same questions, a design with test stimuli gets
+    `chose_test`, and any other gets `resp_<cue>`. Reports are continuous unless `levels` are given. Lapses
+    fall within `response_range`, or else within the range of the other reports.
+    """
+    if isinstance(seed, int) and seed < 0:
+        raise InputError(f"The seed must be 0 or more, and it is {seed}.")
+    model, rng = as_model(model), np.random.default_rng(seed)
+    trials = one_row_a_trial(read_trials(design, response_range=response_range, levels=levels), repeats)
+    names = [tasks] if isinstance(tasks, str) else list(tasks)
+    table, people = (
+        without_answers(trials).table.copy(),
+        trials.table.groupby("participant", sort=False).indices,
+    )
+    answers: dict[str, np.ndarray] = {}
+    for participant, own in trials.by_participant.items():
+        for column, values in _answers(model, _blank_form(own, names), rng).items():
+            answers.setdefault(column, np.full(len(table), np.nan))[people[participant]] = values
+    return as_table(table.assign(**answers), design)
+
+
+def _blank_form(trials: Trials, names: Sequence[str]) -> Trials:
+    """The trials with a number wherever an answer is wanted."""
+    if not names and questions(trials):
+        return trials
+    if "level" in names and not trials.levels:
+        raise InputError('The task "level" needs the possible reports, as in --levels 0,1,2,3,4.')
+    offered = {name: task.askable(trials) for name, task in TASKS.items()}
+    offered |= {column: {column: rows} for columns in offered.values() for column, rows in columns.items()}
+    wanted: dict[str, np.ndarray] = {}
+    for name in names or ["two-interval" if of_kind(trials.table, "test") else "estimate"]:
+        if name not in offered:
+            raise unknown("task", name, offered)
+        wanted |= {column: np.where(rows, 1.0, np.nan) for column, rows in offered[name].items()}
+        if not any(rows.any() for rows in offered[name].values()):
+            raise InputError(f'No row of the design has the stimuli that "{name}" needs.')
+    table = without_answers(trials).table.assign(**wanted)
+    return (
+        trials.imagined(table)
+        if questions(trials)
+        else replace(trials, table=table, levels=trials.levels or ())
+    )
+
+
+def _answers(model: Model, form: Trials, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    binding, asked = Binding.fixed(model, form), questions(form)
+    shared = _perceive(binding, rng) if binding.setup.joint else None
+    answers = {}
+    for column, task in asked.items():
+        meant = task.respond(binding.setup, form, column, shared or _perceive(binding, rng))
+        answers[column] = np.where(form.table[column].notna(), meant, np.nan)
+
+    # With no stated range and no reports to go by, guesses fall where the simulated reports do.
+    blank = not form.response_range and all(form.table[c].nunique() == 1 for c in of_kind(asked, "resp"))
+    scales = replace(form, table=form.table.assign(**answers)) if blank else form
+    lapse = binding.table(NO_POINT)["lapse"][binding.contexts[0]]
+    for column, task in asked.items():
+        slips = (rng.random(len(lapse)) < lapse) & ~np.isnan(answers[column])
+        answers[column] = np.where(slips, _guesses(task, scales, column, rng), answers[column])
+    return answers
+
+
+def _guesses(task: Task, trials: Trials, column: str, rng: np.random.Generator) -> np.ndarray:
+    choices, size = task.choices(trials, column), len(trials.table)
+    return rng.uniform(choices[0], choices[1], size) if task.continuous else rng.choice(choices, size)
+
+
+def _perceive(binding: Binding, rng: np.random.Generator) -> Percepts:
+    signals, size = binding.setup.signals, len(binding.trials.table)
+    p = Values(
+        binding.neutral
+        | {name: value[binding.contexts[0]] for name, value in binding.table(NO_POINT).items()}
+    )
+    reports, same = np.full((2, len(signals), size), np.nan), np.full((2, size), np.nan)
+    for interval in range(len(binding.contexts)):
+        for layout, rows, inputs in by_layout(binding, interval):
+            noise = [*rng.standard_normal((len(layout.present), len(rows))), rng.random(len(rows))]
+            *percepts, same[interval, rows] = in_chunks(draw, layout, [*inputs, *noise])
+            for signal, percept in zip(layout.present, percepts, strict=True):
+                reports[interval, signals.index(signal), rows] = percept
+        for index, signal in enumerate(signals):
+            reports[interval, index] += p.within(signal.dimension).motor_sd * rng.standard_normal(size)
+    return Percepts(reports[0], reports[1], same[0], p)

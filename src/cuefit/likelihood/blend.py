@@ -1,0 +1,134 @@
+"""Reports of an observer whose percept is a blend of estimates: model averaging.
+
+A posterior mean rises with its own measurement, so on a line that climbs with every estimate the percept
+passes the report once. Finding that point integrates the line exactly; nodes cover the other directions.
+"""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from cuefit.likelihood import normal
+from cuefit.likelihood.forms import Forms, Reported, chance_of_judgement
+from cuefit.likelihood.nodes import expectation
+from cuefit.likelihood.polynomial import Polynomial, dot, turned, variable
+from cuefit.observers.rules import Rule, posterior
+from cuefit.parameters import Value
+
+REACH = 1e3  # SDs along a line beyond which a crossing is as good as none
+
+
+class Line(NamedTuple):
+    """The hypotheses along a line, as the factors of 1, t and t²."""
+
+    estimates: Sequence[Sequence[Value]]
+    log_weights: Sequence[Sequence[Value]]
+
+    def percept(self, t: Value) -> tuple[Value, Value]:
+        """The blend at `t`, and its slope."""
+        shares = posterior([dot([1, t], [c, dot([1, t], [b, a])]) for c, b, a in self.log_weights])
+        estimates = [start + rise * t for start, rise, _ in self.estimates]
+        percept = dot(shares, estimates)
+        slopes = [
+            dot([1, dot([1, 2 * t], [b, a])], [rise, estimate - percept])
+            for (_, rise, _), (_, b, a), estimate in zip(
+                self.estimates, self.log_weights, estimates, strict=True
+            )
+        ]
+        return percept, dot(shares, slopes)
+
+    def crossing(self, report: Value) -> Value:
+        """Where the percept equals `report`. The last Newton step alone carries the gradient."""
+        t = _newton(*jax.lax.stop_gradient((self, report)))
+        percept, slope = self.percept(t)
+        return t - normal.clip((percept - report) * jax.lax.stop_gradient(1 / slope), -0.1, 0.1)
+
+
+def log_blend(forms: Forms, rule: Rule, same: Value | None, level: Value) -> Value:
+    forms = forms.with_motor_noise(1)
+    first = forms.reports[0]
+    slopes = [[estimate.coefficient(i) for i in range(forms.size)] for estimate in first.estimates]
+    scales = [jax.lax.rsqrt(dot(slope, slope)) for slope in slopes]
+    direction = [dot(parts, scales) for parts in zip(*slopes, strict=True)]
+    length = jax.lax.rsqrt(dot(direction, direction))
+    last = forms.size - 1
+    noise = turned([x * length for x in direction], variable(last), [variable(i) for i in range(last)])
+
+    def aligned(polynomials: Sequence[Polynomial]) -> list[Polynomial]:
+        return [Polynomial.of(polynomial(noise)) for polynomial in polynomials]
+
+    more = len(forms.reports) > 1 or same is not None
+    placed = more and first.high is not None
+    # Densities are taken against that under the nearest hypothesis, so that far reports do not underflow.
+    nearest = [
+        normal.log_density((first.low - e.coefficient()) * s)
+        for e, s in zip(first.estimates, scales, strict=True)
+    ]
+    reference = jax.lax.stop_gradient(reduce(jnp.maximum, nearest)) if first.high is None else 0.0
+
+    def integrand(terms: Any, node: Sequence[Value], sharpness: Value) -> Value:
+        (first, *others), log_weights, same, reference = terms
+        line = Line(
+            *(
+                [[part(node) for part in p.powers_of(last)] for p in ps]
+                for ps in (first.estimates, log_weights)
+            )
+        )
+        t = line.crossing(first.low)
+        if first.high is None:
+            height = jnp.exp(normal.clip(normal.log_density(t) - reference, -jnp.inf, 200))
+            chance = height / (abs(line.percept(t)[1]) + normal.TINY)
+        else:
+            high = line.crossing(first.high)
+            chance = normal.between(t, high)
+            t = normal.within(t, high, node[last]) if placed else t
+        if more:
+            point = [*node[:last], t]
+            weights = [form(point) for form in log_weights]
+            for other in others:
+                chance *= _chance_given_percept(other, posterior(weights), point, sharpness)
+            if same is not None:
+                chance *= chance_of_judgement(rule, weights, forms.common, same, sharpness)
+        return chance
+
+    reports = [report._replace(estimates=aligned(report.estimates)) for report in forms.reports]
+    terms = (reports, aligned(forms.log_weights), same, reference)
+    return reference + normal.floored_log(expectation(integrand, terms, last + placed, level))
+
+
+def _chance_given_percept(
+    report: Reported, shares: Sequence[Value], point: Sequence[Value], sharpness: Value
+) -> Value:
+    """Of a further report, whose percept is settled at each node."""
+    percept = dot(shares, [estimate(point) for estimate in report.estimates])
+    motor = 0 if report.motor_sd is None else report.motor_sd
+    if report.high is None:
+        return jnp.exp(normal.log_density((report.low - percept) / motor)) / motor
+    slope = [value for monomial, value in report.estimates[0].terms.items() if monomial]
+    scale = jax.lax.rsqrt(motor**2 + dot(slope, slope) / sharpness**2 / 4)
+    return normal.between((report.low - percept) * scale, (report.high - percept) * scale)
+
+
+def _newton(line: Line, report: Value) -> Value:
+    """The crossing lies between those of the estimates, and bisection keeps the steps there."""
+    own = [jnp.clip((report - start) / rise, -REACH, REACH) for start, rise, _ in line.estimates]
+
+    def improve(state: tuple[Value, ...]) -> tuple[Value, ...]:
+        count, t, low, high, last = state
+        percept, slope = line.percept(t)
+        step = (percept - report) / slope
+        low, high = jnp.where(step < 0, t, low), jnp.where(step < 0, high, t)
+        trusted = abs(step) < jnp.minimum(high - low, 0.7 * last) + 1e-6
+        aim = jnp.where(trusted, t - step, (low + high) / 2)
+        return count + 1, aim, low, high, abs(aim - t)
+
+    def unsettled(state: tuple[Value, ...]) -> Value:
+        return (state[0] < 40) & (state[-1].max() > 3e-2)
+
+    low, high = reduce(jnp.minimum, own), reduce(jnp.maximum, own)
+    middle = (low + high) / 2
+    middle = dot(posterior([c + middle * (b + middle * a) for c, b, a in line.log_weights]), own)
+    return jax.lax.while_loop(unsettled, improve, (0, middle, low, high, 2 * (high - low) + 1))[1]

@@ -1,0 +1,147 @@
+"""One participant's answers, arranged so that their probabilities can be computed quickly."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from cuefit.errors import InputError, quoted
+from cuefit.likelihood.compiled import in_chunks
+from cuefit.likelihood.kernel import Layout, log_probability_and_slopes
+from cuefit.tasks import questions
+from cuefit.tasks.same import Same
+from cuefit.tasks.task import Setup, Task
+from cuefit.trials.distinct import distinct_columns
+from cuefit.trials.table import Trials
+
+MOST_JOINT_ANSWERS = 4
+
+LayoutFor: TypeAlias = Callable[..., Layout]  # (present, tasks, tested) -> the layout
+
+
+class Group(NamedTuple):
+    """The distinct cases of one layout. A case is one answer, or with joint reports one trial."""
+
+    layout: Layout
+    data: np.ndarray  # (stimuli and answer fields, cases)
+    contexts: np.ndarray  # (intervals, cases): which column of the parameter table each case takes
+
+    def take(self, cases: np.ndarray) -> "Group":
+        return Group(self.layout, self.data[:, cases], self.contexts[:, cases])
+
+
+@dataclass(frozen=True)
+class Cases:
+    groups: Sequence[Group]
+    weights: np.ndarray  # how often each case occurred, through all groups in order
+
+    def split(self, values: np.ndarray) -> list[np.ndarray]:
+        return np.split(values, np.cumsum([group.data.shape[1] for group in self.groups])[:-1])
+
+    def take(self, chosen: np.ndarray) -> "Cases":
+        parts = zip(self.groups, self.split(chosen), strict=True)
+        return Cases([group.take(part) for group, part in parts if part.any()], self.weights[chosen])
+
+    def batches(self, levels: np.ndarray | int) -> Iterator[tuple[Group, int, slice | np.ndarray]]:
+        """The cases that share both a layout and a level, and where they are among all the cases."""
+        start = 0
+        for group, mine in zip(
+            self.groups, self.split(np.broadcast_to(levels, len(self.weights))), strict=True
+        ):
+            if mine.min() == mine.max():
+                yield group, mine[0], slice(start, start + len(mine))
+            else:
+                for level in np.unique(mine):
+                    yield group.take(mine == level), level, start + np.flatnonzero(mine == level)
+            start += len(mine)
+
+    def thinned(self, size: int) -> "Cases":
+        """About `size` cases, at even steps through the sorted answers, weighted to stand for them all."""
+        if len(self.weights) <= size:
+            return self
+        step = self.weights.sum() / size
+        hits = np.diff(np.floor(np.cumsum(self.weights) / step + 0.5), prepend=0)
+        return replace(self, weights=hits * step).take(hits > 0)
+
+
+class Origins(NamedTuple):
+    """For each answer (or joint trial): its trial, its case, and its column or columns."""
+
+    trials: np.ndarray
+    cases: np.ndarray
+    columns: np.ndarray
+
+
+def evaluate_group(group: Group, table: Mapping[str, np.ndarray], level: int) -> np.ndarray:
+    """Log probabilities, then their slopes for each row of parameters: (1 + rows, points, cases).
+
+    `table` has the values of each parameter, with shape (points, contexts).
+    """
+    parameters = [table[name][:, contexts] for contexts in group.contexts for name in group.layout.varying]
+    return in_chunks(log_probability_and_slopes, group.layout, [*parameters, *group.data], np.int32(level))
+
+
+def arrange(
+    setup: Setup, trials: Trials, contexts: np.ndarray, layout_for: LayoutFor
+) -> tuple[Cases, Origins]:
+    """Sort the answers into groups of distinct cases. `contexts` has shape (intervals, trials)."""
+    asked = questions(trials)
+    if not asked:
+        raise InputError("There are no answers to score. They go in resp_<cue>, side, same or chose_test.")
+    answers = {
+        column: np.array(
+            np.broadcast_arrays(*task.read(setup, trials, column), task.log_guess(trials, column)), float
+        )
+        for column, task in asked.items()
+    }
+    standard, test = setup.stimuli(trials), setup.stimuli(trials, "test")
+    parts: dict[Layout, list[tuple[np.ndarray, np.ndarray, str]]] = {}
+    for columns, rows in _scored_together(setup, trials, asked):
+        tasks = tuple(asked[column] for column in columns)
+        intervals = 1 + tasks[0].two_intervals
+        stimuli = np.concatenate([standard, test][:intervals])[:, rows]
+        patterns, pattern = distinct_columns(~np.isnan(stimuli))
+        for number, shown in enumerate(patterns.T):
+            present, *tested = map(setup.shown, np.split(shown, intervals))
+            mine = rows[pattern == number]
+            fields = [contexts[:intervals, mine], stimuli[shown][:, pattern == number]]
+            fields += [answers[column][:, mine] for column in columns]
+            layout = layout_for(present, tasks, *tested)
+            parts.setdefault(layout, []).append((np.concatenate(fields), mine, " and ".join(columns)))
+
+    groups, origins, total = [], [], 0
+    for layout, found in parts.items():
+        cases, case = distinct_columns(np.concatenate([fields for fields, _, _ in found], axis=1))
+        intervals = 1 + bool(layout.tested)
+        groups.append(Group(layout, cases[intervals:], cases[:intervals].astype(int)))
+        names = np.concatenate([np.full(len(rows), name, object) for _, rows, name in found])
+        origins.append((np.concatenate([rows for _, rows, _ in found]), case + total, names))
+        total += cases.shape[1]
+    where = Origins(*map(np.concatenate, zip(*origins, strict=True)))
+    return Cases(groups, np.bincount(where.cases, trials.counts[where.trials])), where
+
+
+def _scored_together(
+    setup: Setup, trials: Trials, asked: Mapping[str, Task]
+) -> Iterator[tuple[list[str], np.ndarray]]:
+    """Each set of columns that is scored as one, with the trials on which it is."""
+    answered = trials.table[list(asked)].notna().to_numpy().T
+    if not setup.joint:
+        yield from (([column], np.flatnonzero(rows)) for column, rows in zip(asked, answered, strict=True))
+        return
+    patterns, pattern = distinct_columns(answered)
+    for number, given in enumerate(patterns.T):
+        columns = [column for column, there in zip(asked, given, strict=True) if there]
+        rows, tasks = np.flatnonzero(pattern == number), [asked[column] for column in columns]
+        if len(tasks) > 1 and (
+            len(tasks) > MOST_JOINT_ANSWERS
+            or any(task.two_intervals for task in tasks)
+            or sum(isinstance(task, Same) for task in tasks) > 1
+        ):
+            raise InputError(
+                f"{trials.place(rows[0])}: {quoted(columns)} cannot be scored jointly. Joint reports take up to"
+                f' {MOST_JOINT_ANSWERS} answers about one interval, with one "same". Use separate reports.'
+            )
+        if columns:
+            yield columns, rows

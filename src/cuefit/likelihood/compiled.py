@@ -1,0 +1,65 @@
+"""Running JAX functions on NumPy arrays, in float64, with one compilation for data of any size."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache, partial
+from threading import Lock
+from typing import Any
+
+import jax
+import numpy as np
+import platformdirs
+
+CHUNK = 512  # trials in one call: enough to hide its cost, and few enough to stay in the processor's cache
+
+
+class _Program:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.lock = Lock()  # so that threads wait for one compilation, and do not each repeat it
+        self.executable: Any = None
+
+    def compiled_for(self, *arguments: Any) -> Any:
+        with self.lock:
+            if self.executable is None:
+                lowered = jax.jit(self.function).lower(*arguments)
+                self.executable = lowered.compile({"xla_cpu_prefer_vector_width": 512})
+        return self.executable
+
+
+@lru_cache(maxsize=256)
+def _program(function: Callable[..., Any], static: Hashable) -> _Program:
+    return _Program(partial(function, static))
+
+
+_finding = Lock()
+
+
+def in_chunks(
+    function: Callable[..., Sequence[Any]], static: Hashable, rows: Sequence[np.ndarray], *shared: Any
+) -> np.ndarray:
+    """Apply `function(static, packed, *shared)`, where `packed` stacks `rows`, which broadcast together.
+
+    Each of its outputs must have one value for each column of `packed`. The result stacks them.
+    """
+    shape = np.broadcast_shapes(*(row.shape for row in rows))
+    size = int(np.prod(shape))
+    packed = np.empty((len(rows), -(-size // CHUNK) * CHUNK))
+    for line, row in zip(packed, rows, strict=True):
+        line[:size].reshape(shape)[...] = row
+    packed[:, size:] = packed[:, :1]
+    chunks = np.ascontiguousarray(packed.reshape(len(rows), -1, CHUNK).swapaxes(0, 1))
+    with _finding:
+        program = _program(function, static)
+    with jax.enable_x64(True), jax.default_device(jax.devices("cpu")[0]):
+        run = program.compiled_for(chunks[0], *shared)
+        outputs = [run(chunk, *shared) for chunk in chunks]
+    return np.concatenate([np.stack([np.asarray(o) for o in part]) for part in outputs], axis=1)[
+        :, :size
+    ].reshape(-1, *shape)
+
+
+def keep_compilations() -> None:
+    """Store compiled code in the user's cache folder. This is a setting of the whole process."""
+    if not jax.config.values["jax_compilation_cache_dir"]:
+        jax.config.update("jax_compilation_cache_dir", str(platformdirs.user_cache_path("cuefit")))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)

@@ -1,0 +1,76 @@
+"""A trial's beliefs as polynomials in its noise, and the chance of a choice at a node."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from cuefit.likelihood.polynomial import Polynomial, dot, turned, variable
+from cuefit.observers.rules import Rule, same_or_different
+from cuefit.observers.scene import Scene
+from cuefit.parameters import Value
+from cuefit.tasks.events import Report
+
+
+class Reported(NamedTuple):
+    """A report, with the estimate that each hypothesis would give."""
+
+    estimates: Sequence[Polynomial]
+    low: Value
+    high: Value | None
+    motor_sd: Value | None
+
+
+class Forms(NamedTuple):
+    size: int  # sources of noise
+    log_weights: Sequence[Polynomial]  # against the last hypothesis
+    reports: Sequence[Reported]
+    common: Sequence[bool]
+
+    def with_motor_noise(self, count: int) -> "Forms":
+        """The same, with the motor noise of the first `count` reports as further sources."""
+        size, reports = self.size, list(self.reports)
+        for index, report in enumerate(reports[:count]):
+            if report.motor_sd is not None:
+                noisy = [estimate + variable(size) * report.motor_sd for estimate in report.estimates]
+                size, reports[index] = size + 1, report._replace(estimates=noisy, motor_sd=None)
+        return self._replace(size=size, reports=reports)
+
+
+def forms(scene: Scene, reports: Sequence[Report]) -> Forms:
+    size = len(scene.sources)
+    beliefs = scene.infer([variable(number) for number in range(size)])
+    reported = [
+        Reported(
+            [dot([by[signal] for signal in target], list(target.values())) for by in beliefs.estimates], *rest
+        )
+        for target, *rest in reports
+    ]
+    *others, last = map(Polynomial.of, beliefs.log_weights)
+    return Forms(size, [*(other - last for other in others), Polynomial({})], reported, beliefs.common)
+
+
+def across_the_edge(log_weights: Sequence[Polynomial], guide: int, start: int, stop: int) -> list[Polynomial]:
+    """Turn variables `start` to `stop`, so that the last runs where log weight `guide` curves most.
+
+    Lines in that direction cross the edges of its region squarely, and leave the other variables smooth.
+    """
+    numbers = range(start, stop)
+    if len(numbers) < 2:
+        return list(log_weights)
+    form = log_weights[guide]
+    curvature = [[form.coefficient(*sorted((i, j))) * (1 + (i == j)) for j in numbers] for i in numbers]
+    # One power iteration. Alternating signs lean the start along the disparity between neighbouring cues.
+    guess = [(-1.0) ** number * (1 + number / 8) for number in range(len(numbers))]
+    direction = [1e-9 * x - dot(row, guess) for x, row in zip(guess, curvature, strict=True)]
+    length = jax.lax.rsqrt(dot(direction, direction))
+    *others, last = map(variable, numbers)
+    noise = [*map(variable, range(start)), *turned([x * length for x in direction], last, others)]
+    return [Polynomial.of(form(noise)) for form in log_weights]
+
+
+def chance_of_judgement(
+    rule: Rule, log_weights: Sequence[Value], common: Sequence[bool], same: Value, sharpness: Value
+) -> Value:
+    return jnp.where(same > 0, *rule.chances(same_or_different(log_weights, common), sharpness))

@@ -1,0 +1,31 @@
+"""The chance of answering "same" or "different"."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax.numpy as jnp
+
+from cuefit.likelihood import normal
+from cuefit.likelihood.forms import Forms, across_the_edge, chance_of_judgement
+from cuefit.likelihood.nodes import expectation, rounding
+from cuefit.observers.observer import log_weight
+from cuefit.observers.rules import Rule
+from cuefit.parameters import Value
+
+
+def log_judgement(forms: Forms, rule: Rule, same: Value, level: Value) -> Value:
+    if len(set(forms.common)) == 1:
+        return log_weight(jnp.where((same > 0) == forms.common[0], 1.0, 0.0))
+    last = forms.size - 1
+    log_weights = across_the_edge(forms.log_weights, list(forms.common).index(True), 0, forms.size)
+    exact_line = rule.decisive and len(log_weights) == 2
+
+    def integrand(terms: Any, node: Sequence[Value], sharpness: Value) -> Value:
+        log_weights, same, eased = terms
+        if exact_line:
+            along = [part(node) for part in log_weights[0].powers_of(last)]
+            return normal.chance_positive(along, jnp.where((same > 0) == forms.common[0], 1, -1), eased)
+        return chance_of_judgement(rule, [form(node) for form in log_weights], forms.common, same, sharpness)
+
+    terms = (log_weights, same, rounding(level))
+    return normal.floored_log(expectation(integrand, terms, forms.size - exact_line, level))

@@ -1,0 +1,104 @@
+"""The compiled log probability of one kind of trial, and its gradient."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import jax
+import jax.numpy as jnp
+
+from cuefit.likelihood import normal
+from cuefit.likelihood.blend import log_blend
+from cuefit.likelihood.forms import forms
+from cuefit.likelihood.judgement import log_judgement
+from cuefit.likelihood.mixture import log_mixture
+from cuefit.observers.observer import log_weight
+from cuefit.observers.scene import Scene, difference, scene
+from cuefit.parameters import Signal, Value, Values
+from cuefit.tasks.events import Judgement, Report
+from cuefit.tasks.task import Answer, Setup, Task
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What trials must share to share compiled code. It also says how their numbers are packed."""
+
+    setup: Setup
+    varying: tuple[str, ...]  # parameters that are passed in
+    constants: tuple[tuple[str, float], ...]  # parameters left at their neutral values
+    present: tuple[Signal, ...]
+    tasks: tuple[Task, ...] = ()  # one for each answer that is scored together
+    tested: tuple[Signal, ...] = ()  # present in the test interval
+
+    @property
+    def parameter_rows(self) -> int:
+        """A test interval has its own values, since a formula may read its stimuli."""
+        return len(self.varying) * (2 if self.tested else 1)
+
+    def values(self, parameters: Sequence[Value]) -> Values:
+        return Values({**dict(self.constants), **dict(zip(self.varying, parameters, strict=False))})
+
+    def scene(self, parameters: Sequence[Value], stimuli: Sequence[Value], merge: bool) -> Scene:
+        def interval(parameters: Sequence[Value], stimuli: Mapping[Signal, Value]) -> Scene:
+            return scene(self.setup.observer, self.values(parameters), self.setup.cues, stimuli, merge)
+
+        standard = interval(parameters, dict(zip(self.present, stimuli, strict=False)))
+        if not self.tested:
+            return standard
+        tests = dict(zip(self.tested, stimuli[len(self.present) :], strict=False))
+        return difference(interval(parameters[len(self.varying) :], tests), standard)
+
+
+def log_probability_and_slopes(layout: Layout, packed: Value, level: Value) -> list[Value]:
+    """`packed` has a column for each trial: its parameters, its stimuli, and each `Answer` and its log guess."""
+    parameters, data = list(packed[: layout.parameter_rows]), list(packed[layout.parameter_rows :])
+    value, pull_back = jax.vjp(lambda varied: log_probability(layout, varied, data, level), parameters)
+    return [value, *pull_back(jnp.ones_like(value))[0]]
+
+
+def log_probability(
+    layout: Layout, parameters: Sequence[Value], data: Sequence[Value], level: Value
+) -> Value:
+    stimuli, fields = len(layout.present) + len(layout.tested), len(Answer._fields)
+    answers = [Answer(*data[start : start + fields]) for start in range(stimuli, len(data), fields + 1)]
+    log_guesses = data[stimuli + fields :: fields + 1]
+    p = layout.values(parameters)
+    events = [
+        task.event(p, _target(layout, answer), answer)
+        for task, answer in zip(layout.tasks, answers, strict=True)
+    ]
+    merge = not any(isinstance(event, Judgement) for event in events)
+    trial = layout.scene(parameters, data[:stimuli], merge)
+
+    # Each answer lapses on its own, so every subset of them may be the ones that were meant.
+    log_lapse, log_meant = log_weight(p.lapse), log_weight(1 - p.lapse)
+    cases = []
+    for size in range(len(events) + 1):
+        for meant in combinations(range(len(events)), size):
+            terms = [
+                log_meant + answer.log_factor if index in meant else log_lapse + log_guesses[index]
+                for index, answer in enumerate(answers)
+            ]
+            cases.append(sum(terms) + _log_integral(layout, trial, [events[i] for i in meant], level))
+    return normal.log_total(cases, [1.0] * len(cases))
+
+
+def _target(layout: Layout, answer: Answer) -> dict[Signal, Value]:
+    signals = layout.tested or layout.present
+    if len(signals) == 1:
+        return {signals[0]: 1.0}
+    return {
+        signal: jnp.where(answer.target == layout.setup.signals.index(signal), 1.0, 0.0) for signal in signals
+    }
+
+
+def _log_integral(layout: Layout, trial: Scene, events: Sequence[Report | Judgement], level: Value) -> Value:
+    if not events:
+        return 0.0
+    reports = [event for event in events if isinstance(event, Report)]
+    same = next((event.same for event in events if isinstance(event, Judgement)), None)
+    found, rule = forms(trial, reports), layout.setup.rule
+    if not reports:
+        return log_judgement(found, rule, same, level)
+    integrate = log_blend if rule.blends and len(found.log_weights) > 1 else log_mixture
+    return integrate(found, rule, same, level)

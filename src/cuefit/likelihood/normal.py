@@ -1,0 +1,89 @@
+"""Normal probabilities that keep their digits, and their gradients, far into the tails."""
+
+from collections.abc import Sequence
+from functools import reduce
+from math import log, pi, sqrt
+
+import jax
+import jax.numpy as jnp
+from jax.scipy.special import ndtri
+
+from cuefit.parameters import Value
+
+LOG_ROOT_2PI = log(2 * pi) / 2
+TINY = 1e-140  # its inverse square is still finite
+UNDERFLOW = 25.0  # SDs beyond which a tail is continued by its asymptote
+
+
+def log_density(z: Value) -> Value:
+    return -0.5 * z * z - LOG_ROOT_2PI
+
+
+def below(z: Value) -> Value:
+    return 0.5 * jax.lax.erfc(z * -sqrt(0.5))
+
+
+def between(low: Value, high: Value) -> Value:
+    _, low, high = _lower_side(low, high)
+    return below(high) - below(low)
+
+
+def log_between(low: Value, high: Value) -> Value:
+    _, low, high = _lower_side(low, high)
+    far = jnp.where(high < -UNDERFLOW, high, -UNDERFLOW)
+    inward = -UNDERFLOW - far
+    beyond = (UNDERFLOW**2 - far**2) / 2 - jnp.log(far / -UNDERFLOW)
+    return floored_log(below(high + inward) - below(low + inward)) + beyond
+
+
+def within(low: Value, high: Value, z: Value) -> Value:
+    """Maps a standard normal `z` to the same quantile of a standard normal cut to (low, high)."""
+    side, low, high = _lower_side(low, high)
+    start = below(low)
+    quantile = start + below(side * z) * (below(high) - start)
+    return side * clip(_quantile(clip(quantile, TINY, 1 - 1e-15)), low, high)
+
+
+def chance_positive(quadratic: Sequence[Value], sign: Value, rounding: Value) -> Value:
+    """P(sign·(c + b·t + a·t²) > 0) for a standard normal t, given (c, b, a).
+
+    As the roots part, the chance grows like a square root, whose infinite slope would upset a search.
+    `rounding` is the distance between the roots over which that start is eased.
+    """
+    constant, linear, square = quadratic
+    inverse = 1 / jnp.where(abs(square) < 1e-9, -1e-9, square)
+    centre = -0.5 * abs(linear * inverse)
+    reach = centre**2 - constant * inverse
+    reach = jnp.where(reach > 0, reach * jax.lax.rsqrt(jnp.sqrt(reach**2 + rounding**4)), 0)
+    inside = sign * inverse < 0
+    flip = jnp.where(inside, 1.0, -1.0)
+    return below(flip * (centre + reach)) - flip * below(centre - reach)
+
+
+def clip(value: Value, low: Value, high: Value) -> Value:
+    """Like `jnp.clip`, with a gradient that costs half as much."""
+    return jnp.where(value < low, low, jnp.where(value > high, high, value))
+
+
+def floored_log(value: Value) -> Value:
+    return jnp.log(jnp.where(value < TINY, TINY, value))
+
+
+def log_total(logs: Sequence[Value], factors: Sequence[Value]) -> Value:
+    """log Σ factor·exp(log)"""
+    top = reduce(jnp.maximum, jax.lax.stop_gradient(logs))
+    return top + floored_log(sum(jnp.exp(a - top) * b for a, b in zip(logs, factors, strict=True)))
+
+
+def _lower_side(low: Value, high: Value) -> tuple[Value, Value, Value]:
+    """The interval, mirrored if need be into the lower tail, where small probabilities are exact."""
+    mirror = low + high > 0
+    return jnp.where(mirror, -1.0, 1.0), jnp.where(mirror, -high, low), jnp.where(mirror, -low, high)
+
+
+@jax.custom_jvp
+def _quantile(probability: Value) -> Value:
+    return ndtri(probability)
+
+
+_quantile.defjvps(lambda change, z, _: change * jnp.exp(-log_density(z)))

@@ -1,0 +1,142 @@
+"""A model as plain data. The library, the command line and config files all build this one object."""
+
+from collections.abc import Mapping, Sequence
+from math import isnan
+from types import MappingProxyType
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    FiniteFloat,
+    PlainSerializer,
+    model_validator,
+)
+
+from cuefit.errors import InputError, plain_validation, unknown
+from cuefit.formula import parse
+from cuefit.observers import look_up
+
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+]
+
+
+class Plain(BaseModel):
+    """Immutable, strict about its keys, and exact in JSON."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="strings")
+
+    def _check(self, place: str, fields: Mapping[str, Any]) -> None:
+        for key in fields.keys() - type(self).model_fields.keys():
+            raise unknown(f"{place} option", key, type(self).model_fields)
+        with plain_validation(place):
+            BaseModel.__init__(self, **fields)
+
+
+class Free(Plain):
+    """A parameter to be fitted: between `low` and `high`, with one value for each level of `by`.
+
+    Bounds that are left out follow the scale of each participant's data. `start` is tried first.
+    """
+
+    low: float | None = None
+    high: float | None = None
+    by: Names = ()
+    start: FiniteFloat | None = None
+
+    def __init__(self, low: float | None = None, high: float | None = None, **options: Any) -> None:
+        self._check("Free", {"low": low, "high": high, **options})
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        low, high = (-float("inf") if self.low is None else self.low), self.high
+        if not low < (float("inf") if high is None else high):
+            raise ValueError(f"the low bound ({self.low}) must be below the high bound ({high})")
+        if self.start is not None and (self.start < low or (high is not None and self.start > high)):
+            raise ValueError(f"the start ({self.start:g}) must lie between the bounds")
+        return self
+
+
+def _setting(given: Any) -> Any:
+    """A number fixes a parameter, text is a formula, and `Free` (or its fields) frees it."""
+    if isinstance(given, Free):
+        return given
+    if isinstance(given, Mapping):
+        return Free(**given)
+    try:
+        number = float(given)
+    except (TypeError, ValueError, OverflowError):
+        if isinstance(given, str):
+            return parse(given).text
+        number = float("nan")
+    if isnan(number) or isinstance(given, bool):
+        raise ValueError(f"{given!r} is not a number, a formula or Free(low, high)")
+    return number
+
+
+Setting = Annotated[float | Free | str, BeforeValidator(_setting)]
+Settings = Annotated[
+    Mapping[str, Setting],
+    AfterValidator(MappingProxyType),
+    PlainSerializer(dict, return_type=dict[str, float | Free | str]),
+]
+
+
+class Model(Plain):
+    """An observer, a decision rule, and what is known about their parameters.
+
+    name: such as "fusion" or "causal-matching"; `cuefit models` lists them.
+    params: for any parameter, a number, a `Free`, or a formula.
+    reports: whether a trial's answers come from "separate" measurements or a "joint" one.
+    label: what results call the model.
+    log_scale: encode the logarithm of the stimulus, in all dimensions or in those named.
+    judged_cue: the cue that `side` and `chose_test` are about when two are present.
+    """
+
+    name: str
+    params: Settings = MappingProxyType({})
+    reports: Literal["separate", "joint"] = "separate"
+    label: str = ""
+    log_scale: bool | Names = False
+    judged_cue: str | None = None
+
+    def __init__(self, name: str, params: Mapping[str, Any] | None = None, **options: Any) -> None:
+        label = options.pop("label", None) or name
+        self._check(f'Model "{label}"', {"name": name, "params": params or {}, "label": label, **options})
+        look_up(self.name)
+
+    def replace(self, **changes: Any) -> "Model":
+        """A copy with some fields changed."""
+        return Model(**{**dict(self), **changes})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model.model_validate, (self.model_dump(),)
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
+        return self
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.label, frozenset(self.params.items())))
+
+
+DEFAULT_MODELS = ("segregation", "fusion", "causal-averaging", "causal-selection", "causal-matching")
+
+
+def as_model(model: Model | str) -> Model:
+    if not isinstance(model, Model | str):
+        raise InputError('Give a model, such as Model("causal-matching"), and then the data.')
+    return Model(model) if isinstance(model, str) else model
+
+
+def as_models(models: Model | str | Sequence[Model | str]) -> list[Model]:
+    found = [as_model(model) for model in (models if isinstance(models, list | tuple) else [models])]
+    if not found:
+        raise InputError("Give at least one model.")
+    labels = [model.label for model in found]
+    for label in labels:
+        if labels.count(label) > 1:
+            raise InputError(f'Two models are called "{label}". Give each its own label.')
+    return found

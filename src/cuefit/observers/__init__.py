@@ -1,0 +1,52 @@
+"""From trials to percepts. Each observer is one file, and one line in `OBSERVERS`."""
+
+from cuefit.errors import InputError, unknown
+from cuefit.observers.causal import Causal, Partitions
+from cuefit.observers.fixed_criterion import DivergenceCriterion, DPrimeCriterion, FixedCriterion
+from cuefit.observers.fusion import Fusion
+from cuefit.observers.observer import Observer
+from cuefit.observers.rules import RULES, Rule
+from cuefit.observers.segregation import Segregation
+from cuefit.observers.switching import Switching
+
+OBSERVERS: dict[str, Observer] = {
+    "segregation": Segregation(),
+    "fusion": Fusion(),
+    "causal": Causal(),
+    "partitions": Partitions(),
+    "switching": Switching(),
+    "fixed-criterion": FixedCriterion(),
+    "fixed-criterion-dprime": DPrimeCriterion(),
+    "fixed-criterion-kl": DivergenceCriterion(),
+}
+
+
+def register(name: str, observer: Observer) -> None:
+    """Make your own observer available as `Model(name)`, and as `Model(f"{name}-{rule}")`."""
+    if name in OBSERVERS and is_built_in(OBSERVERS[name]):
+        raise InputError(f'"{name}" is one of cuefit\'s own observers. Choose another name.')
+    OBSERVERS[name] = observer
+
+
+def is_built_in(observer: Observer) -> bool:
+    return type(observer).__module__.startswith(f"{__name__}.")
+
+
+def model_names() -> list[str]:
+    return [
+        f"{name}-{rule}" if len(observer.rules) > 1 else name
+        for name, observer in OBSERVERS.items()
+        for rule in observer.rules
+    ]
+
+
+def look_up(model: str) -> tuple[Observer, Rule]:
+    """The observer and the decision rule that a name such as `causal-matching` stands for."""
+    if model in OBSERVERS:
+        return OBSERVERS[model], RULES[OBSERVERS[model].rules[0]]
+    name, _, rule = model.rpartition("-")
+    if name not in OBSERVERS or rule not in RULES:
+        raise unknown("model", model, model_names())
+    if rule not in OBSERVERS[name].rules:
+        raise InputError(f'"{name}" has no choice of decision rule, so "{model}" is no model. Use "{name}".')
+    return OBSERVERS[name], RULES[rule]

@@ -1,0 +1,77 @@
+"""From stimuli to measurements: the noise that there is, and the noise that the observer assumes."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import jax.numpy as jnp
+
+from cuefit.parameters import (
+    CORRELATION,
+    FACTOR,
+    GROWTH,
+    NOISE,
+    OFFSET,
+    Parameter,
+    Signal,
+    Value,
+    Values,
+    unless_zero,
+)
+
+ENCODING = (
+    Parameter("sigma", NOISE, "SD of the cue's sensory noise", per="cue"),
+    Parameter("gain", FACTOR, "slope of measurement on stimulus, unknown to the observer", "cue", 1, False),
+    Parameter("shift", OFFSET, "offset of the measurement, unknown to the observer", "cue", 0, False),
+    Parameter("weber", GROWTH, "growth of the noise with |stimulus|", "cue", 0, False),
+    Parameter("assumed_sigma", NOISE, "the SD that the observer believes; else sigma", "cue", fitted=False),
+    Parameter(
+        "rho", CORRELATION, "correlation of the two cues' noise", neutral=0, fitted=False, between_cues=True
+    ),
+    Parameter("frame_scale", FACTOR, "known slope of the cue's coordinates on common ones", "cue", 1, False),
+    Parameter("frame_origin", OFFSET, "the common origin in the cue's own coordinates", "cue", 0, False),
+)
+
+
+class Noise(NamedTuple):
+    """The noise that the observer assumes in one dimension, in common coordinates."""
+
+    sd: Mapping[str, Value]  # for each cue that is present
+    rho: Value | None = None
+
+    def precision(self) -> dict[tuple[str, str], Value]:
+        """The entries of the inverse covariance that are not zero."""
+        if self.rho is None or len(self.sd) != 2:
+            return {(cue, cue): sd**-2 for cue, sd in self.sd.items()}
+        scale = 1 / (1 - self.rho**2)
+        return {
+            (a, b): (scale if a == b else -self.rho * scale) / (self.sd[a] * self.sd[b])
+            for a in self.sd
+            for b in self.sd
+        }
+
+
+def measure(p: Values, stimuli: Mapping[Signal, Value], draws: Sequence[Value]) -> dict[Signal, Value]:
+    """The measurements that follow from standard normal `draws`, one for each stimulus."""
+    measurements, first_draw = {}, {}
+    for (signal, stimulus), draw in zip(stimuli.items(), draws, strict=True):
+        cue, own = signal.cue, p.within(signal.dimension)
+        if signal.dimension not in first_draw:
+            first_draw[signal.dimension] = draw
+        elif (rho := unless_zero(own.get("rho"))) is not None:
+            draw = rho * first_draw[signal.dimension] + jnp.sqrt(1 - rho**2) * draw
+        sd = own.get("sigma", cue) * (1 + own.get("weber", cue, 0) * abs(stimulus))
+        measurements[signal] = own.get("gain", cue, 1) * stimulus + own.get("shift", cue, 0) + sd * draw
+    return measurements
+
+
+def assumed_noise(p: Values, cues: Sequence[str]) -> Noise:
+    sd = {cue: p.get("assumed_sigma", cue, p.get("sigma", cue)) for cue in cues}
+    return Noise({cue: sd[cue] / p.get("frame_scale", cue, 1) for cue in cues}, unless_zero(p.get("rho")))
+
+
+def to_common_frame(p: Values, cue: str, position: Value) -> Value:
+    return (position - p.get("frame_origin", cue, 0)) / p.get("frame_scale", cue, 1)
+
+
+def to_own_frame(p: Values, cue: str, position: Value) -> Value:
+    return position * p.get("frame_scale", cue, 1) + p.get("frame_origin", cue, 0)

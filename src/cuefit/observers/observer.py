@@ -1,0 +1,95 @@
+"""What an observer is: parameters and hypotheses, from which its inference follows."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import ClassVar, NamedTuple, TypeAlias
+
+import jax.numpy as jnp
+
+from cuefit.observers.encoding import assumed_noise, to_common_frame, to_own_frame
+from cuefit.observers.hypotheses import Cause, Hypothesis, explainer, touching
+from cuefit.parameters import POSITION, SPREAD, Parameter, Signal, Value, Values
+
+PRIOR_MEAN = Parameter("prior_mean", POSITION, "centre of the prior over a cause", neutral=0)
+PRIOR_SD = Parameter("prior_sd", SPREAD, "SD of the prior over a cause")
+
+# The log weight of a hypothesis that is ruled out. It is finite, so that sums and slopes stay defined.
+RULED_OUT = -1e9
+
+
+class Beliefs(NamedTuple):
+    """What an observer makes of its measurements: one entry for each hypothesis."""
+
+    log_weights: Sequence[Value]  # posterior, up to a shared constant
+    estimates: Sequence[Mapping[Signal, Value]]
+    common: Sequence[bool]
+
+
+Infer: TypeAlias = Callable[[Mapping[Signal, Value]], Beliefs]
+
+
+class Observer:
+    """Subclass this with `parameters` and `hypotheses`, and `register` it."""
+
+    parameters: ClassVar[Sequence[Parameter]] = ()
+    rules: ClassVar[Sequence[str]] = ("averaging", "selection", "matching")  # the first is the default
+    judges_sameness: ClassVar[bool] = True
+    one_percept: ClassVar[bool] = False  # whether all cues always seem to be in the same place
+
+    @property
+    def summary(self) -> str:
+        return (type(self).__doc__ or "").strip().partition("\n")[0]
+
+    def hypotheses(self, p: Values, cues: Sequence[str]) -> Sequence[Hypothesis]:
+        """The accounts that the observer weighs, for one dimension. Absent cues are dropped afterwards."""
+        raise NotImplementedError
+
+    def declare(self, signals: Sequence[Signal]) -> Sequence[Parameter]:
+        """The parameters for an experiment with these signals. Raise `InputError` if it cannot be modelled."""
+        return self.parameters
+
+    def inference(self, p: Values, cues: Sequence[str], present: Sequence[Signal], merge: bool) -> Infer:
+        """The map from measurements to beliefs.
+
+        With `merge`, hypotheses that differ only about absent cues become one, and `common` is lost.
+        """
+        shown: dict[str, list[str]] = {}
+        for cue, dimension in present:
+            shown.setdefault(dimension, []).append(cue)
+        views = {dimension: p.within(dimension) for dimension in shown}
+        noise = {dimension: assumed_noise(views[dimension], shown[dimension]) for dimension in shown}
+
+        accounts: dict[Hashable, tuple[Hypothesis, dict[str, list[Cause]]]] = {}
+        listed = list(zip(*(self.hypotheses(view, cues) for view in views.values()), strict=True))
+        for index, parts in enumerate(listed):
+            causes = {d: touching(part.causes, shown[d]) for d, part in zip(shown, parts, strict=True)}
+            key = _identity(causes) if merge else index
+            earlier = accounts[key][0].weight if key in accounts else 0
+            accounts[key] = parts[0]._replace(weight=parts[0].weight + earlier), causes
+        explainers = [{d: explainer(causes[d], noise[d]) for d in shown} for _, causes in accounts.values()]
+        log_priors = [log_weight(hypothesis.weight) for hypothesis, _ in accounts.values()]
+
+        def infer(x: Mapping[Signal, Value]) -> Beliefs:
+            seen = {d: {c: to_common_frame(views[d], c, x[Signal(c, d)]) for c in shown[d]} for d in shown}
+            log_weights, estimates = [], []
+            for log_prior, explain in zip(log_priors, explainers, strict=True):
+                found = {d: explain[d](seen[d]) for d in shown}
+                log_weights.append(log_prior + sum(evidence for evidence, _ in found.values()))
+                estimates.append(
+                    {Signal(c, d): to_own_frame(views[d], c, found[d][1][c]) for c, d in present}
+                )
+            return Beliefs(log_weights, estimates, [hypothesis.common for hypothesis, _ in accounts.values()])
+
+        return infer
+
+
+def _identity(causes: Mapping[str, Sequence[Cause]]) -> Hashable:
+    """Equal for accounts that are built from the very same values, whatever those turn out to be."""
+    return tuple(
+        (dimension, id(c.mean), id(c.sd), *((cue, id(value)) for cue, value in c.loadings.items()))
+        for dimension, listed in causes.items()
+        for c in sorted(listed, key=lambda c: list(c.loadings))
+    )
+
+
+def log_weight(weight: Value) -> Value:
+    return jnp.where(weight > 0, jnp.log(jnp.where(weight > 0, weight, 1)), RULED_OUT)

@@ -1,0 +1,37 @@
+"""A trial as the tasks and the quadrature see it: standard normal noise in, beliefs out."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from cuefit.observers.encoding import measure
+from cuefit.observers.observer import Beliefs, Observer
+from cuefit.parameters import Signal, Value, Values
+
+
+class Scene(NamedTuple):
+    sources: Sequence[Signal]  # the measurement that each source of noise disturbs
+    infer: Callable[[Sequence[Value]], Beliefs]
+
+
+def scene(
+    observer: Observer, p: Values, cues: Sequence[str], stimuli: Mapping[Signal, Value], merge: bool
+) -> Scene:
+    infer = observer.inference(p, cues, list(stimuli), merge)
+    return Scene(list(stimuli), lambda draws: infer(measure(p, stimuli, draws)))
+
+
+def difference(test: Scene, standard: Scene) -> Scene:
+    """Two intervals as one scene, whose percept is that of the test less that of the standard."""
+    split = len(test.sources)
+
+    def infer(draws: Sequence[Value]) -> Beliefs:
+        first, second = test.infer(draws[:split]), standard.infer(draws[split:])
+        # A standard with one cue is compared with whichever cue the test has.
+        pairs = [(a, b, next(iter(b.values()))) for a in first.estimates for b in second.estimates]
+        return Beliefs(
+            [a + b for a in first.log_weights for b in second.log_weights],
+            [{signal: a[signal] - b.get(signal, only) for signal in a} for a, b, only in pairs],
+            [a and b for a in first.common for b in second.common],
+        )
+
+    return Scene([*test.sources, *standard.sources], infer)

@@ -1,0 +1,81 @@
+"""Writing results, so that nothing is lost and nothing is left half written."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+from uuid import uuid4
+
+import pandas as pd
+
+from cuefit.errors import InputError
+
+# A spreadsheet runs a cell that begins with one of these as a formula.
+FORMULA_START = r"^(?=\s*[=+\-@]|[\t\r])"
+
+
+def check_folder(path: Path, *, overwrite: bool, marker: str) -> None:
+    """Refuse a folder that cannot be written, or whose files would be replaced unasked."""
+    nearest = next(folder for folder in (path, *path.absolute().parents) if os.path.lexists(folder))
+    if not nearest.is_dir():
+        raise InputError(f'"{nearest}" is not a folder. Choose another place with --out.')
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f'"{nearest}" cannot be written to. Choose another place with --out.')
+    if (path / marker).exists() and not overwrite:
+        raise InputError(f'"{path / marker}" exists already. Choose another --out, or add --overwrite.')
+
+
+@contextmanager
+def staged_folder(path: Path, *, overwrite: bool, marker: str, owned: tuple[str, ...] = ()) -> Iterator[Path]:
+    """Yield a folder to write in, whose contents appear in `path` only once all are written.
+
+    `marker` is a file whose presence shows that `path` holds earlier results. With `overwrite`, these are
+    replaced, and so is anything named in `owned`. The user's other files in `path` are never touched.
+    """
+    check_folder(path, overwrite=overwrite, marker=marker)
+    exists = path.exists()
+    staging = (path if exists else path.parent) / f".writing-{uuid4().hex}"
+    try:
+        staging.mkdir(parents=True)
+        yield staging
+        if exists:
+            _swap_in(staging, path, owned if (path / marker).exists() else (), overwrite)
+        else:
+            staging.rename(path)
+    except OSError as error:
+        raise InputError(f'"{path}" cannot be written: {error.strerror or error}.') from None
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _swap_in(staging: Path, path: Path, owned: tuple[str, ...], overwrite: bool) -> None:
+    new = sorted(file.relative_to(staging) for file in staging.rglob("*") if file.is_file())
+    stale = [file.relative_to(path) for pattern in owned for file in path.glob(pattern)]
+    old = [name for name in dict.fromkeys([*new, *stale]) if os.path.lexists(path / name)]
+    for name in old:
+        if not overwrite or (path / name).is_dir():
+            raise InputError(f'"{path / name}" exists already. Choose another --out, or add --overwrite.')
+    moves = [(path / name, staging / ".old" / name) for name in old]
+    moves += [(staging / name, path / name) for name in new]
+    try:
+        for source, target in moves:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            source.rename(target)
+    except BaseException:
+        for source, target in reversed(moves):
+            if os.path.lexists(target) and not os.path.lexists(source):
+                target.rename(source)
+        raise
+
+
+def write_csv(frame: pd.DataFrame, path: Path | TextIO) -> None:
+    """Write a table in which text stays text when a spreadsheet opens it."""
+    frame = frame.rename(columns=lambda name: _as_text(pd.Series([name])).iloc[0])
+    texts = frame.select_dtypes(exclude=["number", "bool"])
+    frame.assign(**{str(name): _as_text(cells) for name, cells in texts.items()}).to_csv(path, index=False)
+
+
+def _as_text(cells: pd.Series) -> pd.Series:
+    return cells.astype("str").str.replace(FORMULA_START, "'", regex=True)

@@ -1,0 +1,120 @@
+"""What a parameter is: its kind, its name for each cue, and how an observer looks it up."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import inf
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+Value: TypeAlias = Any  # a float, or an array whose last axis runs over trials
+Span: TypeAlias = tuple[float, float]
+
+
+class Signal(NamedTuple):
+    """One measurement: a cue, in one of its dimensions if it has several."""
+
+    cue: str
+    dimension: str = ""
+
+    @property
+    def name(self) -> str:
+        return suffixed(self.cue, self.dimension)
+
+
+def unless_zero(value: Value) -> Value | None:
+    """None for a plain 0, which lets a neutral parameter drop out before anything is compiled."""
+    return None if isinstance(value, int | float) and value == 0 else value
+
+
+def suffixed(*parts: str) -> str:
+    return "_".join(part for part in parts if part)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """The values that a parameter can take, and where a fit looks for it by default.
+
+    `bounds` and `starts` count in `unit`s: "size" is the SD of the participant's stimuli and reports, and
+    "place" is the same measured from their mean. That is why the units of the data do not matter.
+    """
+
+    allowed: Span
+    bounds: Span
+    starts: Span
+    axis: Literal["linear", "log", "logit"] = "linear"
+    unit: Literal["size", "place", "per size", "none"] = "none"
+    excluded: tuple[float, ...] = (-inf, inf)  # ends of `allowed` that are not themselves allowed
+
+    def allows(self, value: Value) -> Value:
+        inside = (value >= self.allowed[0]) & (value <= self.allowed[1])
+        for end in self.excluded:
+            inside &= value != end
+        return inside
+
+    @property
+    def requirement(self) -> str:
+        low, high = self.allowed
+        limits = [f"{'above' if low in self.excluded else 'at least'} {low:g}"] if low > -inf else []
+        limits += [f"{'below' if high in self.excluded else 'at most'} {high:g}"] if high < inf else []
+        return " and ".join(limits) or "finite"
+
+
+PROBABILITY = Kind((0, 1), (0, 1), (0.1, 0.9), "logit")
+RARE = Kind((0, 1), (0, 0.5), (0.01, 0.05), "logit")
+NOISE = Kind((0, inf), (0.001, 30), (0.1, 0.8), "log", "size", excluded=(0, inf))
+JITTER = Kind((0, inf), (0.005, 3), (0.03, 0.2), "log", "size")
+SPREAD = Kind((0, inf), (0.01, 100), (0.5, 3), "log", "size", excluded=(0,))
+DISTANCE = Kind((0, inf), (0.001, 30), (0.2, 2), "log", "size")
+POSITION = Kind((-inf, inf), (-10, 10), (-0.7, 0.7), unit="place")
+OFFSET = Kind((-inf, inf), (-10, 10), (-0.1, 0.1), unit="size")
+FACTOR = Kind((0, inf), (0.05, 20), (0.8, 1.25), "log", excluded=(0, inf))
+POSITIVE = Kind((0, inf), (0.001, 1000), (0.3, 3), "log")
+GROWTH = Kind((0, inf), (0, 20), (0.02, 0.5), unit="per size")
+CORRELATION = Kind((-1, 1), (-0.95, 0.95), (-0.3, 0.3), excluded=(-1, 1))
+NUMBER = Kind((-inf, inf), (-inf, inf), (-1, 1))
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A parameter as an observer or a task declares it.
+
+    One that the model does not mention is fitted if `fitted`. Otherwise it takes its `neutral` value.
+    """
+
+    name: str
+    kind: Kind
+    about: str
+    per: Literal["model", "dimension", "cue"] = "dimension"
+    neutral: float | None = None
+    fitted: bool = True
+    between_cues: bool = False  # it plays no part on a trial with one cue
+    owner: Signal = Signal("")
+
+    def expanded(self, signals: Sequence[Signal]) -> Iterator["Parameter"]:
+        """One parameter for each cue or dimension: `sigma` becomes `sigma_visual`, `sigma_auditory`."""
+        owners = {
+            "model": [Signal("")],
+            "dimension": [Signal("", signal.dimension) for signal in signals],
+            "cue": signals,
+        }[self.per]
+        for owner in dict.fromkeys(owners):
+            yield replace(self, name=suffixed(self.name, *owner), owner=owner)
+
+
+@dataclass(frozen=True)
+class Values:
+    """Parameter values as seen from one dimension: in time, `p.prior_sd` is `prior_sd_t`."""
+
+    named: Mapping[str, Value]
+    dimension: str = ""
+
+    def get(self, name: str, cue: str = "", default: Value = None) -> Value:
+        shared = self.named.get(suffixed(name, cue), default)
+        return self.named.get(suffixed(name, cue, self.dimension), shared)
+
+    def __getattr__(self, name: str) -> Value:
+        if (value := self.get(name)) is None:
+            raise AttributeError(f'"{name}" is not among the declared parameters')
+        return value
+
+    def within(self, dimension: str) -> "Values":
+        return Values(self.named, dimension)

@@ -1,0 +1,1 @@
+"""A whole analysis: running many fits, and keeping, ranking and saving what they give."""

@@ -1,0 +1,127 @@
+"""The results folder, and the format of results.json."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from cuefit.errors import InputError, plain_validation
+from cuefit.inference.record import Fit
+from cuefit.inference.search import Effort
+from cuefit.model import Model, Plain
+from cuefit.output import staged_folder, write_csv
+from cuefit.results.fits import Fits
+from cuefit.trials.table import Trials
+
+FORMAT_VERSION = 1
+RESULTS = "results.json"
+FIGURES = ("figures/distributions-*.png", "figures/curves-*.png")
+
+
+class StoredTrials(Plain):
+    numbers: dict[str, list[float | None]]
+    words: dict[str, list[str | None]]
+    order: list[str]
+    files: list[str]
+    file_of_trial: list[int]
+    row_of_trial: list[int]
+    response_range: tuple[float, float] | None
+    levels: tuple[float, ...] | None
+    set_aside: dict[str, int]
+
+    @classmethod
+    def of(cls, trials: Trials) -> Self:
+        numbers = trials.table.select_dtypes(["number", "bool"])
+        words = trials.table.drop(columns=numbers.columns)
+        file_of_trial, files = pd.factorize(trials.table.index.get_level_values(0))
+        return cls(
+            numbers=_lists(numbers.astype(float)),
+            words=_lists(words.astype("str")),
+            order=list(trials.table),
+            files=list(files),
+            file_of_trial=file_of_trial.tolist(),
+            row_of_trial=trials.table.index.get_level_values(1).tolist(),
+            response_range=trials.response_range,
+            levels=trials.levels,
+            set_aside=dict(trials.set_aside),
+        )
+
+    def restore(self) -> Trials:
+        columns = {name: pd.Series(cells, dtype=float) for name, cells in self.numbers.items()}
+        columns |= {name: pd.Series(cells, dtype="str") for name, cells in self.words.items()}
+        places = [np.array(self.files, object)[self.file_of_trial], np.array(self.row_of_trial)]
+        table = pd.DataFrame(columns)[self.order].set_axis(
+            pd.MultiIndex.from_arrays(places, names=["file", "row"])
+        )
+        return Trials(table, self.response_range, self.levels, self.set_aside)
+
+
+class Stored(Plain):
+    format_version: int
+    cuefit_version: str
+    models: tuple[Model, ...]
+    effort: Effort
+    fits: tuple[Fit, ...]
+    trials: StoredTrials
+
+
+def _lists(table: pd.DataFrame) -> dict[str, list]:  # type: ignore[type-arg]
+    return {
+        str(name): cells.astype(object).where(cells.notna(), None).tolist() for name, cells in table.items()
+    }
+
+
+def save(fits: Fits, folder: Path, overwrite: bool, figures: bool) -> None:
+    stored = Stored(
+        format_version=FORMAT_VERSION,
+        cuefit_version=version("cuefit"),
+        models=fits.models,
+        effort=fits.effort,
+        fits=fits.records,
+        trials=StoredTrials.of(fits.trials),
+    )
+    with staged_folder(folder, overwrite=overwrite, marker=RESULTS, owned=FIGURES) as staging:
+        write_csv(fits.table, staging / "fits.csv")
+        (staging / RESULTS).write_text(stored.model_dump_json(), encoding="utf-8")
+        fitted = dict.fromkeys(
+            record.participant for record in fits.records if figures and not record.failure
+        )
+        for participant, stem in zip(fitted, file_stems(fitted), strict=True):
+            (staging / "figures").mkdir(exist_ok=True)
+            for kind, figure in fits.figures(participant).items():
+                figure.savefig(staging / "figures" / f"{kind}-{stem}.png", pil_kwargs={"compress_level": 2})
+
+
+def file_stems(names: Iterable[str]) -> list[str]:
+    """Parts of file names that are safe everywhere, and differ even where letter case does not count."""
+    stems: dict[str, str] = {}
+    for name in names:
+        stem = safe = re.sub(r"[^\w-]+", "_", name)[:50]
+        copy = 1
+        while stem.casefold() in stems:
+            copy += 1
+            stem = f"{safe}~{copy}"
+        stems[stem.casefold()] = stem
+    return list(stems.values())
+
+
+def load(folder: str | os.PathLike[str]) -> Fits:
+    """The results that `cuefit fit` or `Fits.save` wrote in `folder`."""
+    path = Path(folder) / RESULTS if Path(folder).is_dir() else Path(folder)
+    try:
+        content = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f'"{path}" cannot be read: {error.strerror}.') from None
+    except ValueError:
+        raise InputError(f'"{path}" is not the results.json of a fit, or is damaged.') from None
+    if isinstance(content, dict) and content.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise InputError(f'"{path}" was written by a later cuefit. Upgrade cuefit to open it.')
+    with plain_validation(str(path)):
+        stored = Stored.model_validate(content)
+    return Fits(stored.models, stored.trials.restore(), stored.fits, stored.effort)

@@ -1,0 +1,110 @@
+"""Results in words and aligned columns, for the terminal."""
+
+from collections.abc import Sequence
+from math import isnan
+
+import pandas as pd
+
+from cuefit.inference.diagnostics import shown, warnings
+from cuefit.inference.record import Fit
+from cuefit.results.fits import Fits
+
+MOST_WARNINGS = 12
+
+
+def summary(fits: Fits) -> str:
+    ranking, people = fits.ranking, len(fits.trials.by_participant)
+    sections = [_ranking(ranking, people)]
+    best = [
+        fit for fit in fits.records if len(ranking) and fit.model == ranking["model"][0] and not fit.failure
+    ]
+    if best:
+        sections.append(_estimates(best[0]) if people == 1 else _group_estimates(best))
+    sections.append(_diagnostics(fits.records, people))
+    if best:
+        sections.append(_lapses(best))
+    return "\n\n".join(filter(None, sections))
+
+
+def _ranking(ranking: pd.DataFrame, people: int) -> str:
+    if ranking.empty:
+        return "The models cannot be ranked, since no participant was fitted by all of them."
+    count = ranking["participants"][0]
+    rows = [["model", "k", "loglik", "AIC", "BIC", "ΔBIC", "R²", "best for"]]
+    for row in ranking.to_dict("records"):
+        scores = [f"{row[name]:.2f}" for name in ("loglik", "aic", "bic", "delta_bic")]
+        rows.append([row["model"], str(row["k"]), *scores, f"{row['r2']:.3f}", f"{row['wins']} of {count}"])
+    if people == 1:
+        return aligned("Models, best first", [row[:-1] for row in rows])
+    return aligned(f"Models, best first, summed over {count} of {people} participants", rows)
+
+
+def _estimates(fit: Fit) -> str:
+    rows = [["parameter", "estimate", "95% interval"]]
+    for name, estimate in fit.estimates.items():
+        interval = f"{shown(estimate.low)} to {shown(estimate.high)}"
+        note = "(not determined)" if name in fit.diagnostics.undetermined else ""
+        kind = interval if estimate.bounds else "by formula" if isnan(estimate.low) else "fixed"
+        rows.append([name, shown(estimate.value), kind, note])
+    return aligned(f"Estimates of {fit.model}", rows)
+
+
+def _group_estimates(fits: Sequence[Fit]) -> str:
+    values = pd.DataFrame(
+        [{name: estimate.value for name, estimate in fit.estimates.items()} for fit in fits]
+    )
+    rows = [["parameter", "median", "lowest", "highest"]]
+    for name, column in values.items():
+        open_for = sum(name in fit.diagnostics.undetermined for fit in fits)
+        numbers = map(shown, (column.median(), column.min(), column.max()))
+        rows.append([str(name), *numbers, f"(not determined for {open_for})" if open_for else ""])
+    return aligned(
+        f"Estimates of {fits[0].model} across participants (fits.csv has each, with intervals)", rows
+    )
+
+
+def _diagnostics(fits: Sequence[Fit], people: int) -> str:
+    """Failures come first. Fits that share a warning share a line."""
+    named: dict[str, dict[str, list[str]]] = {}
+    for fit in sorted(fits, key=lambda fit: (not fit.failure, fit.diagnostics.converged)):
+        for warning in warnings(fit):
+            named.setdefault(warning, {}).setdefault(fit.model, []).append(fit.participant)
+    lines = []
+    for warning, models in list(named.items())[:MOST_WARNINGS]:
+        whose = [model if people == 1 else f"{model}: {_some(who)}" for model, who in models.items()]
+        lines.append(f"{warning} [{'; '.join(whose)}]")
+    if len(named) > MOST_WARNINGS:
+        lines.append(f"... and {len(named) - MOST_WARNINGS} more, in the warnings column of fits.csv.")
+    error = max(fit.diagnostics.quadrature_error for fit in fits)
+    settled = "Every search converged. " * all(fit.diagnostics.converged for fit in fits)
+    lines.append(f"{settled}The largest quadrature error is {error:.2g} nats.")
+    return aligned("Diagnostics", [[line] for line in lines])
+
+
+def _lapses(fits: Sequence[Fit]) -> str:
+    lapses = sorted(
+        (lapse for fit in fits for lapse in fit.diagnostics.likely_lapses), key=lambda x: -x.probability
+    )
+    rows = [[f"{lapse.place}, {lapse.column}", f"P = {lapse.probability:.2f}"] for lapse in lapses[:5]]
+    return aligned(f"Answers most likely to be lapses, under {fits[0].model}", rows) if rows else ""
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
+
+
+def aligned(title: str, rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(len(row[i]) for row in rows if i < len(row)) for i in range(max(map(len, rows)))]
+    lines = [
+        "  ".join(
+            cell.rjust(width) if i else cell.ljust(width)
+            for i, (cell, width) in enumerate(zip(row, widths, strict=False))
+        )
+        for row in rows
+    ]
+    return "\n".join(map(printable, [title, *(f"  {line}".rstrip() for line in lines)]))
+
+
+def printable(text: str) -> str:
+    """A user's text with nothing in it that a terminal would obey."""
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -1,0 +1,23 @@
+"""What an answer says about the percept. Every task is put in these terms for the likelihood."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from cuefit.parameters import Signal, Value
+
+FAR = 1e30  # stands for the open end of an interval
+
+
+class Report(NamedTuple):
+    """The percept, plus motor noise, lay between `low` and `high`; with no `high`, at `low`."""
+
+    target: Mapping[Signal, Value]  # 1 for the signal that was asked about, 0 for the others
+    low: Value
+    high: Value | None
+    motor_sd: Value | None
+
+
+class Judgement(NamedTuple):
+    """The observer did, or did not, take the cues to have one cause."""
+
+    same: Value

@@ -1,0 +1,138 @@
+"""What a task is: how its answers are read, what each says about the percept, and how one is given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from math import log
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from cuefit.errors import InputError
+from cuefit.observers.observer import Observer
+from cuefit.observers.rules import Rule
+from cuefit.parameters import JITTER, RARE, Parameter, Signal, Value, Values, unless_zero
+from cuefit.tasks.events import Judgement, Report
+from cuefit.trials.table import Trials
+
+LAPSE = Parameter("lapse", RARE, "chance that an answer is a guess", per="model", neutral=0)
+MOTOR_SD = Parameter("motor_sd", JITTER, "SD of the noise added to a percept", neutral=0, fitted=False)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that is settled before any parameter has a value: who observes, and what there is to observe."""
+
+    name: str
+    observer: Observer
+    rule: Rule
+    signals: tuple[Signal, ...]
+    joint: bool = False
+    log_dimensions: tuple[str, ...] = ()
+    judged_cue: str | None = None
+
+    @property
+    def cues(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(signal.cue for signal in self.signals))
+
+    def shown(self, present: np.ndarray) -> tuple[Signal, ...]:
+        return tuple(compress(self.signals, present))
+
+    def index(self, name: str) -> int:
+        return [signal.name for signal in self.signals].index(name)
+
+    def on_log_scale(self, index: int) -> bool:
+        return self.signals[index].dimension in self.log_dimensions
+
+    def stimuli(self, trials: Trials, interval: str = "stim") -> np.ndarray:
+        """Shape (signals, trials), on the scale of encoding, with NaN for absent."""
+        columns = [f"{interval}_{signal.name}" for signal in self.signals]
+        values = np.array(trials.table.reindex(columns=columns), float).T
+        for index in filter(self.on_log_scale, range(len(columns))):
+            for position in np.flatnonzero(values[index] <= 0):
+                raise InputError(
+                    f'{trials.place(position)}, column "{columns[index]}": {values[index, position]:g} has no'
+                    " logarithm. Leave absent stimuli empty, or do without log_scale."
+                )
+            values[index] = np.log(values[index])
+        return values
+
+    def judged(self, trials: Trials, column: str, interval: str = "stim") -> np.ndarray:
+        """The signal that each answer in `column` is about, when the column does not name it."""
+        present = ~np.isnan(self.stimuli(trials, interval))
+        names = np.array([[self.judged_cue in (signal.cue, signal.name)] for signal in self.signals])
+        candidates = np.where((present & names).any(axis=0), present & names, present)
+        one_percept = self.observer.one_percept and len({signal.dimension for signal in self.signals}) == 1
+        for position in np.flatnonzero((candidates.sum(axis=0) > 1) & trials.table[column].notna()):
+            if one_percept:
+                break
+            raise InputError(
+                f'{trials.place(position)}: "{self.name}" can hold a percept for each cue, and "{column}" does'
+                f" not say which was judged. Name it with --judged-cue (judged_cue= in Python), as in"
+                f" --judged-cue {self.signals[-1].name}."
+            )
+        return np.asarray(candidates.argmax(axis=0))
+
+
+class Answer(NamedTuple):
+    """A column of answers in the likelihood's terms. Each field has a value for each trial."""
+
+    target: Value  # the number of the signal that was asked about
+    low: Value
+    high: Value
+    log_factor: Value = 0.0  # a change of scale, or RULED_OUT if only a lapse can give this answer
+
+
+class Percepts(NamedTuple):
+    """What simulated trials left the observer with. Reports have shape (signals, trials)."""
+
+    reports: np.ndarray  # percepts with motor noise, on the scale of encoding
+    test_reports: np.ndarray  # the same for the test interval
+    same: np.ndarray
+    p: Values
+
+
+class Task:
+    parameters: ClassVar[Sequence[Parameter]] = (MOTOR_SD,)
+    continuous: ClassVar[bool] = False
+    two_intervals: ClassVar[bool] = False
+
+    def columns(self, trials: Trials) -> list[str]:
+        """The columns of the table that hold this task's answers."""
+        raise NotImplementedError
+
+    def askable(self, trials: Trials) -> dict[str, np.ndarray]:
+        """The columns that a simulation could fill in, each with the rows on which it can be asked."""
+        raise NotImplementedError
+
+    def read(self, setup: Setup, trials: Trials, column: str) -> Answer:
+        raise NotImplementedError
+
+    def respond(self, setup: Setup, trials: Trials, column: str, percepts: Percepts) -> np.ndarray:
+        """The answer on each trial, if it is no lapse."""
+        raise NotImplementedError
+
+    def choices(self, trials: Trials, column: str) -> Sequence[float]:
+        """The possible answers, or the two ends of their range if they are continuous."""
+        raise NotImplementedError
+
+    def log_guess(self, trials: Trials, column: str) -> float:
+        """The log probability, or density, of any one answer as a lapse."""
+        choices = self.choices(trials, column)
+        return -log(choices[1] - choices[0] if self.continuous else len(choices))
+
+    def event(self, p: Values, target: Mapping[Signal, Value], answer: Answer) -> Report | Judgement:
+        high = None if self.continuous else answer.high
+        return Report(target, answer.low, high, motor_noise(p, target))
+
+
+def motor_noise(p: Values, target: Mapping[Signal, Value]) -> Value | None:
+    return unless_zero(picked(p, "motor_sd", target))
+
+
+def picked(p: Values, name: str, target: Mapping[Signal, Value]) -> Value:
+    """The value of a parameter in the dimension that was asked about."""
+    values = [p.within(signal.dimension).get(name, default=0) for signal in target]
+    if all(value is values[0] for value in values) or all(unless_zero(value) is None for value in values):
+        return values[0]
+    return sum(value * share for value, share in zip(values, target.values(), strict=True))

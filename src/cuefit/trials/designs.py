@@ -1,0 +1,57 @@
+"""Designs: trial tables without answers, which `predict` and `simulate` take and hand back filled in."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from math import prod
+
+import numpy as np
+import pandas as pd
+
+from cuefit.errors import InputError
+from cuefit.trials.limits import check_limit
+from cuefit.trials.names import ANSWERS, of_kind, tidy
+from cuefit.trials.table import Trials
+
+
+def factorial(stimuli: Mapping[str, Sequence[float]], *, alone: bool = True) -> pd.DataFrame:
+    """Every combination of the cues' values and, with `alone`, every way to leave some cues out."""
+    check_limit("The design", prod(len(values) + alone for values in stimuli.values()), "rows")
+    rows = product(*([*values, *[np.nan] * alone] for values in stimuli.values()))
+    return pd.DataFrame(rows, columns=[f"stim_{cue}" for cue in stimuli], dtype=float).dropna(how="all")
+
+
+def without_answers(trials: Trials) -> Trials:
+    return replace(trials, table=trials.table.drop(columns=of_kind(trials.table, *ANSWERS)))
+
+
+def one_row_a_trial(trials: Trials, repeats: int) -> Trials:
+    if not isinstance(repeats, int | np.integer) or repeats < 1:
+        raise InputError(f"The number of repeats must be a whole number, 1 or more, and it is {repeats}.")
+    check_limit("The simulation", int(trials.counts.sum()) * int(repeats), "rows")
+    rows = np.tile(np.repeat(np.arange(len(trials.table)), trials.counts.astype(int)), repeats)
+    return replace(trials, table=trials.table.drop(columns="count", errors="ignore").iloc[rows])
+
+
+def for_group(trials: Trials, size: int) -> Trials:
+    """The same trials for each of `size` participants, numbered from 1."""
+    if len(trials.by_participant) > 1:
+        raise InputError("The design has several participants already, so their number cannot be set.")
+    group = one_row_a_trial(trials, size)
+    people = np.repeat(np.arange(1, size + 1), len(group.table) // size).astype(str)
+    return replace(group, table=group.table.assign(participant=people))
+
+
+def as_table(table: pd.DataFrame, design: object) -> pd.DataFrame:
+    """A plain table, without the participant that reading made up for a DataFrame that had none."""
+    made_up = isinstance(design, pd.DataFrame) and "participant" not in map(tidy, design.columns)
+    return table.drop(columns=["participant"] * made_up).reset_index(drop=True)
+
+
+def as_given(table: pd.DataFrame, design: object) -> pd.DataFrame:
+    """The same, but row for row with a DataFrame design, even where a row had no stimulus to read."""
+    plain = as_table(table, design)
+    if not isinstance(design, pd.DataFrame):
+        return plain
+    positions = table.index.get_level_values(1)
+    return plain.set_axis(positions).reindex(range(len(design))).set_axis(design.index)
