@@ -1,5 +1,7 @@
 """The `cuefit` command. Each command imports the library when it runs, which keeps `--help` quick."""
 
+import gc
+import io
 import sys
 
 import typer
@@ -19,8 +21,14 @@ for command in (fit.fit, describe.describe, simulate.simulate, simulate.predict,
 
 
 def main() -> None:
+    # Loading JAX makes a million lasting objects, and the collector would walk through them again and again.
+    gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except InputError as error:
         print(f"cuefit: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()

@@ -10,7 +10,6 @@ from cuefit.errors import InputError, quoted
 from cuefit.likelihood.compiled import in_chunks
 from cuefit.likelihood.kernel import Layout, log_probability_and_slopes
 from cuefit.tasks import questions
-from cuefit.tasks.same import Same
 from cuefit.tasks.task import Setup, Task
 from cuefit.trials.distinct import distinct_columns
 from cuefit.trials.table import Trials
@@ -107,7 +106,7 @@ def arrange(
             mine = rows[pattern == number]
             fields = [contexts[:intervals, mine], stimuli[shown][:, pattern == number]]
             fields += [answers[column][:, mine] for column in columns]
-            layout = layout_for(present, tasks, *tested)
+            layout = layout_for(present, tasks, *tested).simplest()
             parts.setdefault(layout, []).append((np.concatenate(fields), mine, " and ".join(columns)))
 
     groups, origins, total = [], [], 0
@@ -137,7 +136,7 @@ def _scored_together(
         if len(tasks) > 1 and (
             len(tasks) > MOST_JOINT_ANSWERS
             or any(task.two_intervals for task in tasks)
-            or sum(isinstance(task, Same) for task in tasks) > 1
+            or sum(task.judges for task in tasks) > 1
         ):
             raise InputError(
                 f"{trials.place(rows[0])}: {quoted(columns)} cannot be scored jointly. Joint reports take up to"

@@ -1,7 +1,7 @@
 """The compiled log probability of one kind of trial, and its gradient."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import jax
@@ -13,6 +13,7 @@ from cuefit.likelihood.forms import forms
 from cuefit.likelihood.judgement import log_judgement
 from cuefit.likelihood.mixture import log_mixture
 from cuefit.observers.observer import log_weight
+from cuefit.observers.rules import RULES
 from cuefit.observers.scene import Scene, difference, scene
 from cuefit.parameters import Signal, Value, Values
 from cuefit.tasks.events import Judgement, Report
@@ -37,6 +38,15 @@ class Layout:
 
     def values(self, parameters: Sequence[Value]) -> Values:
         return Values({**dict(self.constants), **dict(zip(self.varying, parameters, strict=False))})
+
+    def simplest(self) -> "Layout":
+        """One cue usually leaves no choice to make, and then all the decision rules can share their code."""
+        if len(self.present) > 1 or len(self.tested) > 1 or any(task.judges for task in self.tasks):
+            return self
+        p, setup = self.values([0.5 + number / 1e6 for number in range(len(self.varying))]), self.setup
+        if any(len(setup.observer.accounts(p, setup.cues, [s], True)) > 1 for s in self.present + self.tested):
+            return self
+        return replace(self, setup=replace(setup, rule=RULES["averaging"]))
 
     def scene(self, parameters: Sequence[Value], stimuli: Sequence[Value], merge: bool) -> Scene:
         def interval(parameters: Sequence[Value], stimuli: Mapping[Signal, Value]) -> Scene:
@@ -67,7 +77,7 @@ def log_probability(
         task.event(p, _target(layout, answer), answer)
         for task, answer in zip(layout.tasks, answers, strict=True)
     ]
-    merge = not any(isinstance(event, Judgement) for event in events)
+    merge = not any(task.judges for task in layout.tasks)
     trial = layout.scene(parameters, data[:stimuli], merge)
 
     # Each answer lapses on its own, so every subset of them may be the ones that were meant.

@@ -24,6 +24,7 @@ class Beliefs(NamedTuple):
     common: Sequence[bool]
 
 
+Account: TypeAlias = tuple[Hypothesis, dict[str, list[Cause]]]
 Infer: TypeAlias = Callable[[Mapping[Signal, Value]], Beliefs]
 
 
@@ -47,26 +48,29 @@ class Observer:
         """The parameters for an experiment with these signals. Raise `InputError` if it cannot be modelled."""
         return self.parameters
 
-    def inference(self, p: Values, cues: Sequence[str], present: Sequence[Signal], merge: bool) -> Infer:
-        """The map from measurements to beliefs.
+    def accounts(self, p: Values, cues: Sequence[str], present: Sequence[Signal], merge: bool) -> list[Account]:
+        """Each hypothesis, with its causes in each dimension as they bear on the signals that are present.
 
         With `merge`, hypotheses that differ only about absent cues become one, and `common` is lost.
         """
-        shown: dict[str, list[str]] = {}
-        for cue, dimension in present:
-            shown.setdefault(dimension, []).append(cue)
-        views = {dimension: p.within(dimension) for dimension in shown}
-        noise = {dimension: assumed_noise(views[dimension], shown[dimension]) for dimension in shown}
-
-        accounts: dict[Hashable, tuple[Hypothesis, dict[str, list[Cause]]]] = {}
-        listed = list(zip(*(self.hypotheses(view, cues) for view in views.values()), strict=True))
+        shown = _by_dimension(present)
+        listed = list(zip(*(self.hypotheses(p.within(d), cues) for d in shown), strict=True))
+        accounts: dict[Hashable, Account] = {}
         for index, parts in enumerate(listed):
             causes = {d: touching(part.causes, shown[d]) for d, part in zip(shown, parts, strict=True)}
             key = _identity(causes) if merge else index
             earlier = accounts[key][0].weight if key in accounts else 0
             accounts[key] = parts[0]._replace(weight=parts[0].weight + earlier), causes
-        explainers = [{d: explainer(causes[d], noise[d]) for d in shown} for _, causes in accounts.values()]
-        log_priors = [log_weight(hypothesis.weight) for hypothesis, _ in accounts.values()]
+        return list(accounts.values())
+
+    def inference(self, p: Values, cues: Sequence[str], present: Sequence[Signal], merge: bool) -> Infer:
+        """The map from measurements to beliefs."""
+        shown = _by_dimension(present)
+        views = {dimension: p.within(dimension) for dimension in shown}
+        noise = {dimension: assumed_noise(views[dimension], shown[dimension]) for dimension in shown}
+        accounts = self.accounts(p, cues, present, merge)
+        explainers = [{d: explainer(causes[d], noise[d]) for d in shown} for _, causes in accounts]
+        log_priors = [log_weight(hypothesis.weight) for hypothesis, _ in accounts]
 
         def infer(x: Mapping[Signal, Value]) -> Beliefs:
             seen = {d: {c: to_common_frame(views[d], c, x[Signal(c, d)]) for c in shown[d]} for d in shown}
@@ -77,9 +81,16 @@ class Observer:
                 estimates.append(
                     {Signal(c, d): to_own_frame(views[d], c, found[d][1][c]) for c, d in present}
                 )
-            return Beliefs(log_weights, estimates, [hypothesis.common for hypothesis, _ in accounts.values()])
+            return Beliefs(log_weights, estimates, [hypothesis.common for hypothesis, _ in accounts])
 
         return infer
+
+
+def _by_dimension(signals: Sequence[Signal]) -> dict[str, list[str]]:
+    cues: dict[str, list[str]] = {}
+    for cue, dimension in signals:
+        cues.setdefault(dimension, []).append(cue)
+    return cues
 
 
 def _identity(causes: Mapping[str, Sequence[Cause]]) -> Hashable:

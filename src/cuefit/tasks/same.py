@@ -13,6 +13,7 @@ class Same(Task):
     """One source or more: the observer's judgement of whether all the cues had one cause."""
 
     parameters = ()
+    judges = True
 
     def columns(self, trials: Trials) -> list[str]:
         return [name for name in trials.table.columns if name == "same" or name.startswith("same_")]

@@ -1,7 +1,7 @@
 """What a task is: how its answers are read, what each says about the percept, and how one is given."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 from math import log
 from typing import ClassVar, NamedTuple
@@ -23,7 +23,7 @@ MOTOR_SD = Parameter("motor_sd", JITTER, "SD of the noise added to a percept", n
 class Setup:
     """All that is settled before any parameter has a value: who observes, and what there is to observe."""
 
-    name: str
+    name: str = field(compare=False)
     observer: Observer
     rule: Rule
     signals: tuple[Signal, ...]
@@ -95,6 +95,7 @@ class Percepts(NamedTuple):
 class Task:
     parameters: ClassVar[Sequence[Parameter]] = (MOTOR_SD,)
     continuous: ClassVar[bool] = False
+    judges: ClassVar[bool] = False  # the answer is about the causes, not about a percept
     two_intervals: ClassVar[bool] = False
 
     def columns(self, trials: Trials) -> list[str]:
