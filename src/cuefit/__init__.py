@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from cuefit.inference.simulate import simulate as simulate
     from cuefit.model import Free as Free
     from cuefit.model import Model as Model
-    from cuefit.observers import register as register
     from cuefit.results.fits import Fits as Fits
+    from cuefit.results.optimality import optimal_fusion as optimal_fusion
     from cuefit.results.run import fit as fit
     from cuefit.results.store import load as load
     from cuefit.trials.describe import describe as describe
@@ -33,9 +33,9 @@ _HOMES = {
     "load": "results.store",
     "load_config": "config",
     "loglik": "inference.evaluate",
+    "optimal_fusion": "results.optimality",
     "predict": "inference.predict",
     "read_trials": "trials.read",
-    "register": "observers",
     "simulate": "inference.simulate",
 }
 __all__ = list(_HOMES)

@@ -3,39 +3,34 @@
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from cuefit.errors import InputError, plain_validation, unknown
 from cuefit.formula import parse
 from cuefit.inference.conditions import split_name
 from cuefit.inference.search import Effort
 from cuefit.inference.setup import declared_parameters, set_up
-from cuefit.model import DEFAULT_MODELS, Free, Model, Names, Plain, Settings
+from cuefit.model import DEFAULT_MODELS, Free, Model, ModelOptions, Names, Plain
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.table import Trials
-
-
-class Shared(Plain):
-    """What holds for every model that does not say otherwise."""
-
-    params: Settings = {}
-    reports: Literal["separate", "joint"] = "separate"
-    log_scale: bool | Names = False
-    judged_cue: str | None = None
 
 
 class Config(Plain):
     data: Names = ()
     read: ReadOptions = ReadOptions()
     fit: Effort = Effort()
-    all_models: Shared = Shared()
+    all_models: ModelOptions = ModelOptions()
     models: tuple[Model, ...] = ()
+
+    def reading(self, overrides: Mapping[str, Any] = {}) -> dict[str, Any]:
+        """The options for `read_trials`."""
+        return {**self.read.model_dump(exclude_unset=True), **overrides}
 
     def build_models(
         self,
         trials: Trials,
         names: Sequence[str] = (),
-        overrides: Shared | None = None,
+        overrides: ModelOptions | None = None,
         by: Mapping[str, Sequence[str]] = {},
     ) -> list[Model]:
         """The models called `names`, or else the config's, or else the usual five.
@@ -43,7 +38,7 @@ class Config(Plain):
         `overrides` win over a model's own settings, which win over `all_models`. A parameter that is set for
         all the models applies to those that have it.
         """
-        overrides = overrides or Shared()
+        overrides = overrides or ModelOptions()
         own = {model.label: model for model in self.models}
         chosen = [own.get(name) or Model(name) for name in names] or self.models or map(Model, DEFAULT_MODELS)
         unclaimed = dict.fromkeys(

@@ -10,6 +10,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     FiniteFloat,
     PlainSerializer,
     model_validator,
@@ -85,7 +86,21 @@ Settings = Annotated[
 ]
 
 
-class Model(Plain):
+class ModelOptions(Plain):
+    params: Settings = Field(default_factory=dict, validate_default=True)
+    reports: Literal["separate", "joint"] = "separate"
+    log_scale: bool | Names = False
+    judged_cue: str | None = None
+
+
+class ModelFields(ModelOptions):
+    """A model as it is stored, which can be read whether or not its observer is registered."""
+
+    name: str
+    label: str = ""
+
+
+class Model(ModelFields):
     """An observer, a decision rule, and what is known about their parameters.
 
     name: such as "fusion" or "causal-matching"; `cuefit models` lists them.
@@ -96,14 +111,7 @@ class Model(Plain):
     judged_cue: the cue that `side` and `chose_test` are about when two are present.
     """
 
-    name: str
-    params: Settings = MappingProxyType({})
-    reports: Literal["separate", "joint"] = "separate"
-    label: str = ""
-    log_scale: bool | Names = False
-    judged_cue: str | None = None
-
-    def __init__(self, name: str, params: Mapping[str, Any] | None = None, **options: Any) -> None:
+    def __init__(self, name: str = "", params: Mapping[str, Any] | None = None, **options: Any) -> None:
         label = options.pop("label", None) or name
         self._check(f'Model "{label}"', {"name": name, "params": params or {}, "label": label, **options})
         look_up(self.name)

@@ -60,7 +60,7 @@ class Kind:
 
 PROBABILITY = Kind((0, 1), (0, 1), (0.1, 0.9), "logit")
 RARE = Kind((0, 1), (0, 0.5), (0.01, 0.05), "logit")
-NOISE = Kind((0, inf), (0.001, 30), (0.1, 0.8), "log", "size", excluded=(0, inf))
+NOISE = Kind((0, inf), (0.001, 30), (0.05, 0.8), "log", "size", excluded=(0, inf))
 JITTER = Kind((0, inf), (0.005, 3), (0.03, 0.2), "log", "size")
 SPREAD = Kind((0, inf), (0.01, 100), (0.5, 3), "log", "size", excluded=(0,))
 DISTANCE = Kind((0, inf), (0.001, 30), (0.2, 2), "log", "size")
@@ -70,7 +70,6 @@ FACTOR = Kind((0, inf), (0.05, 20), (0.8, 1.25), "log", excluded=(0, inf))
 POSITIVE = Kind((0, inf), (0.001, 1000), (0.3, 3), "log")
 GROWTH = Kind((0, inf), (0, 20), (0.02, 0.5), unit="per size")
 CORRELATION = Kind((-1, 1), (-0.95, 0.95), (-0.3, 0.3), excluded=(-1, 1))
-NUMBER = Kind((-inf, inf), (-inf, inf), (-1, 1))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cuefit.cli import demo, describe, fit, models, simulate
+from cuefit.cli import demo, describe, fit, models, optimality, simulate
 from cuefit.errors import InputError
 
 app = typer.Typer(
@@ -16,7 +16,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (fit.fit, describe.describe, simulate.simulate, simulate.predict, models.models, demo.demo):
+for command in (
+    fit.fit,
+    describe.describe,
+    simulate.simulate,
+    simulate.predict,
+    optimality.optimality,
+    models.models,
+    demo.demo,
+):
     app.command()(command)
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from cuefit.cli.modelling import ConfigFile, Data, config_at, read_data
 from cuefit.cli.reading import with_reading_options
 
 if TYPE_CHECKING:
@@ -26,8 +27,8 @@ MEASURES = {
 
 @with_reading_options
 def describe(
-    data: Annotated[list[Path], typer.Argument(help="Trial files, or folders of them.")],
     reading: dict[str, Any],
+    data: Data = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save the tables and the figure here.")
     ] = None,
@@ -46,19 +47,12 @@ def describe(
     keep_suspects: Annotated[
         bool, typer.Option("--keep-suspects", help="Count suspicious reports in the measures.")
     ] = False,
-    config: Annotated[
-        Path | None, typer.Option(metavar="FILE.toml", help="Take reading options from its [read] table.")
-    ] = None,
+    config: ConfigFile = None,
 ) -> None:
     """Show what was read, suspicious rows, and measures such as cross-modal bias."""
     from cuefit.trials.describe import describe as describe_trials
-    from cuefit.trials.read import read_trials
 
-    if config:
-        from cuefit.config import load_config
-
-        reading = load_config(config).read.model_dump(exclude_unset=True) | reading
-    trials = read_trials(data, **reading)
+    trials = read_data(data, config_at(config), reading)
     description = describe_trials(trials, by=by or (), aftereffect=aftereffect, keep_suspects=keep_suspects)
     text = _as_text(description, keep_suspects)
     if out:

@@ -9,9 +9,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cuefit.cli.modelling import Fix, JudgedCue, LogScale, Overwrite, Reports, assignment, config_at, overrides
+from cuefit.cli.modelling import (
+    ConfigFile,
+    Data,
+    Fix,
+    JudgedCue,
+    LogScale,
+    Overwrite,
+    Plugins,
+    Reports,
+    assignment,
+    config_at,
+    overrides,
+    read_data,
+)
 from cuefit.cli.reading import with_reading_options
-from cuefit.errors import InputError
 
 if TYPE_CHECKING:
     from cuefit.model import Model
@@ -21,41 +33,45 @@ if TYPE_CHECKING:
 @with_reading_options
 def fit(
     reading: dict[str, Any],
-    data: Annotated[list[Path] | None, typer.Argument(help="Trial files, or folders of them.")] = None,
+    data: Data = None,
     model: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="A model to fit. Without it: segregation, fusion and causal-*."),
     ] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")] = Path("results"),
     overwrite: Overwrite = False,
-    config: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="An analysis written down.")] = None,
+    config: ConfigFile = None,
+    plugin: Plugins = None,
     fix: Fix = None,
     free: Annotated[
         list[str] | None, typer.Option(metavar="NAME[=LO:HI]", help="Fit a parameter, within bounds.")
     ] = None,
     by: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=COLUMN", help="Fit one value for each level of a column.")
+        list[str] | None,
+        typer.Option(metavar="NAME=COLUMN", help="Fit one value for each level of a column."),
     ] = None,
     reports: Reports = None,
     log_scale: LogScale = False,
     judged_cue: JudgedCue = None,
     starts: Annotated[int | None, typer.Option(metavar="N", help="Starting points for each fit.")] = None,
-    tolerance: Annotated[float | None, typer.Option(metavar="NATS", help="The gain at which to stop.")] = None,
-    workers: Annotated[int | None, typer.Option(metavar="N", help="Fits at once; all cores if not given.")] = None,
+    tolerance: Annotated[
+        float | None, typer.Option(metavar="NATS", help="The gain at which to stop.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", help="Fits at once; all cores if not given.")
+    ] = None,
     figures: Annotated[bool, typer.Option(help="Draw each participant's best fit.")] = True,
 ) -> None:
     """Fit models to each participant, and rank them."""
-    from cuefit.trials.read import read_trials
-
     plan = config_at(config)
     changes = overrides(fix, free, reports=reports, log_scale=log_scale, judged_cue=judged_cue)
     columns: dict[str, list[str]] = {}
     for name, listed in (assignment("--by", text, "NAME=COLUMN") for text in by or ()):
         columns.setdefault(name, []).extend(listed.split(","))
-    if not (data or plan.data):
-        raise InputError("Name a file of trials, as in: cuefit fit trials.csv")
-    trials = read_trials(data or plan.data, **plan.read.model_dump(exclude_unset=True) | reading)
-    effort = {name: value for name, value in [("starts", starts), ("tolerance", tolerance)] if value is not None}
+    trials = read_data(data, plan, reading)
+    effort = {
+        name: value for name, value in [("starts", starts), ("tolerance", tolerance)] if value is not None
+    }
     models = plan.build_models(trials, model or (), changes, columns)
     fit_and_save(models, trials, out, overwrite, figures, workers=workers, **dict(plan.fit) | effort)
 
@@ -81,10 +97,14 @@ def fit_and_save(
         print(fits, flush=True)
         fits.save(out, overwrite=overwrite, figures=figures)
     except KeyboardInterrupt:
-        print("\nStopped. Finished fits are kept: run the same command to go on.", file=sys.stderr, flush=True)
+        print(
+            "\nStopped. Finished fits are kept: run the same command to go on.", file=sys.stderr, flush=True
+        )
         os._exit(130)  # a normal exit would wait for the fits that are under way
     shutil.rmtree(unfinished, ignore_errors=True)
     print(f"\nSaved fits.csv, results.json{' and figures' * figures} in {out}.")
     if failures := sum(bool(record.failure) for record in fits.records):
-        print(f"cuefit: {failures} of {len(fits.records)} fits could not be made; see above.", file=sys.stderr)
+        print(
+            f"cuefit: {failures} of {len(fits.records)} fits could not be made; see above.", file=sys.stderr
+        )
         raise typer.Exit(1)

@@ -1,6 +1,8 @@
 """The options that describe a model, shared by the commands that take one."""
 
 import re
+import runpy
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -8,9 +10,9 @@ import typer
 from cuefit.errors import InputError, plain_validation
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
-    from cuefit.config import Config, Shared
+    from cuefit.config import Config
+    from cuefit.model import ModelOptions
+    from cuefit.trials.table import Trials
 
 Fix = Annotated[
     list[str] | None,
@@ -27,7 +29,35 @@ JudgedCue = Annotated[
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
 
 
-def config_at(path: "Path | None") -> "Config":
+ConfigFile = Annotated[Path | None, typer.Option(metavar="FILE.toml", help="An analysis written down.")]
+Data = Annotated[list[Path] | None, typer.Argument(help="Trial files, or folders of them.")]
+
+
+def _run_plugins(files: list[Path] | None) -> None:
+    for file in files or ():
+        if not file.is_file():
+            raise InputError(f'--plugin "{file}": there is no such file.')
+        runpy.run_path(str(file))
+
+
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="FILE.py", callback=_run_plugins, help="Run a file that registers your own observer."
+    ),
+]
+
+
+def read_data(data: list[Path] | None, plan: "Config", reading: dict[str, Any]) -> "Trials":
+    """The trials, with what was typed winning over the config."""
+    from cuefit.trials.read import read_trials
+
+    if not (data or plan.data):
+        raise InputError("Name a file of trials, as in: cuefit fit trials.csv")
+    return read_trials(data or plan.data, **plan.reading(reading))
+
+
+def config_at(path: Path | None) -> "Config":
     from cuefit.config import Config, load_config
 
     return load_config(path) if path else Config()
@@ -41,8 +71,8 @@ def assignment(option: str, text: str, form: str) -> tuple[str, str]:
     return match[1], match[2].strip()
 
 
-def overrides(fix: list[str] | None, free: list[str] | None, **options: Any) -> "Shared":
-    from cuefit.config import Shared
+def overrides(fix: list[str] | None, free: list[str] | None, **options: Any) -> "ModelOptions":
+    from cuefit.model import ModelOptions
 
     settings: list[tuple[str, Any]] = [assignment("--fix", text, "NAME=VALUE") for text in fix or ()]
     settings += map(_freed, free or ())
@@ -51,7 +81,9 @@ def overrides(fix: list[str] | None, free: list[str] | None, **options: Any) -> 
         if names.count(name) > 1:
             raise InputError(f'"{name}" is set twice by --fix and --free. Keep one.')
     with plain_validation("Model options"):
-        return Shared(params=dict(settings), **{name: value for name, value in options.items() if value})
+        return ModelOptions(
+            params=dict(settings), **{name: value for name, value in options.items() if value}
+        )
 
 
 def _freed(text: str) -> tuple[str, dict[str, str]]:

@@ -4,8 +4,13 @@ from typing import Annotated
 
 import typer
 
+from cuefit.cli.modelling import Plugins
 
-def models(name: Annotated[str | None, typer.Argument(help="A model whose parameters to list.")] = None) -> None:
+
+def models(
+    name: Annotated[str | None, typer.Argument(help="A model whose parameters to list.")] = None,
+    plugin: Plugins = None,
+) -> None:
     """List the models, or one model's parameters."""
     print(_parameters(name) if name else _catalogue())
 
@@ -18,7 +23,9 @@ def _catalogue() -> str:
     for name, observer in OBSERVERS.items():
         lines.append(f"  {name + '[-RULE]' * (len(observer.rules) > 1):<24}{observer.summary}")
     lines += ["", "Rules: the percept is ...", *(f"  {name:<24}{rule.about}" for name, rule in RULES.items())]
-    return "\n".join([*lines, "", "`cuefit models NAME` lists a model's parameters, as in: cuefit models causal-matching"])
+    return "\n".join(
+        [*lines, "", "`cuefit models NAME` lists a model's parameters, as in: cuefit models causal-matching"]
+    )
 
 
 def _parameters(name: str) -> str:
@@ -31,6 +38,14 @@ def _parameters(name: str) -> str:
     declared = declared_parameters(Setup(name, observer, rule, (Signal("visual"), Signal("auditory"))))
     lines = [f"{name}: {observer.summary}", "", "Parameters, for cues called visual and auditory"]
     for parameter in declared.values():
-        default = "free" if parameter.fitted else "unused" if parameter.neutral is None else f"{parameter.neutral:g}"
+        default = (
+            "free"
+            if parameter.fitted
+            else "unused"
+            if parameter.neutral is None
+            else f"{parameter.neutral:g}"
+        )
         lines.append(f"  {parameter.name:<25}{default:<8}{parameter.about}")
-    return "\n".join([*lines, "", "Change one with --fix NAME=VALUE, --free NAME[=LO:HI] or --by NAME=COLUMN."])
+    return "\n".join(
+        [*lines, "", "Change one with --fix NAME=VALUE, --free NAME[=LO:HI] or --by NAME=COLUMN."]
+    )

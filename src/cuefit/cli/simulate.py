@@ -5,7 +5,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cuefit.cli.modelling import Fix, JudgedCue, LogScale, Overwrite, Reports, assignment, config_at, overrides
+from cuefit.cli.modelling import (
+    ConfigFile,
+    Fix,
+    JudgedCue,
+    LogScale,
+    Overwrite,
+    Plugins,
+    Reports,
+    assignment,
+    config_at,
+    overrides,
+)
 from cuefit.cli.reading import with_reading_options
 from cuefit.errors import InputError
 
@@ -21,7 +32,9 @@ Stim = Annotated[
     typer.Option(metavar="CUE=A,B,...", help="In place of a file: all combinations, and each cue alone."),
 ]
 OneModel = Annotated[str | None, typer.Option(metavar="NAME", help="The model, or its label in the config.")]
-ConfigFile = Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A config with the model.")]
+Ask = Annotated[
+    list[str] | None, typer.Option(metavar="TASK", help="A task or answer column: same, side_visual, ...")
+]
 OutFile = Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Where to write; else the screen.")]
 
 
@@ -33,15 +46,14 @@ def simulate(
     model: OneModel = None,
     fix: Fix = None,
     config: ConfigFile = None,
+    plugin: Plugins = None,
     out: OutFile = None,
     overwrite: Overwrite = False,
     repeats: Annotated[int, typer.Option(metavar="N", help="How many times each row is run.")] = 1,
     participants: Annotated[
         int | None, typer.Option(metavar="N", min=1, max=100_000, help="How many people run the design.")
     ] = None,
-    ask: Annotated[
-        list[str] | None, typer.Option(metavar="TASK", help="A task or answer column: same, side_visual, ...")
-    ] = None,
+    ask: Ask = None,
     seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same trials.")] = 1,
     reports: Reports = None,
     log_scale: LogScale = False,
@@ -65,8 +77,10 @@ def predict(
     model: OneModel = None,
     fix: Fix = None,
     config: ConfigFile = None,
+    plugin: Plugins = None,
     out: OutFile = None,
     overwrite: Overwrite = False,
+    ask: Ask = None,
     log_scale: LogScale = False,
     judged_cue: JudgedCue = None,
 ) -> None:
@@ -74,7 +88,8 @@ def predict(
     from cuefit.inference.predict import predict
 
     options = {"log_scale": log_scale, "judged_cue": judged_cue}
-    _write(predict(*_model_and_design(design, stim, reading, config, model, fix, options)), out, overwrite)
+    chosen, trials = _model_and_design(design, stim, reading, config, model, fix, options)
+    _write(predict(chosen, trials, tasks=ask or ()), out, overwrite)
 
 
 def _model_and_design(
@@ -93,11 +108,13 @@ def _model_and_design(
     keep_compilations()
     plan = config_at(config)
     if bool(design) == bool(stim):
-        raise InputError("Give either a design file or stimuli, as in --stim visual=-10,0,10 --stim auditory=0.")
+        raise InputError(
+            "Give either a design file or stimuli, as in --stim visual=-10,0,10 --stim auditory=0."
+        )
     if not model and len(plan.models) != 1:
         raise InputError("Name one model, as in --model causal-matching. `cuefit models` lists them.")
     source = design or factorial(dict(map(_stimuli, stim or ())))
-    trials = read_trials(source, **plan.read.model_dump(exclude_unset=True) | reading)
+    trials = read_trials(source, **plan.reading(reading))
     return plan.build_models(trials, [model] if model else [], overrides(fix, None, **options))[0], trials
 
 

@@ -46,8 +46,12 @@ def _draw_lines(axes: Axes, lines: dict, colours: list, line_label: str) -> None
     handles = []
     for points, colour in zip(lines.values(), colours, strict=True):
         axes.errorbar(points["x"], points["observed"], points["se"], fmt="o", ms=3, lw=0.8, color=colour)
-        handles += axes.plot(points["x"], points["predicted"], color=colour, lw=1.3, marker="_" * (len(points) == 1))
+        handles += axes.plot(
+            points["x"], points["predicted"], color=colour, lw=1.3, marker="_" * (len(points) == 1)
+        )
     if any(lines):
-        legend = axes.legend(handles, list(lines), title=line_label, fontsize=7, title_fontsize=7, frameon=False)
+        legend = axes.legend(
+            handles, list(lines), title=line_label, fontsize=7, title_fontsize=7, frameon=False
+        )
         for text in [*legend.get_texts(), legend.get_title()]:
             text.set_parse_math(False)

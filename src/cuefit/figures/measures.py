@@ -15,12 +15,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
+from cuefit.figures.style import COLOURS
 from cuefit.trials.describe import Description, across_participants
 from cuefit.trials.names import kind_of
 from cuefit.trials.raw import shorten
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart. Markers repeat the distinction.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = "os^Dv"
 MOST_PANELS = 12
 MOST_FAINT_LINES = 60  # more would hide the means

@@ -6,19 +6,37 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777", "#000000")  # Okabe & Ito
+COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#777777",
+    "#000000",
+)  # Okabe & Ito
 HEAD, FOOT = 0.6, 0.6  # inches
 
 
 def label(value: object) -> str:
-    return (f"{value + 0.0:.3g}" if abs(value) < 1000 else f"{value:.0f}") if isinstance(value, float) else str(value)[:30]
+    return (
+        (f"{value + 0.0:.3g}" if abs(value) < 1000 else f"{value:.0f}")
+        if isinstance(value, float)
+        else str(value)[:30]
+    )
 
 
 class Grid:
     """Panels placed by their size in inches. An automatic layout would double the time to draw them."""
 
     def __init__(
-        self, rows: int, columns: int, panel: tuple[float, float], gap: tuple[float, float], least_width: float
+        self,
+        rows: int,
+        columns: int,
+        panel: tuple[float, float],
+        gap: tuple[float, float],
+        least_width: float,
     ) -> None:
         self.rows, self.panel, self.gap = rows, panel, gap
         needed = columns * (panel[0] + gap[0]) + 0.2
@@ -30,17 +48,23 @@ class Grid:
         width, height = self.figure.get_size_inches()
         left = self.indent + self.gap[0] + column * (self.panel[0] + self.gap[0])
         bottom = FOOT + (self.rows - 1 - row) * (self.panel[1] + self.gap[1])
-        axes = self.figure.add_axes((left / width, bottom / height, self.panel[0] / width, self.panel[1] / height))
+        axes = self.figure.add_axes(
+            (left / width, bottom / height, self.panel[0] / width, self.panel[1] / height)
+        )
         axes.spines[["top", "right"]].set_visible(False)
         axes.tick_params(labelsize=8)
         return axes
 
     def caption(self, title: str, key: str) -> None:
         width, height = self.figure.get_size_inches()
-        self.figure.text(0.2 / width, 1 - 0.25 / height, title[:90], fontsize=11, weight="bold", parse_math=False)
+        self.figure.text(
+            0.2 / width, 1 - 0.25 / height, title[:90], fontsize=11, weight="bold", parse_math=False
+        )
         self.figure.text(0.2 / width, 1 - 0.45 / height, key, fontsize=8.5, color="#444444")
 
     def legend(self, handles: Sequence[Artist], names: Sequence[str]) -> None:
-        legend = self.figure.legend(handles, names, loc="upper right", fontsize=8.5, frameon=False, ncols=(len(names) + 1) // 2)
+        legend = self.figure.legend(
+            handles, names, loc="upper right", fontsize=8.5, frameon=False, ncols=(len(names) + 1) // 2
+        )
         for text in legend.get_texts():
             text.set_parse_math(False)

@@ -41,6 +41,12 @@ class Climbers:
             np.where(valid[:, None, None], information, 0),
         )
 
+    def distances(self) -> np.ndarray:
+        """Between each pair, in squared standard errors."""
+        gaps = self.points[:, None] - self.points[None]
+        distances = ((gaps @ self.information) * gaps).sum(axis=2)
+        return np.asarray(np.maximum(distances, distances.T))
+
     def move(self, which: np.ndarray, to: "Climbers", chosen: np.ndarray) -> None:
         for name, array in vars(self).items():
             array[which[chosen]] = getattr(to, name)[chosen]
@@ -121,7 +127,5 @@ def _corrected(information: np.ndarray, moves: np.ndarray, turns: np.ndarray) ->
 
 def _overtaken(here: Climbers) -> np.ndarray:
     """Climbers within a fraction of a standard error of a higher one, whose summit they would share."""
-    gaps = here.points[:, None] - here.points[None]
-    distances = ((gaps @ here.information) * gaps).sum(axis=2)
-    close = (np.maximum(distances, distances.T) < 0.5) & (abs(gaps).max(axis=2, initial=0) < 0.3)
+    close = (here.distances() < 0.5) & (abs(here.points[:, None] - here.points[None]).max(axis=2) < 0.3)
     return np.asarray((close & (here.values[:, None] < here.values[None])).any(axis=1))

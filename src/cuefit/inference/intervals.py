@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuefit.inference.climb import Climbers, climb
+from cuefit.inference.climb import Climbers
 from cuefit.inference.objective import Objective
 from cuefit.inference.search import Summit
 
@@ -19,18 +19,13 @@ class Intervals(NamedTuple):
 
 def intervals(objective: Objective, summit: Summit) -> Intervals:
     box, point, levels = objective.binding.space.box, summit.point, summit.refined.levels - 1
-    weights = objective.cases.weights
-
-    def scores(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return objective.scores(points, objective.cases, levels)
-
-    logs, slopes = scores(point[None])
-    top = Climbers.at(point[None], lambda _: (logs, slopes), weights)
+    logs, slopes = objective.scores(point[None], objective.cases, levels)
+    top = Climbers.at(point[None], lambda _: (logs, slopes), objective.cases.weights)
     inside = (point > box[0]) & (point < box[1])
     covariance = np.zeros((len(point), len(point)))
     if inside.any():
         steps = _probing_steps(top, inside, box)
-        turns = top.gradients - Climbers.at(point + steps, scores, weights).gradients
+        turns = top.gradients - objective.survey(point + steps, levels).gradients
         curvature = steps @ turns.T
         strengths, axes = np.linalg.eigh((curvature + curvature.T) / 2)
         covariance = steps.T @ (axes / np.maximum(strengths, 1e-9)) @ axes.T @ steps
@@ -103,13 +98,7 @@ def _profile(
         walls = np.tile(box[:, None], (1, len(which), 1))
         walls[:, rows, pinned] = np.clip(origin[pinned] + (signs * distance)[which], *box[:, pinned])
         starts = np.clip((base + drift * (distance - near)[:, None])[which], *walls)
-        found, _ = climb(
-            lambda at: objective.scores(at, objective.cases, levels),
-            objective.cases.weights,
-            starts,
-            walls,
-            0.03,
-        )
+        found, _ = objective.climb(objective.cases, levels, starts, 0.03, walls)
         depth = np.sqrt(2 * np.clip(top.values[0] - found.values, 1e-12, 1e12))
         steepness = -signs[which] * found.gradients[rows, pinned] / depth
         short = depth < target[which]

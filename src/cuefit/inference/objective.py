@@ -4,9 +4,11 @@ import numpy as np
 
 from cuefit.errors import InputError
 from cuefit.inference.binding import Binding
+from cuefit.inference.climb import Climbers, climb
 from cuefit.likelihood.accuracy import USUAL_LEVEL, Refined, refine, tolerance
 from cuefit.likelihood.cases import Cases, arrange, evaluate_group
 from cuefit.observers.observer import RULED_OUT
+from cuefit.tasks.task import MOTOR_SD
 
 IMAGINARY_STEP = 1e-30
 
@@ -18,6 +20,23 @@ class Objective:
         for group in self.cases.groups:
             if sum(task.continuous for task in group.layout.tasks) > 1:
                 self._require_motor_noise()
+
+    @property
+    def thresholds(self) -> np.ndarray:
+        """The slots of the parameters that decide between hypotheses, such as `p_common`."""
+        declared = [self.binding.declared.get(self.binding.owners[name]) for name in self.binding.free]
+        return np.flatnonzero([parameter is None or parameter.between_cues for parameter in declared])
+
+    @property
+    def has_edges(self) -> bool:
+        """Whether a hard choice, with no motor noise to blur it, shapes a density of reports."""
+        return any(
+            layout.setup.rule.decisive
+            and not layout.setup.rule.blends
+            and any(task.continuous for task in layout.tasks)
+            and not any(name.startswith(MOTOR_SD.name) for name in layout.varying)
+            for layout, _, _ in self.cases.groups
+        )
 
     def scores(
         self, points: np.ndarray, cases: Cases, levels: np.ndarray | int
@@ -45,6 +64,20 @@ class Objective:
                     gradients[:, slot, where] += slopes[interval * len(table) + row] * rate[:, contexts]
         logs[np.isnan([value.min(axis=1) for value in table.values()]).any(axis=0)] = np.nan
         return logs, gradients
+
+    def survey(self, points: np.ndarray, levels: np.ndarray | int) -> Climbers:
+        return Climbers.at(points, lambda at: self.scores(at, self.cases, levels), self.cases.weights)
+
+    def climb(
+        self,
+        cases: Cases,
+        levels: np.ndarray | int,
+        starts: np.ndarray,
+        tolerance: float,
+        box: np.ndarray | None = None,
+    ) -> tuple[Climbers, np.ndarray]:
+        box = self.binding.space.box if box is None else box
+        return climb(lambda at: self.scores(at, cases, levels), cases.weights, starts, box, tolerance)
 
     def refined(self, point: np.ndarray, levels: np.ndarray | None = None) -> Refined:
         """Each case's log probability at one point, to the stated accuracy."""

@@ -1,38 +1,55 @@
 """What a model with fixed parameters perceives, on average."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from cuefit.inference.binding import Binding
 from cuefit.inference.evaluate import NO_POINT, chances
+from cuefit.inference.form import blank_form
 from cuefit.likelihood.compiled import in_chunks
 from cuefit.likelihood.kernel import Layout
 from cuefit.likelihood.nodes import FINEST
 from cuefit.likelihood.percepts import moments
 from cuefit.model import Model, as_model
+from cuefit.tasks import questions
 from cuefit.trials.designs import as_given, without_answers
 from cuefit.trials.distinct import distinct_columns
+from cuefit.trials.names import of_kind
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.table import Trials
 
-SAME_LEVEL = 7
+CHANCE_LEVEL = 7
 
 
-def predict(model: Model, design: Source) -> pd.DataFrame:
+def predict(model: Model, design: Source, *, tasks: str | Sequence[str] = ()) -> pd.DataFrame:
     """The design, with what the model predicts for each row.
 
     `mean_<cue>` and `sd_<cue>` describe the percept, before motor noise and lapses. `posterior_common` is
     the mean of P(one cause | measurements), and `p_same` the chance of answering "same", lapses included.
+    `tasks` adds the chances of other answers, as `simulate` names them: `p_side_<cue>` of "right",
+    `p_resp_<cue>_<level>` of each level, and `p_chose_test`, which a design with test stimuli always gets.
     """
-    model, trials = as_model(model), without_answers(read_trials(design))
+    model, given = as_model(model), read_trials(design)
+    trials = without_answers(given)
     binding = Binding.fixed(model, trials)
     found = percept_moments(binding, FINEST)
     if binding.setup.observer.judges_sameness:
-        found["p_same"] = chances(model, trials, trials.table, "same", 1.0, SAME_LEVEL)
+        found["p_same"] = chances(model, trials, trials.table, "same", 1.0, CHANCE_LEVEL)
     else:
         found["posterior_common"] = found["p_same"] = np.full(len(trials.table), np.nan)
+    form = blank_form(given, tasks or ["two-interval"] * bool(of_kind(trials.table, "test")))
+    for column, task in questions(form).items():
+        choices = (
+            {f"{column}_{x:g}": x for x in task.choices(form, column)}
+            if column.startswith("resp_")
+            else {column: 1}
+        )
+        for name, answer in {} if task.continuous else choices.items():
+            found[f"p_{name}"] = chances(
+                model, form, trials.table, column, form.table[column].to_numpy() * answer, CHANCE_LEVEL
+            )
     return as_given(trials.table.assign(**found), design)
 
 

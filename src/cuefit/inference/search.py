@@ -5,13 +5,15 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from cuefit.inference.climb import Climbers, climb
+from cuefit.inference.hop import highest_distinct, hop
 from cuefit.inference.objective import Objective
 from cuefit.likelihood.accuracy import USUAL_LEVEL, Refined
-from cuefit.likelihood.cases import Cases
 from cuefit.model import Plain
 
 AGREEMENT = 0.5  # nats within which two starts have found the same fit
+FIRST_STARTS, MOST_STARTS = 8, 32
+STARTS_AT_ONCE = 50  # which bounds the memory
+FEW_CASES = 200  # as with counts: more starts then cost little, and the likelihood has more hills
 ROUGH_CASES = 500
 ROUGH_TOLERANCE = 0.05
 
@@ -27,53 +29,69 @@ class Summit(NamedTuple):
     point: np.ndarray
     refined: Refined
     converged: bool
-    shortfalls: np.ndarray  # how far below the summit each start ended, in nats
+    shortfalls: np.ndarray  # how far below the best of them each start ended, in nats
 
 
 def search(objective: Objective, effort: Effort) -> Summit:
-    starts, tolerance = effort.starts or 8, effort.tolerance
-    space, cases = objective.binding.space, objective.cases
-
-    def climb_on(
-        cases: Cases, levels: np.ndarray | int, points: np.ndarray, tolerance: float
-    ) -> tuple[Climbers, np.ndarray]:
-        return climb(
-            lambda at: objective.scores(at, cases, levels), cases.weights, points, space.box, tolerance
-        )
-
-    points = space.starts(starts)
-    objective.binding.require_valid(space.to_values(points))
+    space = objective.binding.space
+    starts = space.starts(effort.starts or MOST_STARTS)
+    objective.binding.require_valid(space.to_values(starts))
     if not space.slots:
-        return Summit(points[0], objective.refined(points[0]), True, np.zeros(1))
+        return Summit(starts[0], objective.refined(starts[0]), True, np.zeros(1))
 
-    # A sample of the answers tells the hills apart. Which is highest is left to all of them.
-    sample = cases.thinned(ROUGH_CASES)
-    scale = len(cases.weights) / len(sample.weights)
-    rough, _ = climb_on(sample, USUAL_LEVEL - (scale > 1), points, ROUGH_TOLERANCE * scale)
-    leaders = _leaders(rough, scale)
+    first = FIRST_STARTS * (2 if len(objective.cases.weights) < FEW_CASES else 1)
+    points, values = starts[:0], np.zeros(0)
+    cuts = range(STARTS_AT_ONCE, len(starts), STARTS_AT_ONCE) if effort.starts else [first]
+    for batch in np.split(starts, cuts):
+        ends, heights = _from_starts(objective, batch, effort.tolerance)
+        points, values = np.concatenate([points, ends]), np.concatenate([values, heights])
+        if not effort.starts and np.mean(values > values.max() - AGREEMENT) >= 0.5:
+            break
+    if not np.isfinite(values.max()):
+        return Summit(points[0], objective.refined(points[0]), False, np.zeros(0))
+    shortfalls = values.max() - values
+    if objective.has_edges and effort.starts != 1:
+        points, values = hop(objective, points, values)
+
+    # A coarse rule can flatter a fit, so others get their turn for as long as they might still be higher.
+    best, height = None, -np.inf
+    for index in highest_distinct(values, 4):
+        if values[index] < height + AGREEMENT / 2:
+            break
+        point, refined, settled = _polish(objective, points[index], effort.tolerance)
+        found = refined.log_probabilities @ objective.cases.weights
+        if best is None or found > height:
+            best, height = Summit(point, refined, settled, shortfalls), found
+    assert best is not None
+    return best
+
+
+def _from_starts(objective: Objective, starts: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+    """Where each start ends, and how high. A sample of the answers tells the hills apart; all rank them."""
+    sample = objective.cases.thinned(max(ROUGH_CASES, 50 * starts.shape[1]))
+    scale = len(objective.cases.weights) / len(sample.weights)
+    rough, _ = objective.climb(sample, USUAL_LEVEL - (scale > 1), starts, ROUGH_TOLERANCE * scale)
+    if not np.isfinite(rough.values.max()):
+        return rough.points, rough.values
+    near = rough.distances() < scale
+    leaders = np.where(near, np.maximum(rough.values, -1e300), -np.inf).argmax(axis=1)
     hopeful = np.unique(leaders[rough.values[leaders] >= rough.values.max() - 10 * scale])
-    polished, converged = climb_on(cases, USUAL_LEVEL, rough.points[hopeful], tolerance)
-    ends = rough.values - rough.values.max()
-    for leader, value in zip(hopeful, polished.values, strict=True):
-        ends[leaders == leader] = value - polished.values.max()
+    polished, _ = objective.climb(objective.cases, USUAL_LEVEL, rough.points[hopeful], tolerance)
+    points, values = rough.points, rough.values - rough.values.max() + polished.values.max()
+    for leader, point, value in zip(hopeful, polished.points, polished.values, strict=True):
+        points[leaders == leader], values[leaders == leader] = point, value
+    return points, values
 
-    best = polished.values.argmax()
-    point, settled = polished.points[best], converged[best]
+
+def _polish(objective: Objective, point: np.ndarray, tolerance: float) -> tuple[np.ndarray, Refined, bool]:
+    """Refine the quadrature and climb, in turn, until neither moves the other."""
     refined = objective.refined(point)
     for _ in range(3):
-        final, (settled,) = climb_on(cases, refined.levels, point[None], tolerance)
+        final, (settled,) = objective.climb(objective.cases, refined.levels, point[None], tolerance)
         if np.array_equal(final.points[0], point):
             break
         point = final.points[0]
         before, refined = refined, objective.refined(point, refined.levels - 1)
         if np.array_equal(before.levels, refined.levels):
             break
-    return Summit(point, refined, bool(settled), -ends)
-
-
-def _leaders(climbers: Climbers, scale: float) -> np.ndarray:
-    """For each climber, the highest one that is within about a standard error of it."""
-    gaps = climbers.points[:, None] - climbers.points[None]
-    distances = ((gaps @ climbers.information) * gaps).sum(axis=2) / scale
-    near = np.maximum(distances, distances.T) < 1
-    return np.asarray(np.where(near, np.maximum(climbers.values, -1e300), -np.inf).argmax(axis=1))
+    return point, refined, bool(settled)

@@ -6,15 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cuefit.errors import InputError, unknown
+from cuefit.errors import InputError
 from cuefit.inference.binding import Binding
 from cuefit.inference.evaluate import NO_POINT
+from cuefit.inference.form import blank_form
 from cuefit.inference.predict import by_layout
 from cuefit.likelihood.compiled import in_chunks
 from cuefit.likelihood.percepts import draw
 from cuefit.model import Model, as_model
 from cuefit.parameters import Values
-from cuefit.tasks import TASKS, questions
+from cuefit.tasks import questions
 from cuefit.tasks.task import Percepts, Task
 from cuefit.trials.designs import as_table, one_row_a_trial, without_answers
 from cuefit.trials.names import of_kind
@@ -43,39 +44,17 @@ def simulate(
         raise InputError(f"The seed must be 0 or more, and it is {seed}.")
     model, rng = as_model(model), np.random.default_rng(seed)
     trials = one_row_a_trial(read_trials(design, response_range=response_range, levels=levels), repeats)
-    names = [tasks] if isinstance(tasks, str) else list(tasks)
+    usual = "two-interval" if of_kind(trials.table, "test") else "estimate"
     table, people = (
         without_answers(trials).table.copy(),
         trials.table.groupby("participant", sort=False).indices,
     )
     answers: dict[str, np.ndarray] = {}
     for participant, own in trials.by_participant.items():
-        for column, values in _answers(model, _blank_form(own, names), rng).items():
+        form = own if questions(own) and not tasks else blank_form(own, tasks or usual)
+        for column, values in _answers(model, form, rng).items():
             answers.setdefault(column, np.full(len(table), np.nan))[people[participant]] = values
     return as_table(table.assign(**answers), design)
-
-
-def _blank_form(trials: Trials, names: Sequence[str]) -> Trials:
-    """The trials with a number wherever an answer is wanted."""
-    if not names and questions(trials):
-        return trials
-    if "level" in names and not trials.levels:
-        raise InputError('The task "level" needs the possible reports, as in --levels 0,1,2,3,4.')
-    offered = {name: task.askable(trials) for name, task in TASKS.items()}
-    offered |= {column: {column: rows} for columns in offered.values() for column, rows in columns.items()}
-    wanted: dict[str, np.ndarray] = {}
-    for name in names or ["two-interval" if of_kind(trials.table, "test") else "estimate"]:
-        if name not in offered:
-            raise unknown("task", name, offered)
-        wanted |= {column: np.where(rows, 1.0, np.nan) for column, rows in offered[name].items()}
-        if not any(rows.any() for rows in offered[name].values()):
-            raise InputError(f'No row of the design has the stimuli that "{name}" needs.')
-    table = without_answers(trials).table.assign(**wanted)
-    return (
-        trials.imagined(table)
-        if questions(trials)
-        else replace(trials, table=table, levels=trials.levels or ())
-    )
 
 
 def _answers(model: Model, form: Trials, rng: np.random.Generator) -> dict[str, np.ndarray]:

@@ -44,7 +44,9 @@ class Layout:
         if len(self.present) > 1 or len(self.tested) > 1 or any(task.judges for task in self.tasks):
             return self
         p, setup = self.values([0.5 + number / 1e6 for number in range(len(self.varying))]), self.setup
-        if any(len(setup.observer.accounts(p, setup.cues, [s], True)) > 1 for s in self.present + self.tested):
+        if any(
+            len(setup.observer.accounts(p, setup.cues, [s], True)) > 1 for s in self.present + self.tested
+        ):
             return self
         return replace(self, setup=replace(setup, rule=RULES["averaging"]))
 

@@ -48,7 +48,9 @@ class Observer:
         """The parameters for an experiment with these signals. Raise `InputError` if it cannot be modelled."""
         return self.parameters
 
-    def accounts(self, p: Values, cues: Sequence[str], present: Sequence[Signal], merge: bool) -> list[Account]:
+    def accounts(
+        self, p: Values, cues: Sequence[str], present: Sequence[Signal], merge: bool
+    ) -> list[Account]:
         """Each hypothesis, with its causes in each dimension as they bear on the signals that are present.
 
         With `merge`, hypotheses that differ only about absent cues become one, and `common` is lost.

@@ -1,9 +1,8 @@
 """`fit`: every model on every participant, on all cores."""
 
 import os
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from collections.abc import Sequence
+from concurrent.futures import as_completed
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,8 +15,10 @@ from cuefit.inference.fit_one import fit_one
 from cuefit.inference.record import Fit
 from cuefit.inference.search import Effort
 from cuefit.model import Model, as_models
+from cuefit.observers import is_built_in, look_up
 from cuefit.results.checkpoint import Checkpoint
 from cuefit.results.fits import Fits
+from cuefit.results.workers import pool
 from cuefit.trials.names import kind_of
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.table import Trials
@@ -46,30 +47,29 @@ def fit(
     models, trials = as_models(models), read_trials(trials)
     with plain_validation("Fitting options"):
         effort = Effort(starts=starts, tolerance=tolerance)
-    if workers is not None and workers < 1:
-        raise InputError(f"The number of workers must be 1 or more, and it is {workers}.")
     trials = _with_used_columns(trials, models)
     kept = Checkpoint(Path(checkpoint) if checkpoint else None)
-    errors: dict[int, Exception] = {}
-
-    def run(number: int, participant: str, model: Model) -> Fit:
-        own = trials.by_participant[participant]
-        try:
-            return kept.recall_or(fit_one, model, participant, own, effort)
-        except Exception as error:  # whatever goes wrong for one person must not lose the others
-            errors[number] = error
-            reason = str(error) if isinstance(error, InputError) else f"cuefit failed with {error!r}."
-            return Fit(participant=participant, model=model.label, failure=reason)
-
-    jobs = [(participant, model) for participant in trials.by_participant for model in models]
-    with _pool(workers) as pool, _bar(progress) as bar:
+    jobs = [(model, name, own, effort) for name, own in trials.by_participant.items() for model in models]
+    local_code = not all(is_built_in(look_up(model.name)[0]) for model in models)
+    with pool(workers, len(jobs), local_code=local_code) as executor, _bar(progress) as bar:
         task = bar.add_task("Fitting", total=len(jobs))
-        futures = [pool.submit(run, number, *job) for number, job in enumerate(jobs)]
+        futures = [executor.submit(_attempt, kept, *job) for job in jobs]
         for _ in as_completed(futures):
             bar.advance(task)
-    if len(errors) == len(jobs):
+        records, errors = zip(*(future.result() for future in futures), strict=True)
+    if all(errors):
         raise errors[0]
-    return Fits(tuple(models), trials, tuple(future.result() for future in futures), effort)
+    return Fits(tuple(models), trials, records, effort)
+
+
+def _attempt(
+    kept: Checkpoint, model: Model, participant: str, trials: Trials, effort: Effort
+) -> tuple[Fit, Exception | None]:
+    try:
+        return kept.recall_or(fit_one, model, participant, trials, effort), None
+    except Exception as error:  # whatever goes wrong for one person must not lose the others
+        reason = str(error) if isinstance(error, InputError) else f"cuefit failed with {error!r}."
+        return Fit(participant=participant, model=model.label, failure=reason), error
 
 
 def _with_used_columns(trials: Trials, models: Sequence[Model]) -> Trials:
@@ -84,17 +84,6 @@ def _with_used_columns(trials: Trials, models: Sequence[Model]) -> Trials:
         used |= binding.used_columns
     unused = [name for name in trials.table if kind_of(name) == "condition" and name not in used]
     return replace(trials, table=trials.table.drop(columns=unused)) if unused else trials
-
-
-@contextmanager
-def _pool(workers: int | None) -> Iterator[ThreadPoolExecutor]:
-    """Threads, since compiled code runs outside the interpreter's lock and they need no `__main__` guard."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    pool = ThreadPoolExecutor(workers or cores)
-    try:
-        yield pool
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _bar(wanted: bool) -> Progress:

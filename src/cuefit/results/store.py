@@ -14,7 +14,7 @@ import pandas as pd
 from cuefit.errors import InputError, plain_validation
 from cuefit.inference.record import Fit
 from cuefit.inference.search import Effort
-from cuefit.model import Model, Plain
+from cuefit.model import Model, ModelFields, Plain
 from cuefit.output import staged_folder, write_csv
 from cuefit.results.fits import Fits
 from cuefit.trials.table import Trials
@@ -56,16 +56,14 @@ class StoredTrials(Plain):
         columns = {name: pd.Series(cells, dtype=float) for name, cells in self.numbers.items()}
         columns |= {name: pd.Series(cells, dtype="str") for name, cells in self.words.items()}
         places = [np.array(self.files, object)[self.file_of_trial], np.array(self.row_of_trial)]
-        table = pd.DataFrame(columns)[self.order].set_axis(
-            pd.MultiIndex.from_arrays(places, names=["file", "row"])
-        )
+        table = pd.DataFrame(columns)[self.order].set_axis(pd.MultiIndex.from_arrays(places))
         return Trials(table, self.response_range, self.levels, self.set_aside)
 
 
 class Stored(Plain):
     format_version: int
     cuefit_version: str
-    models: tuple[Model, ...]
+    models: tuple[ModelFields, ...]
     effort: Effort
     fits: tuple[Fit, ...]
     trials: StoredTrials
@@ -124,4 +122,5 @@ def load(folder: str | os.PathLike[str]) -> Fits:
         raise InputError(f'"{path}" was written by a later cuefit. Upgrade cuefit to open it.')
     with plain_validation(str(path)):
         stored = Stored.model_validate(content)
-    return Fits(stored.models, stored.trials.restore(), stored.fits, stored.effort)
+    models = tuple(Model.model_construct(**dict(fields)) for fields in stored.models)
+    return Fits(models, stored.trials.restore(), stored.fits, stored.effort)

@@ -46,13 +46,17 @@ class Trials:
             alike = [name for name, (_, other) in split_signals(self.signals).items() if other == dimension]
             stimuli = self.table[[f"stim_{name}" for name in alike]].to_numpy(float)
             reports = self.table.reindex(columns=[f"resp_{name}" for name in alike]).to_numpy(float)
-            self._scales[dimension] = infer_scale(reports, stimuli, self.counts, self.response_range, self.levels)
+            self._scales[dimension] = infer_scale(
+                reports, stimuli, self.counts, self.response_range, self.levels
+            )
         return self._scales[dimension]
 
     def imagined(self, table: pd.DataFrame) -> "Trials":
         """Other trials, whose reports have the same scales as these."""
         other = Trials(table, self.response_range, self.levels)
-        other._scales.update({part[1]: self.scale(name) for name, part in split_signals(self.signals).items()})
+        other._scales.update(
+            {part[1]: self.scale(name) for name, part in split_signals(self.signals).items()}
+        )
         return other
 
     @cached_property

@@ -1,0 +1,37 @@
+"""Simulated participants for the benchmarks."""
+
+import numpy as np
+
+import cuefit as cf
+
+RULES = ["causal-averaging", "causal-selection", "causal-matching"]
+POSITIONS = [-24, -12, 0, 12, 24]
+DESIGN = cf.factorial({"visual": POSITIONS, "auditory": POSITIONS})
+# Samad (2016), table A.8
+A8 = {"p_common": 0.5, "sigma_visual": 2, "sigma_auditory": 5, "prior_mean": 0, "prior_sd": 15}
+
+
+def table_a8(seed, repeats=58, reports="joint"):
+    return cf.simulate(cf.Model("causal-matching", A8, reports=reports), DESIGN, seed, repeats=repeats)
+
+
+def varied(seed):
+    """Someone with any strategy, noise and prior, and 175 to 2,030 trials. One in five counts flashes."""
+    rng = np.random.default_rng(seed)
+
+    def between(low, high):
+        return np.exp(rng.uniform(np.log(low), np.log(high)))
+
+    name, reports = rng.choice(RULES), rng.choice(["joint", "separate"])
+    params = {"p_common": rng.uniform(0.05, 0.95), "lapse": rng.choice([0, 0.01, 0.03, 0.08])}
+    if seed % 5 == 4:
+        params |= {"sigma_visual": between(0.4, 1.5), "sigma_auditory": between(0.2, 0.6)}
+        params |= {"prior_mean": rng.uniform(1, 3), "prior_sd": between(0.8, 4)}
+        design, levels = cf.factorial({"visual": [1, 2, 3, 4], "auditory": [1, 2, 3, 4]}), range(5)
+    else:
+        params |= {"sigma_visual": between(0.7, 6), "sigma_auditory": between(2, 15)}
+        params |= {"prior_mean": rng.uniform(-8, 8), "prior_sd": between(6, 40)}
+        params |= {"motor_sd": rng.choice([0, 0, 1])}
+        design, levels = DESIGN, None
+    model = cf.Model(str(name), params, reports=str(reports))
+    return cf.simulate(model, design, rng, repeats=int(rng.choice([5, 15, 30, 58])), levels=levels)

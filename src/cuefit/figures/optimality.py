@@ -1,0 +1,63 @@
+"""Observed against predicted thresholds and weights. Optimal fusion lies on the diagonal."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+
+from cuefit.figures.style import COLOURS, Grid, label
+
+
+def draw_optimality(table: pd.DataFrame, cues: Sequence[str]) -> Figure:
+    weights = (table["measure"] == "weight observed").any()
+    grid = Grid(1, 2 + weights, panel=(3.1, 3.1), gap=(0.85, 0.9), least_width=7)
+    overview, thresholds, *rest = (grid.add(0, column) for column in range(2 + weights))
+    kinds = [*cues, "predicted", "observed"]
+    conditions = table["condition"].unique()
+    colours = [COLOURS[number % len(COLOURS)] for number in range(len(conditions))]
+    for number, (condition, colour) in enumerate(zip(conditions, colours, strict=True)):
+        wide = table[table["condition"] == condition].pivot(index="participant", columns="measure")
+        for place, kind in enumerate(kinds):
+            centre = place + 0.8 * ((number + 0.5) / len(conditions) - 0.5)
+            x = centre + 0.5 / len(conditions) * ((np.arange(len(wide)) + 0.5) / len(wide) - 0.5)
+            value, errors = _with_errors(wide, f"threshold {kind}")
+            overview.errorbar(x, value, errors, fmt="o", ms=3, lw=0.7, color=colour)
+        for axes, measure in zip([thresholds, *rest], ["threshold", "weight"], strict=False):
+            if ("value", f"{measure} observed") in wide:
+                (x, across), (y, up) = (_with_errors(wide, f"{measure} {kind}") for kind in kinds[2:])
+                axes.errorbar(x, y, up, across, fmt="o", ms=4, lw=0.7, color=colour)
+
+    values = table.loc[table["measure"].isin([f"threshold {kind}" for kind in kinds]), "value"]
+    overview.set(
+        yscale="log", ylim=(values.min() / 1.6, values.max() * 1.6), ylabel="threshold (SD of the percept)"
+    )
+    overview.set_xticks(
+        range(4), [*map(label, cues), "both,\npredicted", "both,\nobserved"], parse_math=False
+    )
+    values = table.loc[table["measure"].isin([f"threshold {kind}" for kind in kinds[2:]]), "value"]
+    thresholds.set(xscale="log", yscale="log")
+    _square(thresholds, (values.min() / 1.6, values.max() * 1.6), "threshold of both cues")
+    for axis in (overview.yaxis, thresholds.xaxis, thresholds.yaxis):
+        axis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter=StrMethodFormatter("{x:g}"))
+        axis.set_minor_formatter(NullFormatter())
+    for axes in rest:
+        _square(axes, (-0.02, 1.02), f"weight of {label(cues[0])}")
+    grid.caption("The test of optimal fusion", "A point for each participant, with 95% intervals.")
+    if conditions.any():
+        grid.legend([Line2D([], [], marker="o", ls="", color=colour) for colour in colours], list(conditions))
+    return grid.figure
+
+
+def _with_errors(wide: pd.DataFrame, measure: str) -> tuple[np.ndarray, np.ndarray]:
+    value, low, high = (wide[part, measure].to_numpy(float) for part in ("value", "lo", "hi"))
+    return value, np.array([value - low, high - value])
+
+
+def _square(axes: Axes, limits: tuple[float, float], title: str) -> None:
+    axes.plot(limits, limits, color="#999999", lw=1, zorder=0)
+    axes.set(xlim=limits, ylim=limits, xlabel="predicted from each cue alone", ylabel="observed")
+    axes.set_title(title, fontsize=10, parse_math=False)

@@ -1,0 +1,161 @@
+"""The classic test of optimal fusion: do two cues together behave as each alone predicts?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import inf
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from cuefit.errors import InputError
+from cuefit.inference.conditions import Conditions
+from cuefit.inference.record import Fit
+from cuefit.inference.setup import set_up
+from cuefit.inference.space import extent
+from cuefit.model import Free, Model
+from cuefit.results.run import fit
+from cuefit.tasks import questions
+from cuefit.trials.names import of_kind
+from cuefit.trials.read import Source, read_trials
+from cuefit.trials.table import Trials
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False)
+class OptimalFusion:
+    """`table` has a row for each participant, condition and measure, with `value`, `lo` and `hi` (95%).
+
+    The measures are each cue's threshold (the SD of its percept), the predicted and the observed threshold
+    of both together, their ratio, and the predicted and the observed weight of the first cue.
+    """
+
+    table: pd.DataFrame
+    cues: tuple[str, ...]
+    left_out: tuple[str, ...]  # why any participant or condition has no rows
+
+    def figure(self) -> "Figure":
+        from cuefit.figures.optimality import draw_optimality
+
+        return draw_optimality(self.table, self.cues)
+
+
+def optimal_fusion(trials: Source, *, by: str | Sequence[str] = (), log_scale: bool = False) -> OptimalFusion:
+    """Thresholds and weights predicted from the one-cue trials, beside those of the two-cue trials.
+
+    `by` names conditions, such as a level of noise. A trial on which one is empty counts in all its levels.
+    """
+    trials = read_trials(trials)
+    trials = replace(trials, table=trials.table.drop(columns=of_kind(trials.table, "same", "rating")))
+    if len(trials.signals) != 2:
+        raise InputError(f"The test of optimal fusion takes two cues, and there are {len(trials.signals)}.")
+    rows, left_out = [], []
+    for participant, own in trials.by_participant.items():
+        for condition, part in _conditions(own, [by] if isinstance(by, str) else by):
+            try:
+                measures = _measures(part, log_scale)
+                rows += [{"participant": participant, "condition": condition, **row} for row in measures]
+            except InputError as error:
+                left_out.append(f'Participant "{participant}"{f", {condition}" * bool(condition)}: {error}')
+    if not rows:
+        raise InputError(left_out[0])
+    return OptimalFusion(pd.DataFrame(rows), trials.signals, tuple(left_out))
+
+
+def _conditions(trials: Trials, by: Sequence[str]) -> Iterator[tuple[str, Trials]]:
+    if not by:
+        yield "", trials
+        return
+    conditions = Conditions(set_up(Model("fusion"), trials), trials)
+    levels, codes = conditions.levels(by, conditions.present(""))
+    codes = codes[: len(trials.table)]
+    for number, level in enumerate(levels):
+        mine = trials.table[(codes == number) | (codes < 0)]
+        yield ", ".join(f"{column} {value}" for column, value in level), trials.imagined(mine)
+
+
+def _measures(trials: Trials, log_scale: bool) -> list[dict[str, Any]]:
+    first, second = trials.signals
+    setup = set_up(Model("fusion", log_scale=log_scale), trials)
+    answered = trials.table[list(questions(trials))].notna().any(axis="columns").to_numpy()
+    stimuli = np.concatenate([setup.stimuli(trials, name)[:, answered] for name in ("stim", "test")], axis=1)
+    shown = ~np.isnan(stimuli)
+    for name, kind in [(f"{first} alone", [1, 0]), (f"{second} alone", [0, 1]), ("both cues", [1, 1])]:
+        if not (kind == shown.T).all(axis=1).any():
+            raise InputError(f"there are no answered trials with {name}.")
+    mean, size = extent(setup, trials, "")
+    conflicts = np.unique(np.round(np.subtract(*stimuli[:, shown.all(axis=0)]) / size, 6))
+    has_conflict = bool(conflicts.any())
+    threshold, weight = Free(size / 1000, size * 30), Free(0.001, 0.999)
+    shared = _descriptive_params(trials, mean, size, free_bias=len(conflicts) > 1 or not has_conflict)
+    shared["weight"] = weight if has_conflict else 0.5
+
+    # The same model in two sets of terms, so that every measure is a parameter with its own interval.
+    observed = {"first": threshold, "second": threshold, "both": threshold}
+    predicted = {
+        "optimal": threshold,
+        "optimal_weight": weight,
+        "ratio": Free(0.03, 30),
+        "first": "optimal / sqrt(optimal_weight)",
+        "second": "optimal / sqrt(1 - optimal_weight)",
+        "both": "optimal * ratio",
+    }
+    models = [
+        Model("fusion", shared | terms, label=label, log_scale=log_scale)
+        for label, terms in [("observed", observed), ("predicted", predicted)]
+    ]
+    needed = trials.table.drop(columns=of_kind(trials.table, "condition"))
+    fits = fit(models, trials.imagined(needed), progress=False)
+    seen, foreseen = fits.record(model="observed"), fits.record(model="predicted")
+    rows = [
+        _row(f"threshold {first}", seen, "first"),
+        _row(f"threshold {second}", seen, "second"),
+        _row("threshold predicted", foreseen, "optimal"),
+        _row("threshold observed", seen, "both"),
+        _row("threshold ratio", foreseen, "ratio"),
+        _row("weight predicted", foreseen, "optimal_weight"),
+    ]
+    return rows + ([_row("weight observed", seen, "weight")] if has_conflict else [])
+
+
+def _descriptive_params(trials: Trials, mean: float, size: float, free_bias: bool) -> dict[str, Any]:
+    """Fusion made descriptive: the weight and the noise of two cues are free of those of each alone."""
+    first, second = trials.signals
+    columns = list(questions(trials))
+
+    def by_kind(name: str) -> str:
+        return f"where(present({first}), where(present({second}), {name}both, {name}first), {name}second)"
+
+    params: dict[str, Any] = {
+        "prior_mean": 0,
+        "prior_sd": inf,
+        "slope": by_kind("slope_"),
+        "bias": by_kind("bias_"),
+    }
+    for kind in ("first", "second", "both"):
+        params[f"slope_{kind}"] = Free(0.1, 10) if of_kind(columns, "resp") else 1
+        cancels = columns == ["chose_test"] and kind != "both"  # it is the same in both intervals
+        params[f"bias_{kind}"] = (
+            0 if cancels or (kind == "both" and not free_bias) else Free(-2 * size, 2 * size, start=0)
+        )
+    spread = f"where(present({first}) * present({second}), sqrt(weight**2 + (1 - weight)**2), 1)"
+    for cue, share in [(first, "weight"), (second, "(1 - weight)")]:
+        params[f"sigma_{cue}"] = f"slope * {by_kind('')} / {spread}"
+        params[f"assumed_sigma_{cue}"] = f"{size!r} / sqrt({share})"
+        params[f"gain_{cue}"] = "slope"
+        params[f"shift_{cue}"] = f"bias + (1 - slope) * {mean!r}"
+    return params
+
+
+def _row(measure: str, fit: Fit, name: str) -> dict[str, Any]:
+    estimate = fit.estimates[name]
+    determined = fit.diagnostics.converged and name not in fit.diagnostics.undetermined
+    return {
+        "measure": measure,
+        "value": estimate.value,
+        "lo": estimate.low,
+        "hi": estimate.high,
+        "determined": determined,
+    }

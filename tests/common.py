@@ -1,0 +1,34 @@
+"""Designs and truths that several test files use."""
+
+import numpy as np
+import pandas as pd
+
+import cuefit as cf
+
+RULES = ["averaging", "selection", "matching"]
+POSITIONS = [-24, -12, 0, 12, 24]
+DESIGN = cf.factorial({"visual": POSITIONS, "auditory": POSITIONS})
+A8 = {"p_common": 0.5, "sigma_visual": 2, "sigma_auditory": 5, "prior_mean": 0, "prior_sd": 15}
+
+
+def person(seed=0, repeats=12, name="causal-matching", **changes):
+    return cf.simulate(cf.Model(name, A8 | changes), DESIGN, seed, repeats=repeats)
+
+
+def row(**cells):
+    return pd.DataFrame({name: [value] for name, value in cells.items()}, dtype=float)
+
+
+def chance(model, cells, **options):
+    """The probability, or density, of the answers on one trial."""
+    return np.exp(cf.loglik(model, cf.read_trials(row(**cells), **options)))
+
+
+def fit_row(model, trials, **options):
+    return cf.fit(model, trials, **options).table.iloc[0]
+
+
+def near_share(expected, hits, slack=0.0):
+    """Whether a probability is within four standard errors of a share of simulated trials."""
+    share = np.mean(hits)
+    return abs(expected - share) <= 4 * np.sqrt(max(share * (1 - share), 1e-4) / len(hits)) + slack

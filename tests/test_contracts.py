@@ -1,0 +1,87 @@
+"""What must hold for every registered observer with every task. A new one is tested here unasked."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from common import near_share, row
+
+import cuefit as cf
+from cuefit.inference.binding import Binding
+from cuefit.inference.evaluate import chances
+from cuefit.inference.objective import Objective
+from cuefit.observers import look_up, model_names
+from cuefit.tasks import TASKS, questions
+
+LEVELS = [-12, -5, 0, 5, 12]
+DESIGN = pd.DataFrame(
+    [(v, v + gap) for v in (-6, -2, 1, 5) for gap in (-14, -7, -3, 0, 4, 8, 15)],
+    columns=["stim_visual", "stim_auditory"],
+)
+NOISE = {"sigma_visual": 2.5, "sigma_auditory": 4, "prior_mean": 1, "prior_sd": 12, "lapse": 0.04}
+
+
+@pytest.fixture(scope="module", params=[(m, t) for m in model_names() for t in TASKS], ids="/".join)
+def pairing(request):
+    """A model with true values, and a way to have it answer a design."""
+    name, task = request.param
+    if TASKS[task].judges and not look_up(name)[0].judges_sameness:
+        with pytest.raises(cf.InputError, match=f'"{name}".*"same"'):
+            cf.fit(name, DESIGN.assign(same=1))
+        pytest.skip("the pairing is refused by name")
+    space = Binding(cf.Model(name), cf.read_trials(DESIGN), fitting=True).space
+    usual = dict(zip((slot.name for slot in space.slots), space.to_values(space.starts(1)[0]), strict=True))
+    model = cf.Model(
+        name, {key: NOISE.get(key, value * 1.1) for key, value in usual.items()}, judged_cue="auditory"
+    )
+    options = {"levels": LEVELS} if task == "level" else {"response_range": (-40, 40)}
+
+    def run(design, repeats):
+        if TASKS[task].two_intervals:
+            design = design.assign(test_auditory=design["stim_visual"] / 2 + 1)
+        return cf.read_trials(
+            cf.simulate(model, design, 5, tasks=task, repeats=repeats, **options), **options
+        )
+
+    return model, run
+
+
+def test_probabilities_sum_to_one_and_agree_with_simulation(pairing):
+    model, run = pairing
+    trials = run(row(stim_visual=-2, stim_auditory=4), 40_000)
+    for column, task in questions(trials).items():
+        answers, choices = trials.table[column].to_numpy(), np.array(task.choices(trials, column), float)
+        if task.continuous:
+            choices = np.linspace(*choices, 8001)[1::2]
+        found = chances(model, trials, trials.table.iloc[[0] * len(choices)], column, choices, 5)
+        if task.continuous:
+            found, answers, choices = 0.02 * found.reshape(40, -1).sum(axis=1), (answers + 40) // 2, range(40)
+        assert found.sum() == pytest.approx(1, abs=1e-3)
+        assert all(
+            near_share(p, answers == choice, slack=5e-4) for p, choice in zip(found, choices, strict=True)
+        )
+
+
+def test_gradients_agree_with_finite_differences(pairing):
+    model, run = pairing
+    objective = Objective(Binding(model.replace(params={}), run(DESIGN, 2), fitting=True))
+    point, cases = objective.binding.space.starts(2)[1], objective.cases
+    steps = 1e-6 * np.eye(len(point))
+    logs, slopes = objective.scores(np.concatenate([[point], point + steps, point - steps]), cases, 2)
+    up, down = np.split(logs[1:] @ cases.weights, 2)
+    assert slopes[0] @ cases.weights == pytest.approx((up - down) / 2e-6, rel=1e-3, abs=1e-3)
+
+
+def test_parameters_are_recovered(pairing):
+    """Some tasks determine few parameters, so the truth must be within what the fit says that it knows."""
+    model, run = pairing
+    trials = run(DESIGN, 60)
+    fit = cf.fit(model.replace(params={}), trials).record()
+    gain = fit.loglik - cf.loglik(model, trials)
+    assert fit.diagnostics.converged
+    assert -0.1 < gain < 12
+    for name, truth in model.params.items():
+        estimate = fit.estimates[name]
+        margin = 0.6 * (estimate.high - estimate.low)
+        assert estimate.low - margin <= truth <= estimate.high + margin, name
+    if all(task.continuous for task in questions(trials).values()):
+        assert not set(fit.diagnostics.undetermined) & {"sigma_visual", "sigma_auditory", "lapse"}

@@ -1,0 +1,38 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import cuefit as cf
+
+NOISE = {"sigma_visual": 3, "sigma_haptic": 4, "prior_sd": np.inf, "lapse": 0.01}
+STEPS = np.linspace(-8, 8, 9)
+STANDARDS = [(0, np.nan), (np.nan, 0), (-2, 2), (0, 0), (2, -2)]
+
+
+def design(task):
+    shown = np.array([(v, h, step) for v, h in STANDARDS for step in STEPS])
+    standard, step = shown[:, :2], shown[:, 2:]
+    if task != "two-interval":
+        return pd.DataFrame(standard + step, columns=["stim_visual", "stim_haptic"])
+    columns = ["stim_visual", "stim_haptic", "test_visual", "test_haptic"]
+    return pd.DataFrame(np.hstack([standard, 0 * standard + step]), columns=columns)
+
+
+@pytest.mark.parametrize("task", ["side", "two-interval", "estimate"])
+@pytest.mark.parametrize(("assumed", "weight"), [(3, 0.64), (8, 0.2)])
+def test_thresholds_and_weights_of_good_and_bad_fusers(task, assumed, weight):
+    model = cf.Model("fusion", NOISE | {"assumed_sigma_visual": assumed})
+    test = cf.optimal_fusion(cf.simulate(model, design(task), 2, tasks=task, repeats=300))
+    observed = np.hypot(3 * weight, 4 * (1 - weight))
+    truths = [3, 4, 2.4, observed, observed / 2.4, 0.64, weight]
+    assert list(test.table["value"]) == pytest.approx(truths, rel=0.12)
+    assert ((test.table["lo"] < truths) & (test.table["hi"] > truths)).sum() >= 5
+    assert len(test.figure().axes) == 3
+
+
+def test_without_conflict_there_is_no_observed_weight_and_without_one_cue_trials_no_test():
+    trials = cf.simulate(cf.Model("fusion", NOISE), design("side"), 0, tasks="side", repeats=50)
+    agreeing = trials[~(abs(trials["stim_visual"] - trials["stim_haptic"]) > 0)]
+    assert "weight observed" not in set(cf.optimal_fusion(agreeing).table["measure"])
+    with pytest.raises(cf.InputError, match="visual alone"):
+        cf.optimal_fusion(trials.dropna())
