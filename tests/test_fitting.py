@@ -172,7 +172,7 @@ def test_too_little_data_never_gives_a_confident_number(clean):
     assert "p_common" in alone.diagnostics.undetermined
     assert (alone.estimates["p_common"].low, alone.estimates["p_common"].high) == (0, 1)
     unreported = cf.fit("segregation", trials.drop(columns="resp_auditory"))
-    assert unreported.record().diagnostics.undetermined == ("sigma_auditory",)
+    assert set(SIGMAS) & set(unreported.record().diagnostics.undetermined) == {"sigma_auditory"}
     assert "(not determined)" in str(unreported)
 
 

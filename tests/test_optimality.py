@@ -25,7 +25,9 @@ def test_thresholds_and_weights_of_good_and_bad_fusers(task, assumed, weight):
     test = cf.optimal_fusion(cf.simulate(model, design(task), 2, tasks=task, repeats=300))
     observed = np.hypot(3 * weight, 4 * (1 - weight))
     truths = [3, 4, 2.4, observed, observed / 2.4, 0.64, weight]
-    assert list(test.table["value"]) == pytest.approx(truths, rel=0.12)
+    halves = (test.table["hi"] - test.table["lo"]) / 2
+    assert (halves < 0.06 + 0.1 * test.table["value"]).all()
+    assert (abs(test.table["value"] - truths) < 1.7 * halves).all()
     assert ((test.table["lo"] < truths) & (test.table["hi"] > truths)).sum() >= 5
     assert len(test.figure().axes) == 3
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from cuefit.errors import InputError, plain_validation, unknown
 from cuefit.formula import parse
 from cuefit.inference.conditions import split_name
@@ -19,7 +21,7 @@ class Config(Plain):
     data: Names = ()
     read: ReadOptions = ReadOptions()
     fit: Effort = Effort()
-    all_models: ModelOptions = ModelOptions()
+    all_models: ModelOptions = Field(default_factory=ModelOptions)
     models: tuple[Model, ...] = ()
 
     def reading(self, overrides: Mapping[str, Any] = {}) -> dict[str, Any]:
@@ -44,7 +46,8 @@ class Config(Plain):
         unclaimed = dict.fromkeys(
             split_name(name)[0] for name in [*self.all_models.params, *overrides.params, *by]
         )
-        models, known = [], {}
+        models = []
+        known: dict[str, Any] = {}
         for model in chosen:
             fields = _stated(self.all_models) | _stated(model) | _stated(overrides)
             params = {**self.all_models.params, **model.params, **overrides.params}
@@ -55,9 +58,8 @@ class Config(Plain):
                 params[name] = setting.model_copy(update={"by": tuple(columns)})
             declared = declared_parameters(set_up(Model(**fields), trials))
             mine = _reachable(params, {*declared, *(split_name(name)[0] for name in model.params)})
-            models.append(
-                Model(**fields | {"params": {n: s for n, s in params.items() if split_name(n)[0] in mine}})
-            )
+            fields["params"] = {name: value for name, value in params.items() if split_name(name)[0] in mine}
+            models.append(Model(**fields))
             unclaimed = {name: None for name in unclaimed if name not in mine}
             known |= declared
         for name in unclaimed:

@@ -133,7 +133,7 @@ class Model(ModelFields):
 DEFAULT_MODELS = ("segregation", "fusion", "causal-averaging", "causal-selection", "causal-matching")
 
 
-def as_model(model: Model | str) -> Model:
+def as_model(model: object) -> Model:
     if not isinstance(model, Model | str):
         raise InputError('Give a model, such as Model("causal-matching"), and then the data.')
     return Model(model) if isinstance(model, str) else model

@@ -20,6 +20,9 @@ class Signal(NamedTuple):
         return suffixed(self.cue, self.dimension)
 
 
+NOBODY = Signal("")
+
+
 def unless_zero(value: Value) -> Value | None:
     """None for a plain 0, which lets a neutral parameter drop out before anything is compiled."""
     return None if isinstance(value, int | float) and value == 0 else value
@@ -86,12 +89,12 @@ class Parameter:
     neutral: float | None = None
     fitted: bool = True
     between_cues: bool = False  # it plays no part on a trial with one cue
-    owner: Signal = Signal("")
+    owner: Signal = NOBODY
 
     def expanded(self, signals: Sequence[Signal]) -> Iterator["Parameter"]:
         """One parameter for each cue or dimension: `sigma` becomes `sigma_visual`, `sigma_auditory`."""
         owners = {
-            "model": [Signal("")],
+            "model": [NOBODY],
             "dimension": [Signal("", signal.dimension) for signal in signals],
             "cue": signals,
         }[self.per]

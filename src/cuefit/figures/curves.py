@@ -1,6 +1,7 @@
 """Mean answers as points with standard errors, and the prediction for the same trials as lines."""
 
 from math import ceil
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ MOST_COLUMNS = 4
 
 def draw_curves(table: pd.DataFrame, title: str) -> Figure:
     """Conditions share a panel, unless its lines are needed for the conflict between the cues."""
-    panels = []
+    panels: list[tuple[str, pd.DataFrame, dict[Any, pd.DataFrame], str]] = []
     for name, part in table.groupby("panel", sort=False):
         if part["line"].nunique() == 1:
             panels.append((str(name), part, dict(list(part.groupby("condition"))), ""))
@@ -42,7 +43,7 @@ def draw_curves(table: pd.DataFrame, title: str) -> Figure:
     return grid.figure
 
 
-def _draw_lines(axes: Axes, lines: dict, colours: list, line_label: str) -> None:  # type: ignore[type-arg]
+def _draw_lines(axes: Axes, lines: dict[str, pd.DataFrame], colours: list[Any], line_label: str) -> None:
     handles = []
     for points, colour in zip(lines.values(), colours, strict=True):
         axes.errorbar(points["x"], points["observed"], points["se"], fmt="o", ms=3, lw=0.8, color=colour)

@@ -1,6 +1,7 @@
 """A panel for each condition, with the reports as bars and the prediction as a line."""
 
 from math import ceil, sqrt
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,7 +34,7 @@ def draw_distributions(table: pd.DataFrame, title: str) -> Figure:
     ]
     for (row, column), (key, panel) in zip(cells, panels.items(), strict=True):
         axes = grid.add(row, column)
-        condition = dict(zip(keys, key, strict=True))
+        condition: dict[str, Any] = dict(zip(keys, key, strict=True))
         for number, (name, part) in enumerate(panel.groupby("column", sort=False)):
             _draw_reports(axes, part, colours[name], number, panel["column"].nunique())
         for name, colour in colours.items():
@@ -51,7 +52,7 @@ def draw_distributions(table: pd.DataFrame, title: str) -> Figure:
         lowest = row == cells[cells[:, 1] == column, 0].max()
         axes.set(
             xlim=(low - margin, high + margin),
-            ylim=(0, 1.08 * panel[["observed", "predicted"]].max(axis=None)),
+            ylim=(0, 1.08 * panel[["observed", "predicted"]].to_numpy().max()),
         )
         axes.set(xticks=ticks if lowest else [], yticks=[])
         axes.spines["left"].set_visible(False)

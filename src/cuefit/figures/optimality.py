@@ -13,7 +13,7 @@ from cuefit.figures.style import COLOURS, Grid, label
 
 
 def draw_optimality(table: pd.DataFrame, cues: Sequence[str]) -> Figure:
-    weights = (table["measure"] == "weight observed").any()
+    weights = "weight observed" in set(table["measure"])
     grid = Grid(1, 2 + weights, panel=(3.1, 3.1), gap=(0.85, 0.9), least_width=7)
     overview, thresholds, *rest = (grid.add(0, column) for column in range(2 + weights))
     kinds = [*cues, "predicted", "observed"]

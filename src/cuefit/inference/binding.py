@@ -11,7 +11,7 @@ from cuefit.errors import InputError, quoted, unknown
 from cuefit.formula import parse
 from cuefit.inference.conditions import Conditions, Level, join_name, split_name
 from cuefit.inference.setup import declared_parameters, set_up
-from cuefit.inference.space import Slot, Space, extent, slot
+from cuefit.inference.space import Slot, Space, extent, own_slot, slot
 from cuefit.likelihood.kernel import Layout
 from cuefit.model import Free, Model
 from cuefit.parameters import Parameter, Signal
@@ -86,12 +86,9 @@ class Binding:
 
         def build(name: str, free: Free) -> Slot:
             parameter = self.declared.get(self.owners[name])
-            return slot(
-                name,
-                free,
-                parameter and parameter.kind,
-                *extents[parameter.owner.dimension if parameter else ""],
-            )
+            if parameter is None:
+                return own_slot(name, free)
+            return slot(name, free, parameter.kind, *extents[parameter.owner.dimension])
 
         return Space([build(name, free) for name, free in self.free.items()])
 
@@ -244,7 +241,8 @@ class Binding:
         return [name for name in order if name in self._steps]
 
     def columns_behind(self, name: str) -> list[str]:
-        behind, waiting = set(), [name]
+        behind: set[str] = set()
+        waiting = [name]
         while waiting:
             fresh = self._reads.get(waiting.pop(), set()) - behind
             behind |= fresh

@@ -71,7 +71,7 @@ class Conditions:
         """What a formula reads under `name`: a column, `present(cue)`, or `column==word`."""
         if match := re.fullmatch(r"present\((\w+)\)", name):
             if match[1] in self.trials.signals:
-                return self.shown[self.setup.index(match[1])].astype(float)
+                return np.asarray(self.shown[self.setup.index(match[1])], float)
             if match[1] not in self.setup.cues:
                 raise unknown("cue", match[1], self.setup.cues)
             return self.present(match[1]).astype(float)

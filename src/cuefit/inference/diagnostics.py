@@ -54,9 +54,8 @@ def warnings(fit: Fit) -> list[str]:
     if found.undetermined:
         said.append(f"Not determined by the data within the bounds: {quoted(found.undetermined)}.")
     if found.at_bound:
-        said.append(
-            f"At a bound: {', '.join(f'{name} = {shown(fit.estimates[name].value)}' for name in found.at_bound)}."
-        )
+        values = [f"{name} = {shown(fit.estimates[name].value)}" for name in found.at_bound]
+        said.append(f"At a bound: {', '.join(values)}.")
     for first, second, correlation in found.ridges:
         said.append(
             f'"{first}" and "{second}" lie on a ridge (r = {correlation:.2f}): one makes up for the other.'

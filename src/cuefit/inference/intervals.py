@@ -6,9 +6,11 @@ import numpy as np
 
 from cuefit.inference.climb import Climbers
 from cuefit.inference.objective import Objective
+from cuefit.inference.profile import Walks, profile
 from cuefit.inference.search import Summit
 
 Z = 1.959964
+HIGHEST_LEVEL = 3  # an interval needs differences of the log likelihood, in which errors mostly cancel
 WIDEST_BELL = 0.75  # half-width, along a parameter's axis, up to which the curvature is trusted
 
 
@@ -18,39 +20,49 @@ class Intervals(NamedTuple):
 
 
 def intervals(objective: Objective, summit: Summit) -> Intervals:
-    box, point, levels = objective.binding.space.box, summit.point, summit.refined.levels - 1
+    box, point = objective.binding.space.box, summit.point
+    levels = np.minimum(summit.refined.levels - 1, HIGHEST_LEVEL)
     logs, slopes = objective.scores(point[None], objective.cases, levels)
     top = Climbers.at(point[None], lambda _: (logs, slopes), objective.cases.weights)
     inside = (point > box[0]) & (point < box[1])
-    covariance = np.zeros((len(point), len(point)))
-    if inside.any():
-        steps = _probing_steps(top, inside, box)
-        turns = top.gradients - objective.survey(point + steps, levels).gradients
-        curvature = steps @ turns.T
-        strengths, axes = np.linalg.eigh((curvature + curvature.T) / 2)
-        covariance = steps.T @ (axes / np.maximum(strengths, 1e-9)) @ axes.T @ steps
+    covariance = _covariance(objective, top, levels, inside)
+    variances = np.maximum(np.diag(covariance), 1e-300)
 
-    # Answers on one trial may depend on each other, which the sandwich's filling allows for.
-    dependence = _dependence(objective, slopes[0])
-    plain = np.diag(covariance)
-    inflation = np.clip(
-        1 + np.diag(covariance @ dependence @ covariance) / np.maximum(plain, 1e-300), 1, _most(objective)
-    )
-    half = Z * np.sqrt(plain * inflation)
+    # Answers on one trial may depend on each other, which a sandwich estimate allows for. At worst they are
+    # copies, which multiplies a variance by their number.
+    extra = np.diag(covariance @ _dependence(objective, slopes[0]) @ covariance) / variances
+    targets = Z * np.sqrt(np.clip(1 + extra, 1, np.bincount(objective.origins.trials).max()))
+    half = targets * np.sqrt(variances)
     ends = point + np.array([[-1], [1]]) * half
+
     doubtful = ~inside | (half > WIDEST_BELL) | (ends[0] < box[0]) | (ends[1] > box[1])
     sides, slots = np.nonzero(doubtful & (box != point))
+    others, falls = summit.others, summit.shortfalls
     if len(slots):
         by_slope = Z**2 / 2 / np.maximum(abs(top.gradients[0]), 1e-9)
-        first_try = np.minimum(np.where(inside, half, by_slope), 1.5)[slots]
-        drift = np.divide(
-            covariance[slots], plain[slots, None], out=np.eye(len(point))[slots], where=inside[slots, None]
-        )
-        ends[sides, slots] = _profile(
-            objective, top, levels, sides, slots, first_try, drift, Z * np.sqrt(inflation[slots])
-        )
-    sd = np.sqrt(np.maximum(plain, 1e-300))
-    return Intervals(np.clip(ends, *box), covariance / sd / sd[:, None])
+        first_try = np.minimum(np.where(inside, half, by_slope), 1.5)
+        drift = np.where(inside[:, None], covariance / variances[:, None], np.eye(len(point)))
+        walks = Walks(sides, slots, first_try[slots], drift[slots], targets[slots])
+        ends[sides, slots], passed, passed_falls = profile(objective, top, levels, walks)
+        others, falls = np.concatenate([others, passed]), np.concatenate([falls, passed_falls])
+
+    # Any point that fits nearly as well belongs in every interval, be it on another hill or along a ridge.
+    plausible = np.where(falls[:, None] < Z**2 / 2, others, point)
+    ends = np.array([np.minimum(ends[0], plausible.min(axis=0)), np.maximum(ends[1], plausible.max(axis=0))])
+    return Intervals(np.clip(ends, *box), covariance / np.sqrt(variances) / np.sqrt(variances)[:, None])
+
+
+def _covariance(objective: Objective, top: Climbers, levels: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """The inverse of the curvature, measured by how the gradient turns over short steps."""
+    if not inside.any():
+        return np.zeros_like(top.information[0])
+    steps = _probing_steps(top, inside, objective.binding.space.box)
+    turns = steps @ (top.gradients - objective.survey(top.points + steps, levels).gradients).T
+    # A straight step leaves a ridge that bends, and meets curvature that is not there. The scores show it.
+    informed = np.diag(steps @ top.information[0] @ steps.T)
+    kept = np.sqrt(np.minimum(1, 3 * informed / np.maximum(np.diag(turns), 1e-300)).clip(0))
+    strengths, axes = np.linalg.eigh((turns + turns.T) / 2 * kept * kept[:, None])
+    return np.asarray(steps.T @ (axes / np.maximum(strengths, 1e-9)) @ axes.T @ steps)
 
 
 def _probing_steps(top: Climbers, inside: np.ndarray, box: np.ndarray) -> np.ndarray:
@@ -69,53 +81,3 @@ def _dependence(objective: Objective, slopes: np.ndarray) -> np.ndarray:
     origins, counts = objective.origins, objective.binding.trials.counts
     by_trial = np.array([np.bincount(origins.trials, row[origins.cases], len(counts)) for row in slopes])
     return np.asarray((by_trial * counts) @ by_trial.T - (slopes * objective.cases.weights) @ slopes.T)
-
-
-def _most(objective: Objective) -> int:
-    """At worst a trial's answers are copies of each other, which multiplies a variance by their number."""
-    return int(np.bincount(objective.origins.trials).max())
-
-
-def _profile(
-    objective: Objective,
-    top: Climbers,
-    levels: np.ndarray,
-    sides: np.ndarray,
-    slots: np.ndarray,
-    distance: np.ndarray,
-    drift: np.ndarray,
-    target: np.ndarray,
-) -> np.ndarray:
-    """Walk each of `slots` toward one side, refitting the rest, until √(2·fall) reaches `target`."""
-    box, origin, signs = objective.binding.space.box, top.points[0], 2 * sides - 1
-    room = abs(box[sides, slots] - origin[slots])
-    near, far = np.zeros(len(slots)), np.full(len(slots), np.inf)  # the end lies between these distances
-    base, drift = np.tile(origin, (len(slots), 1)), drift.clip(-3, 3) * signs[:, None]
-    distance, going = np.minimum(distance, room), np.ones(len(slots), bool)
-    for _ in range(10):
-        which = np.flatnonzero(going)
-        rows, pinned = np.arange(len(which)), slots[which]
-        walls = np.tile(box[:, None], (1, len(which), 1))
-        walls[:, rows, pinned] = np.clip(origin[pinned] + (signs * distance)[which], *box[:, pinned])
-        starts = np.clip((base + drift * (distance - near)[:, None])[which], *walls)
-        found, _ = objective.climb(objective.cases, levels, starts, 0.03, walls)
-        depth = np.sqrt(2 * np.clip(top.values[0] - found.values, 1e-12, 1e12))
-        steepness = -signs[which] * found.gradients[rows, pinned] / depth
-        short = depth < target[which]
-        moved = which[short]
-        drift[moved] = (found.points[short] - base[moved]) / np.maximum(distance - near, 1e-12)[moved, None]
-        base[moved], near[moved], far[which[~short]] = (
-            found.points[short],
-            distance[moved],
-            distance[which[~short]],
-        )
-        aim = distance[which] + (target[which] - depth) / np.maximum(steepness, 1e-9)
-        bracketed = np.isfinite(far[which])
-        trusted = ~bracketed | ((aim > near[which]) & (aim < far[which]))
-        aim = np.where(trusted, np.minimum(aim, 4 * distance[which]), (near + far)[which] / 2)
-        distance[which] = np.minimum(aim, room[which])
-        going[which] = ~(trusted & (abs(depth - target[which]) < 0.15)) & (near[which] < room[which])
-        if not going.any():
-            break
-    distance = np.where(going, np.minimum(far, room), distance)  # when in doubt, err on the wide side
-    return np.asarray(np.where(distance >= room, box[sides, slots], origin[slots] + signs * distance))

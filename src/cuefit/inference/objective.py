@@ -106,5 +106,5 @@ class Objective:
         for name, owner in self.binding.owners.items():
             if owner.startswith("motor_sd") and self.binding.settings[name] == 0:
                 raise InputError(
-                    f'Joint continuous reports have no density when "{name}" is 0. Give it a value, or free it.'
+                    f'Joint continuous reports have no density when "{name}" is 0. Raise it, or free it.'
                 )

@@ -113,11 +113,11 @@ def _expected_answers(binding: Binding, columns: Sequence[str]) -> Iterator[tupl
         yield column, expected
 
 
-View = tuple[dict[str, str], np.ndarray, np.ndarray, np.ndarray, np.ndarray | float]
+View = tuple[dict[str, str], np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 def _views(binding: Binding, column: str, answered: np.ndarray) -> Iterator[View]:
-    """For each set of cues shown together: labels, rows, what runs along x, what parts the lines, a baseline."""
+    """For each set of cues: labels, rows, what runs along x, what parts the lines, and a baseline for y."""
     table, signals = binding.trials.table, binding.setup.signals
     stimuli = {signal: table[f"stim_{signal.name}"].to_numpy() for signal in signals}
     task = questions(binding.trials)[column]
@@ -130,7 +130,7 @@ def _views(binding: Binding, column: str, answered: np.ndarray) -> Iterator[View
         others = [signal for signal in present if signal != own and signal.dimension == own.dimension]
         gap = stimuli[others[0]] - stimuli[own] if others else np.zeros(len(table))
         gap_label = f"{others[0].name} − {own.name}" if others else ""
-        x, x_label, line, line_label, baseline = stimuli[own], own.name, gap, gap_label, 0.0
+        x, x_label, line, line_label, baseline = stimuli[own], own.name, gap, gap_label, np.zeros(len(table))
         y_label = {"resp": "mean report", "side": "P(right)", "same": "P(yes)", "chose": "P(chose test)"}.get(
             column.split("_")[0], column
         )

@@ -20,7 +20,7 @@ from cuefit.trials.names import of_kind
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.table import Trials
 
-CHANCE_LEVEL = 7
+CHANCE_LEVEL = 8
 
 
 def predict(model: Model, design: Source, *, tasks: str | Sequence[str] = ()) -> pd.DataFrame:

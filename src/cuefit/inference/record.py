@@ -2,6 +2,8 @@
 
 from math import exp, log, nan
 
+from pydantic import Field
+
 from cuefit.model import Plain
 
 
@@ -37,7 +39,7 @@ class Fit(Plain):
     loglik: float = nan
     guess_loglik: float = nan  # of answering at random
     discrete: bool = False  # whether every answer is one of a few
-    estimates: dict[str, Estimate] = {}
+    estimates: dict[str, Estimate] = Field(default_factory=dict)
     diagnostics: Diagnostics = Diagnostics()
     failure: str | None = None
 

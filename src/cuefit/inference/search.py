@@ -14,6 +14,7 @@ AGREEMENT = 0.5  # nats within which two starts have found the same fit
 FIRST_STARTS, MOST_STARTS = 8, 32
 STARTS_AT_ONCE = 50  # which bounds the memory
 FEW_CASES = 200  # as with counts: more starts then cost little, and the likelihood has more hills
+HIGHEST_CLIMB = 5  # finer rules still correct the height of a summit, but no longer move it
 ROUGH_CASES = 500
 ROUGH_TOLERANCE = 0.05
 
@@ -29,7 +30,8 @@ class Summit(NamedTuple):
     point: np.ndarray
     refined: Refined
     converged: bool
-    shortfalls: np.ndarray  # how far below the best of them each start ended, in nats
+    others: np.ndarray  # where each start ended
+    shortfalls: np.ndarray  # and how far below the best of them, in nats
 
 
 def search(objective: Objective, effort: Effort) -> Summit:
@@ -37,7 +39,7 @@ def search(objective: Objective, effort: Effort) -> Summit:
     starts = space.starts(effort.starts or MOST_STARTS)
     objective.binding.require_valid(space.to_values(starts))
     if not space.slots:
-        return Summit(starts[0], objective.refined(starts[0]), True, np.zeros(1))
+        return Summit(starts[0], objective.refined(starts[0]), True, starts[:1], np.zeros(1))
 
     first = FIRST_STARTS * (2 if len(objective.cases.weights) < FEW_CASES else 1)
     points, values = starts[:0], np.zeros(0)
@@ -48,8 +50,8 @@ def search(objective: Objective, effort: Effort) -> Summit:
         if not effort.starts and np.mean(values > values.max() - AGREEMENT) >= 0.5:
             break
     if not np.isfinite(values.max()):
-        return Summit(points[0], objective.refined(points[0]), False, np.zeros(0))
-    shortfalls = values.max() - values
+        return Summit(points[0], objective.refined(points[0]), False, points[:1], np.zeros(1))
+    others, shortfalls = points, values.max() - values
     if objective.has_edges and effort.starts != 1:
         points, values = hop(objective, points, values)
 
@@ -61,7 +63,7 @@ def search(objective: Objective, effort: Effort) -> Summit:
         point, refined, settled = _polish(objective, points[index], effort.tolerance)
         found = refined.log_probabilities @ objective.cases.weights
         if best is None or found > height:
-            best, height = Summit(point, refined, settled, shortfalls), found
+            best, height = Summit(point, refined, settled, others, shortfalls), found
     assert best is not None
     return best
 
@@ -87,11 +89,12 @@ def _polish(objective: Objective, point: np.ndarray, tolerance: float) -> tuple[
     """Refine the quadrature and climb, in turn, until neither moves the other."""
     refined = objective.refined(point)
     for _ in range(3):
-        final, (settled,) = objective.climb(objective.cases, refined.levels, point[None], tolerance)
+        levels = np.minimum(refined.levels, HIGHEST_CLIMB)
+        final, (settled,) = objective.climb(objective.cases, levels, point[None], tolerance)
         if np.array_equal(final.points[0], point):
             break
         point = final.points[0]
-        before, refined = refined, objective.refined(point, refined.levels - 1)
-        if np.array_equal(before.levels, refined.levels):
+        refined = objective.refined(point, refined.levels - 1)
+        if np.array_equal(levels, np.minimum(refined.levels, HIGHEST_CLIMB)):
             break
     return point, refined, bool(settled)

@@ -11,7 +11,7 @@ from cuefit.inference.binding import Binding
 from cuefit.inference.evaluate import NO_POINT
 from cuefit.inference.form import blank_form
 from cuefit.inference.predict import by_layout
-from cuefit.likelihood.compiled import in_chunks
+from cuefit.likelihood.compiled import LARGE, in_chunks
 from cuefit.likelihood.percepts import draw
 from cuefit.model import Model, as_model
 from cuefit.parameters import Values
@@ -90,7 +90,7 @@ def _perceive(binding: Binding, rng: np.random.Generator) -> Percepts:
     for interval in range(len(binding.contexts)):
         for layout, rows, inputs in by_layout(binding, interval):
             noise = [*rng.standard_normal((len(layout.present), len(rows))), rng.random(len(rows))]
-            *percepts, same[interval, rows] = in_chunks(draw, layout, [*inputs, *noise])
+            *percepts, same[interval, rows] = in_chunks(draw, layout, [*inputs, *noise], chunk=LARGE)
             for signal, percept in zip(layout.present, percepts, strict=True):
                 reports[interval, signals.index(signal), rows] = percept
         for index, signal in enumerate(signals):

@@ -52,15 +52,16 @@ def extent(setup: Setup, trials: Trials, dimension: str) -> tuple[float, float]:
     return mean, sd if sd > 1e-12 * abs(mean) else abs(mean) or 1.0
 
 
-def slot(name: str, free: Free, kind: Kind | None, mean: float, size: float) -> Slot:
-    """`kind` is None for a parameter of the user's own, which only formulas read."""
-    if kind is None:
-        if free.low is None or free.high is None or not isfinite(free.high - free.low):
-            raise InputError(f'"{name}" is your own parameter, so it needs both bounds, as in Free(0.5, 3).')
-        bounds = free.low, free.high
-        axis, unit = ("log", free.low) if free.low > 0 else ("linear", (free.high - free.low) / 6)
-        return Slot(name, axis, unit, bounds, _middle(bounds, axis), free.start)
+def own_slot(name: str, free: Free) -> Slot:
+    """For a parameter of the user's own, which only formulas read."""
+    if free.low is None or free.high is None or not isfinite(free.high - free.low):
+        raise InputError(f'"{name}" is your own parameter, so it needs both bounds, as in Free(0.5, 3).')
+    bounds = free.low, free.high
+    axis, unit = ("log", free.low) if free.low > 0 else ("linear", (free.high - free.low) / 6)
+    return Slot(name, axis, unit, bounds, _middle(bounds, axis), free.start, (free.low == 0, False))
 
+
+def slot(name: str, free: Free, kind: Kind, mean: float, size: float) -> Slot:
     for bound in (free.low, free.high):
         if bound is not None and not kind.allowed[0] <= bound <= kind.allowed[1]:
             raise InputError(

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from cuefit.errors import InputError, quoted
-from cuefit.likelihood.compiled import in_chunks
+from cuefit.likelihood.compiled import LARGE, SMALL, in_chunks
 from cuefit.likelihood.kernel import Layout, log_probability_and_slopes
 from cuefit.tasks import questions
 from cuefit.tasks.task import Setup, Task
@@ -78,7 +78,9 @@ def evaluate_group(group: Group, table: Mapping[str, np.ndarray], level: int) ->
     `table` has the values of each parameter, with shape (points, contexts).
     """
     parameters = [table[name][:, contexts] for contexts in group.contexts for name in group.layout.varying]
-    return in_chunks(log_probability_and_slopes, group.layout, [*parameters, *group.data], np.int32(level))
+    chunk = LARGE if any(task.continuous for task in group.layout.tasks) else SMALL
+    rows = [*parameters, *group.data]
+    return in_chunks(log_probability_and_slopes, group.layout, rows, np.int32(level), chunk=chunk)
 
 
 def arrange(
@@ -139,7 +141,7 @@ def _scored_together(
             or sum(task.judges for task in tasks) > 1
         ):
             raise InputError(
-                f"{trials.place(rows[0])}: {quoted(columns)} cannot be scored jointly. Joint reports take up to"
+                f"{trials.place(rows[0])}: {quoted(columns)} cannot be scored jointly. That takes up to"
                 f' {MOST_JOINT_ANSWERS} answers about one interval, with one "same". Use separate reports.'
             )
         if columns:

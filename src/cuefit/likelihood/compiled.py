@@ -9,7 +9,10 @@ import jax
 import numpy as np
 import platformdirs
 
-CHUNK = 512  # trials in one call: enough to hide its cost, and few enough to stay in the processor's cache
+# Trials in one call: enough to hide its cost, and few enough to stay in the processor's cache. Trials with
+# discrete answers repeat, which leaves few distinct ones, and a large call would be mostly padding.
+LARGE, SMALL = 512, 128
+COMPILER_OPTIONS: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512}  # where the processor has it
 
 
 class _Program:
@@ -22,12 +25,12 @@ class _Program:
         with self.lock:
             if self.executable is None:
                 lowered = jax.jit(self.function).lower(*arguments)
-                self.executable = lowered.compile({"xla_cpu_prefer_vector_width": 512})
+                self.executable = lowered.compile(COMPILER_OPTIONS)
         return self.executable
 
 
 @lru_cache(maxsize=256)
-def _program(function: Callable[..., Any], static: Hashable) -> _Program:
+def _program(function: Callable[..., Any], static: Hashable, chunk: int) -> _Program:
     return _Program(partial(function, static))
 
 
@@ -35,7 +38,11 @@ _finding = Lock()
 
 
 def in_chunks(
-    function: Callable[..., Sequence[Any]], static: Hashable, rows: Sequence[np.ndarray], *shared: Any
+    function: Callable[..., Sequence[Any]],
+    static: Hashable,
+    rows: Sequence[np.ndarray],
+    *shared: Any,
+    chunk: int = SMALL,
 ) -> np.ndarray:
     """Apply `function(static, packed, *shared)`, where `packed` stacks `rows`, which broadcast together.
 
@@ -43,16 +50,16 @@ def in_chunks(
     """
     shape = np.broadcast_shapes(*(row.shape for row in rows))
     size = int(np.prod(shape))
-    packed = np.empty((len(rows), -(-size // CHUNK) * CHUNK))
+    packed = np.empty((len(rows), -(-size // chunk) * chunk))
     for line, row in zip(packed, rows, strict=True):
         line[:size].reshape(shape)[...] = row
     packed[:, size:] = packed[:, :1]
-    chunks = np.ascontiguousarray(packed.reshape(len(rows), -1, CHUNK).swapaxes(0, 1))
+    chunks = np.ascontiguousarray(packed.reshape(len(rows), -1, chunk).swapaxes(0, 1))
     with _finding:
-        program = _program(function, static)
+        program = _program(function, static, chunk)
     with jax.enable_x64(True), jax.default_device(jax.devices("cpu")[0]):
         run = program.compiled_for(chunks[0], *shared)
-        outputs = [run(chunk, *shared) for chunk in chunks]
+        outputs = [run(each, *shared) for each in chunks]
     return np.concatenate([np.stack([np.asarray(o) for o in part]) for part in outputs], axis=1)[
         :, :size
     ].reshape(-1, *shape)

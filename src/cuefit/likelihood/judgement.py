@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from cuefit.likelihood import normal
 from cuefit.likelihood.forms import Forms, across_the_edge, chance_of_judgement
 from cuefit.likelihood.nodes import expectation, rounding
+from cuefit.likelihood.regions import chance_of_all, where_positive
 from cuefit.observers.observer import log_weight
 from cuefit.observers.rules import Rule
 from cuefit.parameters import Value
@@ -24,7 +25,8 @@ def log_judgement(forms: Forms, rule: Rule, same: Value, level: Value) -> Value:
         log_weights, same, eased = terms
         if exact_line:
             along = [part(node) for part in log_weights[0].powers_of(last)]
-            return normal.chance_positive(along, jnp.where((same > 0) == forms.common[0], 1, -1), eased)
+            sign = jnp.where((same > 0) == forms.common[0], 1, -1)
+            return chance_of_all([where_positive(along, sign, eased)])
         return chance_of_judgement(rule, [form(node) for form in log_weights], forms.common, same, sharpness)
 
     terms = (log_weights, same, rounding(level))

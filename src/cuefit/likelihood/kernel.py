@@ -62,7 +62,7 @@ class Layout:
 
 
 def log_probability_and_slopes(layout: Layout, packed: Value, level: Value) -> list[Value]:
-    """`packed` has a column for each trial: its parameters, its stimuli, and each `Answer` and its log guess."""
+    """`packed` has a column for each trial: parameters, stimuli, and each `Answer` with its log guess."""
     parameters, data = list(packed[: layout.parameter_rows]), list(packed[layout.parameter_rows :])
     value, pull_back = jax.vjp(lambda varied: log_probability(layout, varied, data, level), parameters)
     return [value, *pull_back(jnp.ones_like(value))[0]]

@@ -5,6 +5,7 @@ hypothesis is chosen, over the noise that the report leaves open.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import jax
@@ -15,6 +16,7 @@ from cuefit.likelihood import normal
 from cuefit.likelihood.forms import Forms, Reported, across_the_edge, chance_of_judgement
 from cuefit.likelihood.nodes import expectation, rounding
 from cuefit.likelihood.polynomial import Polynomial, dot, turned, variable
+from cuefit.likelihood.regions import chance_of_all, where_positive
 from cuefit.observers.rules import Rule
 from cuefit.parameters import Value
 
@@ -61,10 +63,12 @@ def _under(
         return log_probability, 1.0 if same is None else (same > 0) == forms.common[0]
 
     left_open = (size - placed) * (options > 1)
-    exact_line = rule.decisive and options == 2 and left_open > 0
+    # With two hypotheses, or under matching, one choice settles both the percept and the judgement.
+    judged_apart = same is not None and rule.decisive and options > 2
+    exact_line = rule.decisive and left_open > 0 and not judged_apart
     log_weights = [Polynomial.of(form(noise)) for form in forms.log_weights]
     if exact_line:
-        log_weights = across_the_edge(log_weights, 0, placed, size)
+        log_weights = _leads(across_the_edge(log_weights, 0, placed, size), own)
 
     def integrand(terms: Any, node: Sequence[Value], sharpness: Value) -> Value:
         varying, log_weights, own, same, eased = terms
@@ -79,19 +83,29 @@ def _under(
                 values.append(normal.within(low, high, node[len(values)]))
         values += node[placed:]
         if exact_line:
-            along = [part(values) for part in log_weights[0].powers_of(len(values))]
-            return chance * normal.chance_positive(along, 1 - 2 * own, eased)
+            lines = [[part(values) for part in lead.powers_of(len(values))] for lead in log_weights]
+            return chance * chance_of_all([where_positive(line, 1, eased) for line in lines])
         weights = [form(values) for form in log_weights]
         chances = rule.chances(weights, sharpness)
-        if same is not None and rule.decisive and options > 2:
+        if judged_apart:
             chance *= chance_of_judgement(rule, weights, forms.common, same, sharpness)
         return chance * sum(jnp.where(own == index, value, 0) for index, value in enumerate(chances))
 
     terms = (varying, log_weights, own, same, rounding(level))
     factor = expectation(integrand, terms, placed + left_open - exact_line, level)
-    if same is not None and not (rule.decisive and options > 2):  # one choice settles both answers
+    if same is not None and not judged_apart:
         factor *= jnp.asarray(forms.common)[own] == (same > 0)
     return log_probability, factor
+
+
+def _leads(log_weights: Sequence[Polynomial], own: Value) -> list[Polynomial]:
+    """By how much hypothesis `own` is ahead of each of the others."""
+    mine = dot([1.0 * (own == index) for index in range(len(log_weights))], log_weights)
+    others = [
+        dot([1.0 * (own > index), 1.0 * (own <= index)], pair)
+        for index, pair in enumerate(pairwise(log_weights))
+    ]
+    return [Polynomial.of(mine - other) for other in others]
 
 
 def _align(
@@ -103,7 +117,8 @@ def _align(
     intervals come first.
     """
     noise = [variable(number) for number in range(size)]
-    standardised, placed = [], 0
+    standardised: list[Standardised] = []
+    placed = 0
     for report, estimate in zip(reports, estimates, strict=True):
         turned_estimate = Polynomial.of(estimate(noise))
         slope = [turned_estimate.coefficient(number) for number in range(placed, size)]
@@ -111,7 +126,8 @@ def _align(
         # An earlier report may have settled this one, and left it no variance.
         scale = jax.lax.rsqrt(dot(slope, slope) + (1e-16 * dot(whole, whole) if standardised else 0))
         mean = Polynomial({m: v for m, v in turned_estimate.terms.items() if not m or m[0] < placed})
-        low, high = ((end - mean) * scale if end is not None else None for end in (report.low, report.high))
+        low = (report.low - mean) * scale
+        high = None if report.high is None else (report.high - mean) * scale
         standardised.append(Standardised(low, high, scale))
         kept = [variable(number) for number in range(placed)]
         if high is None:

@@ -37,7 +37,7 @@ def rounding(level: Value) -> Value:
 
 def _sharpness(dimensions: int, level: Value) -> Value:
     """The steepest soft threshold that the nodes can follow. It stands in for a hard one."""
-    return 2 * jnp.exp2(level / max(dimensions, 0.5))
+    return 2 * jnp.exp2(level * (2, 1, 0.6)[min(dimensions, 2)])
 
 
 def sum_over_nodes(function: Callable[..., Any], like: Any, dimensions: int, level: Value) -> Any:

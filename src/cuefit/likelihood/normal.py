@@ -44,22 +44,6 @@ def within(low: Value, high: Value, z: Value) -> Value:
     return side * clip(_quantile(clip(quantile, TINY, 1 - 1e-15)), low, high)
 
 
-def chance_positive(quadratic: Sequence[Value], sign: Value, rounding: Value) -> Value:
-    """P(sign·(c + b·t + a·t²) > 0) for a standard normal t, given (c, b, a).
-
-    As the roots part, the chance grows like a square root, whose infinite slope would upset a search.
-    `rounding` is the distance between the roots over which that start is eased.
-    """
-    constant, linear, square = quadratic
-    inverse = 1 / jnp.where(abs(square) < 1e-9, -1e-9, square)
-    centre = -0.5 * abs(linear * inverse)
-    reach = centre**2 - constant * inverse
-    reach = jnp.where(reach > 0, reach * jax.lax.rsqrt(jnp.sqrt(reach**2 + rounding**4)), 0)
-    inside = sign * inverse < 0
-    flip = jnp.where(inside, 1.0, -1.0)
-    return below(flip * (centre + reach)) - flip * below(centre - reach)
-
-
 def clip(value: Value, low: Value, high: Value) -> Value:
     """Like `jnp.clip`, with a gradient that costs half as much."""
     return jnp.where(value < low, low, jnp.where(value > high, high, value))

@@ -1,7 +1,7 @@
 """Compiled summaries and draws of the percept, for prediction and simulation."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import jax.numpy as jnp
 
@@ -48,13 +48,13 @@ def moments(layout: Layout, packed: Value, level: Value) -> list[Value]:
 
 
 def draw(layout: Layout, packed: Value) -> list[Value]:
-    """Each percept, and whether it seemed one cause. `packed` ends with normal draws, and then a uniform one."""
+    """Each percept, and whether it seemed one cause. `packed` ends with normal draws and a uniform one."""
     trial, (*noise, uniform) = _unpack(layout, packed)
     beliefs, rule = trial.infer(noise), layout.setup.rule
     shares = rule.shares(beliefs, HARD)
     if not rule.blends:
         passed = [0.0, *(1.0 * (uniform < total) for total in accumulate(shares[:-1])), 1.0]
-        shares = [after - before for before, after in zip(passed, passed[1:], strict=False)]
+        shares = [after - before for before, after in pairwise(passed)]
     percepts = [
         dot(shares, [estimates[signal] for estimates in beliefs.estimates]) for signal in layout.present
     ]

@@ -62,13 +62,13 @@ class Polynomial:
         return _collect((tuple(sorted(a[0] + b[0])), _times(a[1], b[1])) for a, b in pairs)
 
     def __sub__(self, other: Value) -> "Polynomial":
-        return self + _times(-1, other)
+        return self.__add__(_times(-1, other))
 
     def __rsub__(self, other: Value) -> "Polynomial":
-        return self * -1 + other
+        return (self * -1).__add__(other)
 
     def __truediv__(self, number: Value) -> "Polynomial":
-        return self * (1 / number)
+        return self.__mul__(1 / number)
 
     def __pow__(self, power: int) -> "Polynomial":
         return reduce(Polynomial.__mul__, [self] * power)

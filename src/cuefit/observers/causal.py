@@ -1,6 +1,6 @@
 from collections.abc import Iterator, Sequence
 from math import factorial, prod
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 from cuefit.observers.hypotheses import Hypothesis, cause
 from cuefit.observers.observer import PRIOR_MEAN, PRIOR_SD, Observer
@@ -28,7 +28,7 @@ def partitions(cues: Sequence[str]) -> Iterator[Partition]:
 class Causal(Observer):
     """Infers which cues share a cause, and integrates accordingly (Körding et al. 2007)."""
 
-    parameters = (P_COMMON, PRIOR_MEAN, PRIOR_SD, *CUE_PRIORS)
+    parameters: ClassVar[Sequence[Parameter]] = (P_COMMON, PRIOR_MEAN, PRIOR_SD, *CUE_PRIORS)
 
     def hypotheses(self, p: Values, cues: Sequence[str]) -> list[Hypothesis]:
         def account(groups: Partition) -> Hypothesis:

@@ -60,7 +60,7 @@ class DPrimeCriterion(FixedCriterion):
 
 
 class DivergenceCriterion(FixedCriterion):
-    """Fuses two cues when the KL divergence of their likelihoods, averaged both ways, is below a criterion."""
+    """Fuses two cues when the mean KL divergence between their likelihoods is below a criterion."""
 
     parameters = (
         Parameter("criterion", POSITIVE, "largest divergence at which the cues fuse", between_cues=True),

@@ -45,7 +45,7 @@ class Observer:
         raise NotImplementedError
 
     def declare(self, signals: Sequence[Signal]) -> Sequence[Parameter]:
-        """The parameters for an experiment with these signals. Raise `InputError` if it cannot be modelled."""
+        """The parameters for an experiment with these signals. Raise `InputError` to refuse it."""
         return self.parameters
 
     def accounts(

@@ -93,8 +93,8 @@ def _measures(trials: Trials, log_scale: bool) -> list[dict[str, Any]]:
     shared["weight"] = weight if has_conflict else 0.5
 
     # The same model in two sets of terms, so that every measure is a parameter with its own interval.
-    observed = {"first": threshold, "second": threshold, "both": threshold}
-    predicted = {
+    observed: dict[str, Any] = {"first": threshold, "second": threshold, "both": threshold}
+    predicted: dict[str, Any] = {
         "optimal": threshold,
         "optimal_weight": weight,
         "ratio": Free(0.03, 30),

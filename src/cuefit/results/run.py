@@ -19,7 +19,7 @@ from cuefit.observers import is_built_in, look_up
 from cuefit.results.checkpoint import Checkpoint
 from cuefit.results.fits import Fits
 from cuefit.results.workers import pool
-from cuefit.trials.names import kind_of
+from cuefit.trials.names import of_kind
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.table import Trials
 
@@ -82,7 +82,7 @@ def _with_used_columns(trials: Trials, models: Sequence[Model]) -> Trials:
         binding = Binding(model, trials, fitting=True)
         binding.require_stated_levels()
         used |= binding.used_columns
-    unused = [name for name in trials.table if kind_of(name) == "condition" and name not in used]
+    unused = [name for name in of_kind(trials.table, "condition") if name not in used]
     return replace(trials, table=trials.table.drop(columns=unused)) if unused else trials
 
 

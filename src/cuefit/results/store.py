@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -69,7 +69,7 @@ class Stored(Plain):
     trials: StoredTrials
 
 
-def _lists(table: pd.DataFrame) -> dict[str, list]:  # type: ignore[type-arg]
+def _lists(table: pd.DataFrame) -> dict[str, list[Any]]:
     return {
         str(name): cells.astype(object).where(cells.notna(), None).tolist() for name, cells in table.items()
     }

@@ -40,4 +40,5 @@ class Estimate(Task):
 
     def respond(self, setup: Setup, trials: Trials, column: str, percepts: Percepts) -> np.ndarray:
         target = setup.index(column.removeprefix("resp_"))
-        return np.exp(percepts.reports[target]) if setup.on_log_scale(target) else percepts.reports[target]
+        reports = np.asarray(percepts.reports[target])
+        return np.exp(reports) if setup.on_log_scale(target) else reports

@@ -63,13 +63,12 @@ class Setup:
         names = np.array([[self.judged_cue in (signal.cue, signal.name)] for signal in self.signals])
         candidates = np.where((present & names).any(axis=0), present & names, present)
         one_percept = self.observer.one_percept and len({signal.dimension for signal in self.signals}) == 1
-        for position in np.flatnonzero((candidates.sum(axis=0) > 1) & trials.table[column].notna()):
-            if one_percept:
-                break
+        unclear = (candidates.sum(axis=0) > 1) & trials.table[column].notna().to_numpy()
+        if unclear.any() and not one_percept:
             raise InputError(
-                f'{trials.place(position)}: "{self.name}" can hold a percept for each cue, and "{column}" does'
-                f" not say which was judged. Name it with --judged-cue (judged_cue= in Python), as in"
-                f" --judged-cue {self.signals[-1].name}."
+                f'{trials.place(unclear.argmax())}: "{self.name}" can hold a percept for each cue, and'
+                f' "{column}" does not say which was judged. Name it with --judged-cue (judged_cue= in'
+                f" Python), as in --judged-cue {self.signals[-1].name}."
             )
         return np.asarray(candidates.argmax(axis=0))
 

@@ -21,7 +21,7 @@ class TwoInterval(Task):
         return ["chose_test"] if "chose_test" in trials.table else []
 
     def askable(self, trials: Trials) -> dict[str, np.ndarray]:
-        return {"chose_test": trials.table[of_kind(trials.table, "test")].notna().to_numpy().any(axis=1)}
+        return {"chose_test": trials.table[of_kind(trials.table, "test")].notna().any(axis=1).to_numpy()}
 
     def choices(self, trials: Trials, column: str) -> tuple[float, ...]:
         return 0, 1

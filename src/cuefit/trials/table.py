@@ -63,7 +63,7 @@ class Trials:
     def _scales(self) -> dict[str, ResponseScale]:
         return {}
 
-    def place(self, position: int) -> str:
+    def place(self, position: int | np.integer) -> str:
         """Where the trial at `position` was read, for messages."""
         file, row = self.table.index[position]
         return f"{file}, row {row}"
