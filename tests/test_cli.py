@@ -41,7 +41,8 @@ def test_options_and_config_give_the_librarys_fit(run, tmp_path):
     trials = cf.read_trials(tmp_path / "trials.csv", response_range=(-45, 45))
     expected = cf.fit(cf.Model("causal-matching", params), trials, starts=3).table
     (tmp_path / "analysis.toml").write_text(
-        'data = "trials.csv"\nread.response_range = [-45, 45]\nfit.starts = 3\n[[models]]\nname = "causal-matching"\n'
+        'data = "trials.csv"\nread.response_range = [-45, 45]\nfit.starts = 3\n'
+        '[[models]]\nname = "causal-matching"\n'
         'params = {prior_mean = 0, p_common = 0.5, sigma_visual = {low = 0.5, high = 9, by = "block"}}'
     )
     printed = run(
@@ -56,7 +57,8 @@ def test_options_and_config_give_the_librarys_fit(run, tmp_path):
 
 
 def test_simulate_predict_and_optimality(run, tmp_path):
-    model = "--model fusion --fix sigma_v=3 --fix sigma_a=4 --fix prior_sd=inf --stim v=-4,-1,1,4 --stim a=-4,-1,1,4"
+    model = "--model fusion --fix sigma_v=3 --fix sigma_a=4 --fix prior_sd=inf"
+    model += " --stim v=-4,-1,1,4 --stim a=-4,-1,1,4"
     run(f"simulate {model} --ask side --repeats 50 --participants 2 --out sides.csv")
     assert pd.read_csv(tmp_path / "sides.csv").groupby("participant")["side"].count().tolist() == [1200, 1200]
     run(f"simulate {model} --out sides.csv", status=2)
@@ -118,7 +120,8 @@ def test_ctrl_c_keeps_finished_fits(run, tmp_path):
 
 def _started(line, folder):
     # A shell's background jobs ignore Ctrl-C, and their children would inherit that.
-    start = "import signal, cuefit.cli; signal.signal(signal.SIGINT, signal.default_int_handler); cuefit.cli.main()"
+    restore = "signal.signal(signal.SIGINT, signal.default_int_handler)"
+    start = f"import signal, cuefit.cli; {restore}; cuefit.cli.main()"
     command = [sys.executable, "-c", start, *line.split()]
     return subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
 

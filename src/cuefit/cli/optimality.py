@@ -38,6 +38,8 @@ def optimality(
     medians = test.table.pivot_table("value", "measure", "condition", "median", sort=False)
     rows = [[str(measure), *map(shown, values)] for measure, values in medians.iterrows()]
     print(aligned(f"Medians across participants; weights are of {test.cues[0]}", [["", *medians], *rows]))
+    if doubtful := (~test.table["determined"]).sum():
+        print(f"\n{doubtful} of {len(test.table)} values are not determined by the data; {TABLE} marks them.")
     if test.left_out:
         print("\n" + aligned("Left out", [[reason] for reason in test.left_out]))
     with staged_folder(out, overwrite=overwrite, marker=TABLE) as folder:

@@ -7,7 +7,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from cuefit.figures.style import COLOURS, Grid, label
 
@@ -31,19 +30,16 @@ def draw_optimality(table: pd.DataFrame, cues: Sequence[str]) -> Figure:
                 (x, across), (y, up) = (_with_errors(wide, f"{measure} {kind}") for kind in kinds[2:])
                 axes.errorbar(x, y, up, across, fmt="o", ms=4, lw=0.7, color=colour)
 
-    values = table.loc[table["measure"].isin([f"threshold {kind}" for kind in kinds]), "value"]
-    overview.set(
-        yscale="log", ylim=(values.min() / 1.6, values.max() * 1.6), ylabel="threshold (SD of the percept)"
-    )
+    def span(shown: Sequence[str]) -> tuple[float, float]:
+        return 0, 1.25 * table.loc[
+            table["measure"].isin([f"threshold {kind}" for kind in shown]), "value"
+        ].max()
+
+    overview.set(ylim=span(kinds), ylabel="threshold (SD of the percept)")
     overview.set_xticks(
         range(4), [*map(label, cues), "both,\npredicted", "both,\nobserved"], parse_math=False
     )
-    values = table.loc[table["measure"].isin([f"threshold {kind}" for kind in kinds[2:]]), "value"]
-    thresholds.set(xscale="log", yscale="log")
-    _square(thresholds, (values.min() / 1.6, values.max() * 1.6), "threshold of both cues")
-    for axis in (overview.yaxis, thresholds.xaxis, thresholds.yaxis):
-        axis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter=StrMethodFormatter("{x:g}"))
-        axis.set_minor_formatter(NullFormatter())
+    _square(thresholds, span(kinds[2:]), "threshold of both cues")
     for axes in rest:
         _square(axes, (-0.02, 1.02), f"weight of {label(cues[0])}")
     grid.caption("The test of optimal fusion", "A point for each participant, with 95% intervals.")

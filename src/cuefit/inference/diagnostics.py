@@ -1,6 +1,7 @@
 """What a reader should know before trusting a fit: finding it, and putting it in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -56,10 +57,8 @@ def warnings(fit: Fit) -> list[str]:
     if found.at_bound:
         values = [f"{name} = {shown(fit.estimates[name].value)}" for name in found.at_bound]
         said.append(f"At a bound: {', '.join(values)}.")
-    for first, second, correlation in found.ridges:
-        said.append(
-            f'"{first}" and "{second}" lie on a ridge (r = {correlation:.2f}): one makes up for the other.'
-        )
+    for names in _ridges(found.ridges):
+        said.append(f'{quoted(names[:-1])} and "{names[-1]}" lie on a ridge: one makes up for another.')
     agreeing = sum(shortfall < AGREEMENT for shortfall in found.shortfalls)
     if agreeing < len(found.shortfalls) / 2:
         said.append(
@@ -68,6 +67,16 @@ def warnings(fit: Fit) -> list[str]:
     if found.quadrature_error > 3 * found.quadrature_tolerance:
         said.append(f"The log likelihood is accurate only to about {found.quadrature_error:.2g} nats.")
     return said
+
+
+def _ridges(pairs: Sequence[tuple[str, str, float]]) -> list[list[str]]:
+    """The pairs, joined where they share a parameter."""
+    ridges: list[list[str]] = []
+    for first, second, _ in pairs:
+        touched = [ridge for ridge in ridges if first in ridge or second in ridge]
+        joined = dict.fromkeys(chain(*touched, (first, second)))
+        ridges = [*(ridge for ridge in ridges if ridge not in touched), list(joined)]
+    return ridges
 
 
 def shown(value: float) -> str:

@@ -53,7 +53,7 @@ def _scan(objective: Objective, point: np.ndarray, count: int) -> Climbers:
     """`point`, and then others along the thresholds of the choice, which move the edges most."""
     thresholds, points = objective.thresholds, np.tile(point, (count + 1, 1))
     ends = np.clip(point[thresholds] + np.array([[-5.0], [1.5]]), *objective.binding.space.box[:, thresholds])
-    points[1:, thresholds] = np.linspace(*ends, 2 * count + 1)[1::2]
+    points[1:, thresholds] = np.linspace(ends[0], ends[1], 2 * count + 1)[1::2]
     return objective.survey(points, LEVEL)
 
 

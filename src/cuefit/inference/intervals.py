@@ -10,7 +10,8 @@ from cuefit.inference.profile import Walks, profile
 from cuefit.inference.search import Summit
 
 Z = 1.959964
-HIGHEST_LEVEL = 3  # an interval needs differences of the log likelihood, in which errors mostly cancel
+HIGHEST_LEVEL = 2  # an interval needs differences of the log likelihood, in which errors mostly cancel
+CURVATURE_RATIOS = 0.2, 4  # of the measured curvature to the one that the scores suggest
 WIDEST_BELL = 0.75  # half-width, along a parameter's axis, up to which the curvature is trusted
 
 
@@ -25,7 +26,7 @@ def intervals(objective: Objective, summit: Summit) -> Intervals:
     logs, slopes = objective.scores(point[None], objective.cases, levels)
     top = Climbers.at(point[None], lambda _: (logs, slopes), objective.cases.weights)
     inside = (point > box[0]) & (point < box[1])
-    covariance = _covariance(objective, top, levels, inside)
+    covariance, bell_shaped = _covariance(objective, top, levels, inside)
     variances = np.maximum(np.diag(covariance), 1e-300)
 
     # Answers on one trial may depend on each other, which a sandwich estimate allows for. At worst they are
@@ -35,7 +36,7 @@ def intervals(objective: Objective, summit: Summit) -> Intervals:
     half = targets * np.sqrt(variances)
     ends = point + np.array([[-1], [1]]) * half
 
-    doubtful = ~inside | (half > WIDEST_BELL) | (ends[0] < box[0]) | (ends[1] > box[1])
+    doubtful = ~inside | (half > WIDEST_BELL) | (ends[0] < box[0]) | (ends[1] > box[1]) | (not bell_shaped)
     sides, slots = np.nonzero(doubtful & (box != point))
     others, falls = summit.others, summit.shortfalls
     if len(slots):
@@ -52,17 +53,23 @@ def intervals(objective: Objective, summit: Summit) -> Intervals:
     return Intervals(np.clip(ends, *box), covariance / np.sqrt(variances) / np.sqrt(variances)[:, None])
 
 
-def _covariance(objective: Objective, top: Climbers, levels: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    """The inverse of the curvature, measured by how the gradient turns over short steps."""
+def _covariance(
+    objective: Objective, top: Climbers, levels: np.ndarray, inside: np.ndarray
+) -> tuple[np.ndarray, bool]:
+    """The inverse of the curvature, and whether that could be measured.
+
+    It is measured by how the gradient turns over short steps, and held near what the scores say of it: a
+    straight step leaves a ridge that bends, and meets curvature that is not there.
+    """
     if not inside.any():
-        return np.zeros_like(top.information[0])
+        return np.zeros_like(top.information[0]), True
     steps = _probing_steps(top, inside, objective.binding.space.box)
     turns = steps @ (top.gradients - objective.survey(top.points + steps, levels).gradients).T
-    # A straight step leaves a ridge that bends, and meets curvature that is not there. The scores show it.
-    informed = np.diag(steps @ top.information[0] @ steps.T)
-    kept = np.sqrt(np.minimum(1, 3 * informed / np.maximum(np.diag(turns), 1e-300)).clip(0))
-    strengths, axes = np.linalg.eigh((turns + turns.T) / 2 * kept * kept[:, None])
-    return np.asarray(steps.T @ (axes / np.maximum(strengths, 1e-9)) @ axes.T @ steps)
+    scales = np.maximum(np.diag(steps @ top.information[0] @ steps.T), 1e-9 * (steps**2).sum(axis=1)) ** -0.5
+    ratios, axes = np.linalg.eigh((turns + turns.T) / 2 * scales * scales[:, None])
+    units = steps * scales[:, None]
+    covariance = units.T @ (axes / ratios.clip(*CURVATURE_RATIOS)) @ axes.T @ units
+    return covariance, bool(ratios.min() > CURVATURE_RATIOS[0] and ratios.max() < CURVATURE_RATIOS[1])
 
 
 def _probing_steps(top: Climbers, inside: np.ndarray, box: np.ndarray) -> np.ndarray:

@@ -5,8 +5,9 @@ import numpy as np
 from cuefit.errors import InputError
 from cuefit.inference.binding import Binding
 from cuefit.inference.climb import Climbers, climb
-from cuefit.likelihood.accuracy import USUAL_LEVEL, Refined, refine, tolerance
+from cuefit.likelihood.accuracy import USUAL_LEVEL, Refined, refine
 from cuefit.likelihood.cases import Cases, arrange, evaluate_group
+from cuefit.likelihood.nodes import FINEST
 from cuefit.observers.observer import RULED_OUT
 from cuefit.tasks.task import MOTOR_SD
 
@@ -29,10 +30,11 @@ class Objective:
 
     @property
     def has_edges(self) -> bool:
-        """Whether a hard choice, with no motor noise to blur it, shapes a density of reports."""
+        """Whether a hard choice, with no motor noise or third measurement to blur it, shapes a density of reports."""
         return any(
             layout.setup.rule.decisive
             and not layout.setup.rule.blends
+            and len(layout.present) <= 2
             and any(task.continuous for task in layout.tasks)
             and not any(name.startswith(MOTOR_SD.name) for name in layout.varying)
             for layout, _, _ in self.cases.groups
@@ -79,12 +81,10 @@ class Objective:
         box = self.binding.space.box if box is None else box
         return climb(lambda at: self.scores(at, cases, levels), cases.weights, starts, box, tolerance)
 
-    def refined(self, point: np.ndarray, levels: np.ndarray | None = None) -> Refined:
+    def refined(self, point: np.ndarray, levels: np.ndarray | None = None, finest: int = FINEST) -> Refined:
         """Each case's log probability at one point, to the stated accuracy."""
         levels = np.full(len(self.cases.weights), USUAL_LEVEL) if levels is None else levels
-        return refine(
-            self.cases, lambda *part: self.scores(point[None], *part)[0][0], tolerance(self.cases), levels
-        )
+        return refine(self.cases, lambda *part: self.scores(point[None], *part)[0][0], levels, finest)
 
     def lapse_chances(self, point: np.ndarray) -> np.ndarray:
         """The expected number of lapses in each case, which follows from the slope for the lapse rate."""

@@ -16,7 +16,7 @@ from cuefit.trials.table import Trials
 MOST_PANELS = 64
 BINS = 45
 POINTS_A_BIN = 4
-MOST_POINTS, MOST_LINES = 13, 7
+MOST_POINTS, MOST_LINES = 13, 5
 LEVEL = 3
 
 
@@ -156,12 +156,12 @@ def _views(binding: Binding, column: str, answered: np.ndarray) -> Iterator[View
 def _means(
     x: np.ndarray, line: np.ndarray, observed: np.ndarray, predicted: np.ndarray, counts: np.ndarray
 ) -> pd.DataFrame:
-    lines = _bins(line, max(1, min(MOST_LINES, int(counts.sum()) // 60)))
+    lines = _bins(line, max(1, min(MOST_LINES, int(counts.sum()) // 150)))
     cell = np.zeros(len(x), int)
     for number in range(lines.max() + 1):
         mine = lines == number
         cell[mine] = number * MOST_POINTS + _bins(
-            x[mine], max(2, min(MOST_POINTS, int(counts[mine].sum()) // 8))
+            x[mine], max(2, min(MOST_POINTS, int(counts[mine].sum()) // 20))
         )
     cells, cell = np.unique(cell, return_inverse=True)
     n = np.bincount(cell, counts)

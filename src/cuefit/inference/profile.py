@@ -35,7 +35,7 @@ def profile(
         walls = np.tile(box[:, None], (1, len(which), 1))
         walls[:, rows, pinned] = np.clip(origin[pinned] + (signs * distance)[which], *box[:, pinned])
         starts = np.clip((base + drift * (distance - near)[:, None])[which], *walls)
-        found, _ = objective.climb(objective.cases, levels, starts, 0.03, walls)
+        found, _ = objective.climb(objective.cases, levels, starts, 0.05, walls)
         passed.append(found.points)
         falls.append(top.values[0] - found.values)
         depth = np.sqrt(2 * np.clip(falls[-1], 1e-12, 1e12))

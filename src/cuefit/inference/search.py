@@ -14,7 +14,8 @@ AGREEMENT = 0.5  # nats within which two starts have found the same fit
 FIRST_STARTS, MOST_STARTS = 8, 32
 STARTS_AT_ONCE = 50  # which bounds the memory
 FEW_CASES = 200  # as with counts: more starts then cost little, and the likelihood has more hills
-HIGHEST_CLIMB = 5  # finer rules still correct the height of a summit, but no longer move it
+HIGHEST_CLIMB = 4  # finer rules still correct the height of a summit, but no longer move it
+SAME_HILL = 0.3
 ROUGH_CASES = 500
 ROUGH_TOLERANCE = 0.05
 
@@ -60,6 +61,8 @@ def search(objective: Objective, effort: Effort) -> Summit:
     for index in highest_distinct(values, 4):
         if values[index] < height + AGREEMENT / 2:
             break
+        if best is not None and abs(points[index] - best.point).max() < SAME_HILL:
+            continue
         point, refined, settled = _polish(objective, points[index], effort.tolerance)
         found = refined.log_probabilities @ objective.cases.weights
         if best is None or found > height:
@@ -86,15 +89,10 @@ def _from_starts(objective: Objective, starts: np.ndarray, tolerance: float) -> 
 
 
 def _polish(objective: Objective, point: np.ndarray, tolerance: float) -> tuple[np.ndarray, Refined, bool]:
-    """Refine the quadrature and climb, in turn, until neither moves the other."""
-    refined = objective.refined(point)
-    for _ in range(3):
-        levels = np.minimum(refined.levels, HIGHEST_CLIMB)
-        final, (settled,) = objective.climb(objective.cases, levels, point[None], tolerance)
-        if np.array_equal(final.points[0], point):
-            break
-        point = final.points[0]
-        refined = objective.refined(point, refined.levels - 1)
-        if np.array_equal(levels, np.minimum(refined.levels, HIGHEST_CLIMB)):
-            break
-    return point, refined, bool(settled)
+    """Refine the quadrature, climb on the finer rule, and measure the height at the top."""
+    refined = objective.refined(point, finest=HIGHEST_CLIMB)
+    tolerance = max(tolerance, refined.error / 20)  # less than this is lost in the error of the rule
+    final, (settled,) = objective.climb(objective.cases, refined.levels, point[None], tolerance)
+    if refined.levels.max() == HIGHEST_CLIMB or not np.array_equal(final.points[0], point):
+        refined = objective.refined(final.points[0], refined.levels - 1)
+    return final.points[0], refined, bool(settled)

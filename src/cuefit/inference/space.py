@@ -28,7 +28,7 @@ class Slot:
     bounds: Span
     starts: Span
     start: float | None
-    natural_ends: tuple[bool, bool] = (False, False)  # whether a bound is where the allowed values end
+    natural_ends: tuple[bool, bool] = (False, False)  # whether "as good as this bound" is an answer
 
 
 def extent(setup: Setup, trials: Trials, dimension: str) -> tuple[float, float]:
@@ -82,10 +82,7 @@ def slot(name: str, free: Free, kind: Kind, mean: float, size: float) -> Slot:
         near = low if low >= last else high
         reach = (near / 3, near * 3) if kind.axis == "log" else (near - unit, near + unit)
         starts = _middle((max(low, reach[0]), min(high, reach[1])), kind.axis)
-    natural = (
-        kind.allowed[0] not in kind.excluded and low <= origin + unit * kind.bounds[0],
-        high == kind.allowed[1],
-    )
+    natural = kind.allowed[0] not in kind.excluded, high == kind.allowed[1]
     return Slot(name, kind.axis, unit, (low, high), starts, free.start, natural)
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cuefit.likelihood.cases import Cases
-from cuefit.likelihood.nodes import FINEST
 
 USUAL_LEVEL = 1
-TOLERANCE = 0.03  # nats for each 1,000 answers
+# In nats. The error is judged by that of the next coarser rule, so the true one is mostly far smaller.
+LEAST_TOLERANCE, TOLERANCE_AN_ANSWER = 0.04, 0.06 / 1000
 
 
 class Refined(NamedTuple):
@@ -19,14 +19,14 @@ class Refined(NamedTuple):
 
 
 def tolerance(cases: Cases) -> float:
-    return TOLERANCE * max(1.0, float(cases.weights.sum()) / 1000)
+    return max(LEAST_TOLERANCE, TOLERANCE_AN_ANSWER * float(cases.weights.sum()))
 
 
 def refine(
-    cases: Cases, evaluate: Callable[[Cases, np.ndarray], np.ndarray], allowed: float, levels: np.ndarray
+    cases: Cases, evaluate: Callable[[Cases, np.ndarray], np.ndarray], levels: np.ndarray, finest: int
 ) -> Refined:
-    """Raise `levels` until the error is within `allowed`. `evaluate` gives each case's log probability."""
-    levels = levels.copy()
+    """Raise `levels` until the error is within tolerance. `evaluate` gives each case's log probability."""
+    levels, allowed = levels.copy(), tolerance(cases)
     values = evaluate(cases, levels)
     moved = np.zeros(len(levels))
     chosen = np.ones(len(levels), bool)
@@ -37,7 +37,7 @@ def refine(
         values[chosen] = finer
         # The sum catches a bias. The root sum of squares keeps a chance cancellation from passing.
         error = float(abs(moved.sum()) + np.linalg.norm(moved))
-        open_to_change = np.where(levels < FINEST, moved, 0)
+        open_to_change = np.where(levels < finest, moved, 0)
         if abs(open_to_change.sum()) + np.linalg.norm(open_to_change) <= allowed:
             break
         order = np.argsort(abs(open_to_change))

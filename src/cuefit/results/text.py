@@ -20,7 +20,7 @@ def summary(fits: Fits) -> str:
     ]
     if best:
         sections.append(_estimates(best[0]) if people == 1 else _group_estimates(best))
-    sections.append(_diagnostics(fits.records, people))
+    sections.append(_diagnostics(fits.records, people, list(ranking["model"][:1])))
     if best:
         sections.append(_lapses(best))
     return "\n\n".join(filter(None, sections))
@@ -63,10 +63,12 @@ def _group_estimates(fits: Sequence[Fit]) -> str:
     )
 
 
-def _diagnostics(fits: Sequence[Fit], people: int) -> str:
-    """Failures come first. Fits that share a warning share a line."""
+def _diagnostics(fits: Sequence[Fit], people: int, best: Sequence[str]) -> str:
+    """Failures come first, and then the best model. Fits that share a warning share a line."""
     named: dict[str, dict[str, list[str]]] = {}
-    for fit in sorted(fits, key=lambda fit: (not fit.failure, fit.diagnostics.converged)):
+    for fit in sorted(
+        fits, key=lambda fit: (not fit.failure, fit.diagnostics.converged, fit.model not in best)
+    ):
         for warning in warnings(fit):
             named.setdefault(warning, {}).setdefault(fit.model, []).append(fit.participant)
     lines = []

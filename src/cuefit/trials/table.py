@@ -65,7 +65,7 @@ class Trials:
 
     def place(self, position: int | np.integer) -> str:
         """Where the trial at `position` was read, for messages."""
-        file, row = self.table.index[position]
+        file, row = self.table.index[int(position)]
         return f"{file}, row {row}"
 
 
