@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import cuefit as cf
 from cuefit.inference import climb
 from cuefit.results import run, workers
+from cuefit.trials.summary import summarise
 
 MATCHING = "causal-matching"
 SIGMAS = ["sigma_visual", "sigma_auditory"]
@@ -256,3 +257,9 @@ def test_questions_that_a_model_cannot_answer_are_refused(clean):
         cf.fit("fusion", clean[0].assign(stim_c=1, stim_d=1, stim_e=1))
     with pytest.raises(cf.InputError, match="a parameter may have 100"):
         cf.fit(cf.Model("fusion", {"lapse": cf.Free(by="trial")}), clean[0].assign(trial=clean[0].index))
+
+
+def test_columns_that_would_change_a_fit_unseen_are_pointed_out(clean):
+    assert "--column duration=stim_duration" in summarise(cf.read_trials(clean[0].assign(stim_duration=50)))
+    with pytest.raises(cf.InputError, match="--drop rating_owned"):
+        cf.fit("fusion", clean[0].assign(rating_owned=3))

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from cuefit.errors import InputError, plain_validation, unknown
 from cuefit.formula import parse
-from cuefit.inference.conditions import split_name
+from cuefit.inference.conditions import subject
 from cuefit.inference.search import Effort
 from cuefit.inference.setup import declared_parameters, set_up
 from cuefit.model import DEFAULT_MODELS, Free, Model, ModelOptions, Names, Plain
@@ -43,9 +43,7 @@ class Config(Plain):
         overrides = overrides or ModelOptions()
         own = {model.label: model for model in self.models}
         chosen = [own.get(name) or Model(name) for name in names] or self.models or map(Model, DEFAULT_MODELS)
-        unclaimed = dict.fromkeys(
-            split_name(name)[0] for name in [*self.all_models.params, *overrides.params, *by]
-        )
+        unclaimed = dict.fromkeys(subject(name) for name in [*self.all_models.params, *overrides.params, *by])
         models = []
         known: dict[str, Any] = {}
         for model in chosen:
@@ -57,8 +55,8 @@ class Config(Plain):
                     raise InputError(f'"{name}" cannot both be fixed and differ by condition.')
                 params[name] = setting.model_copy(update={"by": tuple(columns)})
             declared = declared_parameters(set_up(Model(**fields), trials))
-            mine = _reachable(params, {*declared, *(split_name(name)[0] for name in model.params)})
-            fields["params"] = {name: value for name, value in params.items() if split_name(name)[0] in mine}
+            mine = _reachable(params, {*declared, *(subject(name) for name in model.params)})
+            fields["params"] = {name: value for name, value in params.items() if subject(name) in mine}
             models.append(Model(**fields))
             unclaimed = {name: None for name in unclaimed if name not in mine}
             known |= declared
@@ -73,10 +71,8 @@ def _stated(options: Plain) -> dict[str, Any]:
 
 def _reachable(params: Mapping[str, Any], names: set[str]) -> set[str]:
     """`names`, and whatever their formulas read."""
-    formulas = [
-        text for name, text in params.items() if isinstance(text, str) and split_name(name)[0] in names
-    ]
-    read = {split_name(name.partition("==")[0])[0] for text in formulas for name in parse(text).names}
+    formulas = [text for name, text in params.items() if isinstance(text, str) and subject(name) in names]
+    read = {subject(name) for text in formulas for name in parse(text).names}
     return names if read <= names else _reachable(params, names | read)
 
 

@@ -29,7 +29,7 @@ for command in (
 
 
 def main() -> None:
-    # Loading JAX makes a million lasting objects, and the collector would walk through them again and again.
+    # Loading JAX makes a great many lasting objects, which the collector would walk again and again.
     gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

@@ -5,7 +5,8 @@ from matplotlib.figure import Figure
 from cuefit.figures.curves import draw_curves
 from cuefit.figures.distributions import draw_distributions
 from cuefit.inference.binding import Binding
-from cuefit.inference.observed import curves, distributions
+from cuefit.inference.curves import curves
+from cuefit.inference.distributions import distributions
 from cuefit.model import Model
 from cuefit.tasks import questions
 from cuefit.trials.names import of_kind
@@ -17,7 +18,7 @@ MOST_CONDITIONS = 8
 def fit_figures(model: Model, trials: Trials, title: str) -> dict[str, Figure]:
     """Distributions of reports where conditions repeat, and curves of the mean for all other answers."""
     model = model.replace(reports="separate")  # one answer's distribution is the same either way
-    by = sorted(of_kind(Binding.fixed(model, trials).used_columns, "condition"))
+    by = sorted(of_kind(Binding.fixed(model, trials).definitions.used_columns, "condition"))
     figures, left = {}, list(questions(trials))
     if len(table := distributions(model, trials, by)):
         figures["distributions"] = draw_distributions(table, title)

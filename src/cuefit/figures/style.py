@@ -28,7 +28,7 @@ def label(value: object) -> str:
 
 
 class Grid:
-    """Panels placed by their size in inches. An automatic layout would double the time to draw them."""
+    """Panels placed by their size in inches. An automatic layout is slow, as it measures every label."""
 
     def __init__(
         self,

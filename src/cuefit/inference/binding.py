@@ -1,73 +1,38 @@
 """A model bound to one participant's trials: from free values to each parameter on each trial."""
 
-from collections.abc import Callable, Mapping
-from functools import cached_property
-from graphlib import CycleError, TopologicalSorter
-from typing import Any, TypeAlias
+from functools import cache, cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from cuefit.errors import InputError, quoted, unknown
-from cuefit.formula import parse
-from cuefit.inference.conditions import Conditions, Level, join_name, split_name
-from cuefit.inference.setup import declared_parameters, set_up
-from cuefit.inference.space import Slot, Space, extent, own_slot, slot
+from cuefit.errors import InputError
+from cuefit.inference.conditions import Conditions
+from cuefit.inference.definitions import Definitions
+from cuefit.inference.setup import set_up
+from cuefit.inference.space import Space, extent, own_slot, slot
 from cuefit.likelihood.kernel import Layout
-from cuefit.model import Free, Model
-from cuefit.parameters import Parameter, Signal
-from cuefit.tasks import TASKS, questions
+from cuefit.model import Model
+from cuefit.parameters import Signal
 from cuefit.tasks.task import Task
 from cuefit.trials.distinct import distinct_columns
-from cuefit.trials.names import kind_of, tidy
 from cuefit.trials.table import Trials
 
-MOST_FREE = 200
-
-Setting: TypeAlias = float | Free | str
-Step: TypeAlias = Callable[[Mapping[str, Any]], Any]
+UNUSED = 0.5  # any allowed value will do for a parameter where it plays no part
 
 
 class Binding:
-    """Every parameter, and every level of one, is a step that reads columns and earlier steps.
-
-    Trials that agree in all the columns that are read share a context, and steps run once a context.
-    """
+    """Trials that agree in all that the parameters read share a context, which is worked out once."""
 
     def __init__(self, model: Model, trials: Trials, *, fitting: bool) -> None:
-        self.model, self.trials, self.fitting = model, trials, fitting
-        self.setup = set_up(model, trials)
-        self.declared = declared_parameters(self.setup)
+        self.model, self.trials, self.setup = model, trials, set_up(model, trials)
         self.conditions = Conditions(self.setup, trials)
-        self.settings: dict[str, Setting] = {}  # by parameter or level, with defaults filled in
-        self.neutral: dict[str, float] = {}  # optional parameters that are not in use
-        self.owners: dict[str, str] = {}  # the parameter of each entry in `settings`
-        self._steps: dict[str, Step] = {}
-        self._reads: dict[str, set[str]] = {}
-        self._columns: dict[str, np.ndarray] = {}
-
-        given = _by_parameter(model.params)
-        read = {
-            split_name(name)[0]
-            for text in model.params.values()
-            if isinstance(text, str)
-            for name in parse(text).names
-        }
-        for name in given:
-            if name not in self.declared and name not in read:
-                raise unknown("parameter", name, self.declared)
-        self._names = list(dict.fromkeys([*self.declared, *given]))
-        for name in self._names:
-            self._add_parameter(name, given.get(name, {}))
-        self.varying = tuple(name for name in self.declared if name in self._steps)
-        self._order = self._ordered()
-        self._forbid_sight_of_stimuli()
-
-        columns = np.array([*self.conditions.shown, *self._columns.values()], float)
+        self.definitions = defined = Definitions(model, self.conditions, fitting=fitting)
+        columns = np.array([*self.conditions.shown, *defined.columns.values()], float)
         _, context = distinct_columns(np.where(np.isnan(columns), np.inf, columns))
         first = np.unique(context, return_index=True)[1]
         self.contexts = context.reshape(-1, len(trials.table))  # (intervals, trials)
-        self._known = {**self.neutral, **{name: values[first] for name, values in self._columns.items()}}
-        self._needed = {name: np.bincount(context, self._plays_part(name)) > 0 for name in self.varying}
+        self._columns = {name: values[first] for name, values in defined.columns.items()}
+        self._needed = {name: np.bincount(context, defined.plays_part(name)) > 0 for name in defined.varying}
 
     @classmethod
     def fixed(cls, model: Model, trials: Trials) -> "Binding":
@@ -78,46 +43,27 @@ class Binding:
 
     @cached_property
     def space(self) -> Space:
-        if not self.free:
-            return Space([])
-        extents = {
-            d: extent(self.setup, self.trials, d) for d in {p.owner.dimension for p in self.declared.values()}
-        }
-
-        def build(name: str, free: Free) -> Slot:
-            parameter = self.declared.get(self.owners[name])
-            if parameter is None:
-                return own_slot(name, free)
-            return slot(name, free, parameter.kind, *extents[parameter.owner.dimension])
-
-        return Space([build(name, free) for name, free in self.free.items()])
-
-    @cached_property
-    def free(self) -> dict[str, Free]:
-        free = {name: setting for name, setting in self.settings.items() if isinstance(setting, Free)}
-        if len(free) > MOST_FREE:
-            raise InputError(
-                f'"{self.model.label}" has {len(free)} free parameters, and the limit is {MOST_FREE}.'
-            )
-        return free
+        slots, extent_in = [], cache(partial(extent, self.setup, self.trials))
+        for name, free in self.definitions.free.items():
+            if parameter := self.definitions.declared.get(self.definitions.owners[name]):
+                slots.append(slot(name, free, parameter.kind, *extent_in(parameter.owner.dimension)))
+            else:
+                slots.append(own_slot(name, free))
+        return Space(slots)
 
     def all_values(self, values: np.ndarray) -> dict[str, Any]:
-        known: dict[str, Any] = self._known | {name: values[..., [i]] for i, name in enumerate(self.free)}
-        with np.errstate(all="ignore"):
-            for name in self._order:
-                known[name] = self._steps[name](known)
-        return known
+        free = {name: values[..., [index]] for index, name in enumerate(self.definitions.free)}
+        return self.definitions.evaluate(self._columns | free)
 
     def table(self, values: np.ndarray) -> dict[str, np.ndarray]:
         """From free values (..., slots) to each parameter (..., contexts); NaN where one is not allowed."""
         known, table = self.all_values(values), {}
         shape = *values.shape[:-1], len(self._needed["lapse"])
-        for name in self.varying:
-            value, kind = known[name], self.declared[name].kind
-            if name not in self.free:
-                value = np.where(
-                    kind.allows(np.real(value)), value, np.where(self._needed[name], np.nan, 0.5)
-                )
+        for name in self.definitions.varying:
+            value, kind = known[name], self.definitions.declared[name].kind
+            if name not in self.definitions.free:
+                stand_in = np.where(self._needed[name], np.nan, UNUSED)
+                value = np.where(kind.allows(np.real(value)), value, stand_in)
             table[name] = np.broadcast_to(value, shape)
         return table
 
@@ -127,179 +73,25 @@ class Binding:
         if not np.any([fault.any(axis=1) for fault in faults.values()], axis=0).all():
             return
         name = next(name for name, fault in faults.items() if fault[0].any())
-        position = int(np.flatnonzero(faults[name][0][self.contexts.ravel()] & self._plays_part(name))[0])
+        faulty = faults[name][0][self.contexts.ravel()] & self.definitions.plays_part(name)
+        position, kind = int(faulty.argmax()), self.definitions.declared[name].kind
         place = self.conditions.place(position)
-        for column in self.columns_behind(name):
+        for column in self.definitions.columns_behind(name):
             if self.conditions.column(column).isna().iloc[position]:
                 raise InputError(f'{place}, column "{column}": it is empty, and "{name}" depends on it.')
         raise InputError(
-            f'{place}: "{name}" must be {self.declared[name].kind.requirement}, and its formula is not.'
+            f'{place}: "{name}" must be {kind.requirement}, and its formula is not.'
             " Check the formula and the bounds of its parameters."
         )
-
-    @property
-    def used_columns(self) -> set[str]:
-        return {column for name in self.varying for column in self.columns_behind(name)}
-
-    def require_stated_levels(self) -> None:
-        """Refuse a level that the model names and no trial has, which is likely to be misspelt."""
-        for key in self.model.params:
-            name, level = split_name(key)
-            if level and join_name(name, level) not in self.settings:
-                raise unknown("level", key, [entry for entry, owner in self.owners.items() if owner == name])
 
     def layout(
         self, present: tuple[Signal, ...], tasks: tuple[Task, ...] = (), tested: tuple[Signal, ...] = ()
     ) -> Layout:
-        return Layout(self.setup, self.varying, tuple(self.neutral.items()), present, tasks, tested)
-
-    def _add_parameter(self, name: str, given: Mapping[Level, Setting]) -> None:
-        parameter = self.declared.get(name)
-        whole = given.get((), _default(parameter, self.fitting))
-        by = {tuple(column for column, _ in level) for level in given if level}
-        if isinstance(whole, Free) and whole.by:
-            by.add(tuple(sorted(set(map(tidy, whole.by)))))
-        if len(by) > 1:
-            raise InputError(f'The levels of "{name}" must all name the same columns.')
-        if by:
-            self._add_levels(name, by.pop(), whole, given)
-        elif parameter and not parameter.fitted and whole == parameter.neutral:
-            self.neutral.update({} if parameter.neutral is None else {name: parameter.neutral})
-        else:
-            self._add_step(name, name, whole)
-
-    def _add_levels(
-        self, name: str, by: tuple[str, ...], whole: Setting | None, given: Mapping[Level, Setting]
-    ) -> None:
-        levels, codes = self.conditions.levels(by, self._plays_part(name))
-        entries = [join_name(name, level) for level in levels]
-        if whole is None and self.fitting:
-            whole = Free()
-        for level, entry in zip(levels, entries, strict=True):
-            self._add_step(entry, name, given.get(level, whole))
-        key = f"{name} by {','.join(by)}"
-        self._columns[key] = codes
-        self._reads[name] = {*entries, *by}
-
-        def choose(known: Mapping[str, Any]) -> Any:
-            return np.select(
-                [known[key] == i for i in range(len(entries))], [known[e] for e in entries], np.nan
-            )
-
-        self._steps[name] = choose if entries else lambda _: np.nan
-
-    def _add_step(self, name: str, owner: str, setting: Setting | None) -> None:
-        if setting is None or (isinstance(setting, Free) and not self.fitting):
-            raise InputError(f'"{name}" needs a value here, as in params={{"{name}": 1}} or --fix {name}=1.')
-        self.settings[name], self.owners[name], self._reads[name] = setting, owner, set()
-        if isinstance(setting, Free):
-            self._steps[name] = lambda known: known[name]
-        elif isinstance(setting, str):
-            formula = parse(setting)
-            sources = {read: self._source(read, name) for read in formula.names}
-            self._reads[name] = set(sources.values())
-            self._steps[name] = lambda known: formula.evaluate(
-                {read: known[key] for read, key in sources.items()}
-            )
-        elif owner in self.declared and not self.declared[owner].kind.allows(setting):
-            raise InputError(
-                f'"{name}" must be {self.declared[owner].kind.requirement}, and it is {setting:g}.'
-            )
-        else:
-            self._steps[name] = lambda _: setting
-
-    def _source(self, read: str, reader: str) -> str:
-        """The key under which a formula finds what it calls `read`."""
-        base, level = split_name(read) if "==" not in read else (read, ())
-        is_column = tidy(base) in self.trials.table
-        if base in self._names and is_column:
-            raise InputError(
-                f'The formula of "{reader}" reads "{base}", which is both a parameter and a column.'
-            )
-        if base in self._names:
-            return join_name(base, level)
-        if base.isidentifier() and not is_column:
-            raise unknown(
-                f'name in the formula of "{reader}":', read, [*self._names, *self.trials.table.columns]
-            )
-        self._columns[read] = self.conditions.numbers(read)
-        return read
-
-    def _ordered(self) -> list[str]:
-        try:
-            order = list(TopologicalSorter(self._reads).static_order())
-        except CycleError as cycle:
-            raise InputError(f"The formulas of {quoted(cycle.args[1][1:])} go round in a circle.") from None
-        for name in order:
-            if split_name(name.partition("==")[0])[0] in self._names and name not in {
-                *self._steps,
-                *self.neutral,
-            }:
-                raise InputError(
-                    f'A formula reads "{name}", which has no value in this model and these trials.'
-                )
-        return [name for name in order if name in self._steps]
-
-    def columns_behind(self, name: str) -> list[str]:
-        behind: set[str] = set()
-        waiting = [name]
-        while waiting:
-            fresh = self._reads.get(waiting.pop(), set()) - behind
-            behind |= fresh
-            waiting += fresh
-        columns = {tidy(read.partition("==")[0]) for read in behind if read not in self._steps}
-        return sorted(columns & set(self.trials.table.columns))
-
-    def _forbid_sight_of_stimuli(self) -> None:
-        """What the observer believes must not depend on the true stimulus, which it never sees."""
-        of_observer = {
-            each.name
-            for p in self.setup.observer.declare(self.setup.signals)
-            for each in p.expanded(self.setup.signals)
-        }
-        for name in self.varying:
-            signal = self.declared[name].owner.name
-            stimuli = [column for column in self.columns_behind(name) if kind_of(column) in ("stim", "test")]
-            sees_own = any(column.partition("_")[2] == signal for column in stimuli)
-            if (name in of_observer and stimuli) or (name == f"assumed_sigma_{signal}" and sees_own):
-                raise InputError(
-                    f'"{name}" depends on "{stimuli[0]}", but an observer never sees the true stimulus.'
-                )
-            grows = name == f"weber_{signal}" or (name == f"sigma_{signal}" and sees_own)
-            if grows and f"assumed_sigma_{signal}" not in self.varying:
-                raise InputError(
-                    f'With "{name}" the noise depends on the true stimulus, which an observer never sees. Set'
-                    f' or free "assumed_sigma_{signal}", the noise that it believes it has.'
-                )
-
-    def _plays_part(self, name: str) -> np.ndarray:
-        parameter = self.declared.get(name)
-        if parameter is None:
-            return self.conditions.present("")
-        rows = self.conditions.present(*parameter.owner)
-        if parameter.between_cues:
-            rows = rows & (sum(self.conditions.present(cue) for cue in self.setup.cues) > 1)
-        users = [task for task in TASKS.values() if any(name.startswith(p.name) for p in task.parameters)]
-        if users and (asked := questions(self.trials)):
-            columns = [column for column, task in asked.items() if task in users]
-            answered = self.trials.table[columns].notna().to_numpy().any(axis=1)
-            rows = rows & np.tile(answered, len(self.conditions.intervals))
-        return rows
-
-
-def _by_parameter(params: Mapping[str, Setting]) -> dict[str, dict[Level, Setting]]:
-    given: dict[str, dict[Level, Setting]] = {}
-    for key, setting in params.items():
-        name, level = split_name(key)
-        if level in given.setdefault(name, {}):
-            raise InputError(f'"{join_name(name, level)}" is given twice.')
-        if level and isinstance(setting, Free) and setting.by:
-            raise InputError(f'"{key}" is one level already, so it cannot have by=.')
-        given[name][level] = setting
-    return given
-
-
-def _default(parameter: Parameter | None, fitting: bool) -> Setting | None:
-    if parameter is None:
-        return None
-    return Free() if parameter.fitted and fitting else parameter.neutral
+        return Layout(
+            self.setup,
+            self.definitions.varying,
+            tuple(self.definitions.neutral.items()),
+            present,
+            tasks,
+            tested,
+        )

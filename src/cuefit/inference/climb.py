@@ -1,8 +1,8 @@
 """Maximising a likelihood from several starts at once.
 
 The gradient of each answer comes at no extra cost, and the sum of their outer products estimates the
-curvature (Berndt, Hall, Hall & Hausman 1974). So the steps are Newton's from the first, and a climb takes
-about a quarter of the evaluations that L-BFGS needs.
+curvature (Berndt, Hall, Hall & Hausman 1974). So the steps are Newton's from the first. SciPy's
+optimisers can use neither that nor one evaluation for all the starts.
 """
 
 from collections.abc import Callable
@@ -12,6 +12,7 @@ from typing import TypeAlias
 import numpy as np
 
 MOST_STEPS = 200
+MOST_AT_ONCE = 50_000  # starts × cases, which bounds the memory
 LONGEST_STEP = 3.0
 MEMORY = 3  # past steps that correct the curvature, which is off wherever the model is
 
@@ -29,6 +30,9 @@ class Climbers:
 
     @classmethod
     def at(cls, points: np.ndarray, scores: Scores, weights: np.ndarray) -> "Climbers":
+        if len(points) > 1 and len(points) * len(weights) > MOST_AT_ONCE:
+            halves = [vars(cls.at(half, scores, weights)).values() for half in np.array_split(points, 2)]
+            return cls(*map(np.concatenate, zip(*halves, strict=True)))
         logs, slopes = scores(points)
         with np.errstate(all="ignore"):
             values, information = logs @ weights, (slopes * weights) @ slopes.swapaxes(1, 2)

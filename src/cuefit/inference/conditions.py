@@ -28,6 +28,11 @@ def split_name(name: str) -> tuple[str, Level]:
     return base.strip(), tuple(sorted((tidy(column), spelled(value)) for column, value in pairs))
 
 
+def subject(name: str) -> str:
+    """The parameter or column in a name that a formula reads, such as `sigma[noise=2]` or `task==a`."""
+    return split_name(name.partition("==")[0])[0]
+
+
 def join_name(base: str, level: Level) -> str:
     return f"{base}[{','.join(f'{column}={value}' for column, value in level)}]" if level else base
 

@@ -14,6 +14,7 @@ from cuefit.trials.read import Source, read_trials
 from cuefit.trials.table import Trials
 
 NO_POINT = np.zeros(0)
+DRAWING_LEVEL = 3  # finer than the eye
 
 
 def loglik(model: Model, trials: Source) -> float:
@@ -28,7 +29,12 @@ def loglik(model: Model, trials: Source) -> float:
 
 
 def chances(
-    model: Model, like: Trials, table: pd.DataFrame, column: str, answers: np.ndarray | float, level: int
+    model: Model,
+    like: Trials,
+    table: pd.DataFrame,
+    column: str,
+    answers: np.ndarray | float,
+    level: int = DRAWING_LEVEL,
 ) -> np.ndarray:
     """The probability, or density, of one imagined answer on each row of `table`, on the scales of `like`."""
     imagined = like.imagined(table.drop(columns=of_kind(table, *ANSWERS)).assign(**{column: answers}))

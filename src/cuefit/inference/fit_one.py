@@ -8,7 +8,7 @@ from cuefit.inference.diagnostics import diagnose
 from cuefit.inference.intervals import Intervals, intervals
 from cuefit.inference.objective import Objective
 from cuefit.inference.record import Estimate, Fit
-from cuefit.inference.search import Effort, search
+from cuefit.inference.search import Effort, go_on, search
 from cuefit.model import Free, Model
 from cuefit.tasks import questions
 from cuefit.trials.table import Trials
@@ -18,7 +18,7 @@ def fit_one(model: Model, participant: str, trials: Trials, effort: Effort) -> F
     binding = Binding(model, trials, fitting=True)
     objective, asked = Objective(binding), questions(trials)
     counts = {column: trials.counts @ trials.table[column].notna() for column in asked}
-    n, k = round(sum(counts.values())), len(binding.free)
+    n, k = round(sum(counts.values())), len(binding.definitions.free)
     if n <= k:
         raise InputError(f'"{model.label}" has {k} free parameters, which {n} answer(s) cannot determine.')
     summit = search(objective, effort)
@@ -26,18 +26,21 @@ def fit_one(model: Model, participant: str, trials: Trials, effort: Effort) -> F
         raise InputError(
             f'{place}: "{model.label}" can give this answer only as a lapse. Leave "lapse" free.'
         )
-    loglik = float(summit.refined.log_probabilities @ objective.cases.weights)
-    if not np.isfinite(loglik):
+    if not np.isfinite(summit.refined.log_probabilities).all():
         raise InputError(
             f'"{model.label}" has no finite likelihood at any start. Check its values and bounds.'
         )
     spread = intervals(objective, summit) if k else Intervals(np.zeros((2, 0)), np.zeros((0, 0)))
+    for _ in range(3):
+        if spread.higher is None or not (better := go_on(objective, summit, spread.higher, effort)):
+            break
+        summit, spread = better, intervals(objective, better)
     return Fit(
         participant=participant,
         model=model.label,
         n=n,
         k=k,
-        loglik=loglik,
+        loglik=summit.refined.log_probabilities @ objective.cases.weights,
         guess_loglik=sum(counts[column] * task.log_guess(trials, column) for column, task in asked.items()),
         discrete=not any(task.continuous for task in asked.values()),
         estimates=_estimates(binding, summit.point, spread.ends),
@@ -54,7 +57,7 @@ def _estimates(binding: Binding, point: np.ndarray, ends: np.ndarray) -> dict[st
         for slot, value, low, high in zip(space.slots, values, lows, highs, strict=True)
     }
     known, estimates = binding.all_values(values), {}
-    for name, setting in binding.settings.items():
+    for name, setting in binding.definitions.settings.items():
         if isinstance(setting, Free):
             estimates[name] = free[name]
         elif not isinstance(setting, str):

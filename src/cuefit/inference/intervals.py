@@ -18,6 +18,7 @@ WIDEST_BELL = 0.75  # half-width, along a parameter's axis, up to which the curv
 class Intervals(NamedTuple):
     ends: np.ndarray  # (2, slots), as points
     correlations: np.ndarray
+    higher: np.ndarray | None = None  # a better fit than the summit, if a profile came upon one
 
 
 def intervals(objective: Objective, summit: Summit) -> Intervals:
@@ -38,19 +39,22 @@ def intervals(objective: Objective, summit: Summit) -> Intervals:
 
     doubtful = ~inside | (half > WIDEST_BELL) | (ends[0] < box[0]) | (ends[1] > box[1]) | (not bell_shaped)
     sides, slots = np.nonzero(doubtful & (box != point))
-    others, falls = summit.others, summit.shortfalls
+    others, falls, higher = summit.others, summit.shortfalls, None
     if len(slots):
         by_slope = Z**2 / 2 / np.maximum(abs(top.gradients[0]), 1e-9)
         first_try = np.minimum(np.where(inside, half, by_slope), 1.5)
         drift = np.where(inside[:, None], covariance / variances[:, None], np.eye(len(point)))
         walks = Walks(sides, slots, first_try[slots], drift[slots], targets[slots])
         ends[sides, slots], passed, passed_falls = profile(objective, top, levels, walks)
+        higher = passed[passed_falls.argmin()] if passed_falls.min() < -0.1 else None
         others, falls = np.concatenate([others, passed]), np.concatenate([falls, passed_falls])
 
     # Any point that fits nearly as well belongs in every interval, be it on another hill or along a ridge.
     plausible = np.where(falls[:, None] < Z**2 / 2, others, point)
     ends = np.array([np.minimum(ends[0], plausible.min(axis=0)), np.maximum(ends[1], plausible.max(axis=0))])
-    return Intervals(np.clip(ends, *box), covariance / np.sqrt(variances) / np.sqrt(variances)[:, None])
+    return Intervals(
+        np.clip(ends, *box), covariance / np.sqrt(variances) / np.sqrt(variances)[:, None], higher
+    )
 
 
 def _covariance(

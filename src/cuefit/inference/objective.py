@@ -25,12 +25,15 @@ class Objective:
     @property
     def thresholds(self) -> np.ndarray:
         """The slots of the parameters that decide between hypotheses, such as `p_common`."""
-        declared = [self.binding.declared.get(self.binding.owners[name]) for name in self.binding.free]
+        declared = [
+            self.binding.definitions.declared.get(self.binding.definitions.owners[name])
+            for name in self.binding.definitions.free
+        ]
         return np.flatnonzero([parameter is None or parameter.between_cues for parameter in declared])
 
     @property
     def has_edges(self) -> bool:
-        """Whether a hard choice, with no motor noise or third measurement to blur it, shapes a density of reports."""
+        """Whether a density of reports has the edges of a hard choice, with nothing to blur them."""
         return any(
             layout.setup.rule.decisive
             and not layout.setup.rule.blends
@@ -103,8 +106,8 @@ class Objective:
         return None
 
     def _require_motor_noise(self) -> None:
-        for name, owner in self.binding.owners.items():
-            if owner.startswith("motor_sd") and self.binding.settings[name] == 0:
+        for name, owner in self.binding.definitions.owners.items():
+            if owner.startswith("motor_sd") and self.binding.definitions.settings[name] == 0:
                 raise InputError(
                     f'Joint continuous reports have no density when "{name}" is 0. Raise it, or free it.'
                 )

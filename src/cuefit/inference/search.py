@@ -12,7 +12,7 @@ from cuefit.model import Plain
 
 AGREEMENT = 0.5  # nats within which two starts have found the same fit
 FIRST_STARTS, MOST_STARTS = 8, 32
-STARTS_AT_ONCE = 50  # which bounds the memory
+STARTS_AT_ONCE = 50  # each is compared with all the others
 FEW_CASES = 200  # as with counts: more starts then cost little, and the likelihood has more hills
 HIGHEST_CLIMB = 4  # finer rules still correct the height of a summit, but no longer move it
 SAME_HILL = 0.3
@@ -86,6 +86,13 @@ def _from_starts(objective: Objective, starts: np.ndarray, tolerance: float) -> 
     for leader, point, value in zip(hopeful, polished.points, polished.values, strict=True):
         points[leaders == leader], values[leaders == leader] = point, value
     return points, values
+
+
+def go_on(objective: Objective, summit: Summit, point: np.ndarray, effort: Effort) -> Summit | None:
+    """The summit above `point`, if it is higher than `summit`."""
+    point, refined, settled = _polish(objective, point, effort.tolerance)
+    gain = (refined.log_probabilities - summit.refined.log_probabilities) @ objective.cases.weights
+    return Summit(point, refined, settled, summit.others, summit.shortfalls + gain) if gain > 0.05 else None
 
 
 def _polish(objective: Objective, point: np.ndarray, tolerance: float) -> tuple[np.ndarray, Refined, bool]:

@@ -83,7 +83,7 @@ def _guesses(task: Task, trials: Trials, column: str, rng: np.random.Generator) 
 def _perceive(binding: Binding, rng: np.random.Generator) -> Percepts:
     signals, size = binding.setup.signals, len(binding.trials.table)
     p = Values(
-        binding.neutral
+        binding.definitions.neutral
         | {name: value[binding.contexts[0]] for name, value in binding.table(NO_POINT).items()}
     )
     reports, same = np.full((2, len(signals), size), np.nan), np.full((2, size), np.nan)

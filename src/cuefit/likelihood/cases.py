@@ -12,6 +12,7 @@ from cuefit.likelihood.kernel import Layout, log_probability_and_slopes
 from cuefit.tasks import questions
 from cuefit.tasks.task import Setup, Task
 from cuefit.trials.distinct import distinct_columns
+from cuefit.trials.names import of_kind
 from cuefit.trials.table import Trials
 
 MOST_JOINT_ANSWERS = 4
@@ -88,6 +89,8 @@ def arrange(
 ) -> tuple[Cases, Origins]:
     """Sort the answers into groups of distinct cases. `contexts` has shape (intervals, trials)."""
     asked = questions(trials)
+    for column in of_kind(trials.table, "rating"):
+        raise InputError(f'No model scores ratings such as "{column}". Leave it out with --drop {column}.')
     if not asked:
         raise InputError("There are no answers to score. They go in resp_<cue>, side, same or chose_test.")
     answers = {

@@ -45,7 +45,7 @@ def within(low: Value, high: Value, z: Value) -> Value:
 
 
 def clip(value: Value, low: Value, high: Value) -> Value:
-    """Like `jnp.clip`, with a gradient that costs half as much."""
+    """Like `jnp.clip`, with a simpler gradient."""
     return jnp.where(value < low, low, jnp.where(value > high, high, value))
 
 

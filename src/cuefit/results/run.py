@@ -80,8 +80,8 @@ def _with_used_columns(trials: Trials, models: Sequence[Model]) -> Trials:
     used: set[str] = set()
     for model in models:
         binding = Binding(model, trials, fitting=True)
-        binding.require_stated_levels()
-        used |= binding.used_columns
+        binding.definitions.require_stated_levels()
+        used |= binding.definitions.used_columns
     unused = [name for name in of_kind(trials.table, "condition") if name not in used]
     return replace(trials, table=trials.table.drop(columns=unused)) if unused else trials
 

@@ -4,7 +4,7 @@ import numpy as np
 def distinct_columns(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct columns of an array with no NaN, sorted, and which of them each column is.
 
-    This is `np.unique(axis=1)`, which is ten times slower.
+    This is `np.unique(axis=1)`, which is slow on floats.
     """
     order = np.lexsort(values[::-1])
     ordered = values[:, order]

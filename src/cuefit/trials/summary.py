@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from cuefit.trials.names import ANSWERS, of_kind
+from cuefit.trials.names import ANSWERS, of_kind, subject_of
 from cuefit.trials.raw import plural, shorten
 from cuefit.trials.suspects import find_suspects
-from cuefit.trials.table import Trials
+from cuefit.trials.table import Trials, split_signals
 
 MOST_NAMED = 6
 MOST_SUSPECTS_NAMED = 3
@@ -57,7 +57,7 @@ def report_scales(own: Trials) -> str:
 
 
 def _overlooked(trials: Trials) -> Iterator[str]:
-    """Hints about conditions that look like participants or answers. Fits would ignore them."""
+    """Hints about conditions that look like participants or answers, and cues that look like conditions."""
     table = trials.table
     for name in of_kind(table, "condition"):
         prefix, _, signal = name.partition("_")
@@ -65,6 +65,10 @@ def _overlooked(trials: Trials) -> Iterator[str]:
             yield f'If "{name}" tells people apart, add --column participant={name}.'
         elif prefix in REPORT_WORDS and signal in trials.signals and f"resp_{signal}" not in table:
             yield f'If "{name}" holds reports, add --column resp_{signal}={name}.'
+    asked = {subject_of(name) for name in of_kind(table, "resp", "side", "test")}
+    for signal in trials.signals if len(trials.signals) > 2 and asked else ():
+        if signal not in asked and split_signals(trials.signals)[signal][1] == "":
+            yield f'No answer is about "stim_{signal}". If it is no cue, add --column {signal}=stim_{signal}.'
 
 
 def _some(names: Sequence[str]) -> str:

@@ -1,0 +1,221 @@
+"""What each parameter of a model is: a number, a free value, a formula, or one of these for each level."""
+
+from collections.abc import Callable, Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from cuefit.errors import InputError, quoted, unknown
+from cuefit.formula import parse
+from cuefit.inference.conditions import Conditions, Level, join_name, split_name, subject
+from cuefit.inference.setup import declared_parameters
+from cuefit.model import Free, Model
+from cuefit.parameters import Parameter
+from cuefit.tasks import TASKS, questions
+from cuefit.trials.names import kind_of, tidy
+
+MOST_FREE = 200
+
+Setting: TypeAlias = float | Free | str
+Step: TypeAlias = Callable[[Mapping[str, Any]], Any]
+
+
+class Definitions:
+    """Every parameter, and every level of one, as a step that reads columns and earlier steps."""
+
+    def __init__(self, model: Model, conditions: Conditions, *, fitting: bool) -> None:
+        self.model, self.conditions, self.fitting = model, conditions, fitting
+        self.setup, self.trials = conditions.setup, conditions.trials
+        self.declared = declared_parameters(self.setup)
+        self.settings: dict[str, Setting] = {}  # by parameter or level, with defaults filled in
+        self.neutral: dict[str, float] = {}  # optional parameters that are not in use
+        self.owners: dict[str, str] = {}  # the parameter of each entry in `settings`
+        self.columns: dict[str, np.ndarray] = {}  # what the steps read from the trials
+        self._steps: dict[str, Step] = {}
+        self._reads: dict[str, set[str]] = {}
+
+        given = _by_parameter(model.params)
+        formulas = [parse(text) for text in model.params.values() if isinstance(text, str)]
+        read = {subject(name) for formula in formulas for name in formula.names}
+        for name in given:
+            if name not in self.declared and name not in read:
+                raise unknown("parameter", name, self.declared)
+        self._names = list(dict.fromkeys([*self.declared, *given]))
+        for name in self._names:
+            self._add_parameter(name, given.get(name, {}))
+        self.varying = tuple(name for name in self.declared if name in self._steps)
+        self._order = self._ordered()
+        self._forbid_sight_of_stimuli()
+        self.free = {name: setting for name, setting in self.settings.items() if isinstance(setting, Free)}
+        if len(self.free) > MOST_FREE:
+            raise InputError(
+                f'"{model.label}" has {len(self.free)} free parameters; the limit is {MOST_FREE}.'
+            )
+
+    def evaluate(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        """Every step's value, given the `columns` and the `free` values."""
+        known = {**self.neutral, **inputs}
+        with np.errstate(all="ignore"):
+            for name in self._order:
+                known[name] = self._steps[name](known)
+        return known
+
+    @property
+    def used_columns(self) -> set[str]:
+        return {column for name in self.varying for column in self.columns_behind(name)}
+
+    def require_stated_levels(self) -> None:
+        """Refuse a level that the model names and no trial has, which is likely to be misspelt."""
+        for key in self.model.params:
+            name, level = split_name(key)
+            if level and join_name(name, level) not in self.settings:
+                raise unknown("level", key, [entry for entry, owner in self.owners.items() if owner == name])
+
+    def _add_parameter(self, name: str, given: Mapping[Level, Setting]) -> None:
+        parameter = self.declared.get(name)
+        whole = given.get((), _default(parameter, self.fitting))
+        by = {tuple(column for column, _ in level) for level in given if level}
+        if isinstance(whole, Free) and whole.by:
+            by.add(tuple(sorted(set(map(tidy, whole.by)))))
+        if len(by) > 1:
+            raise InputError(f'The levels of "{name}" must all name the same columns.')
+        if by:
+            self._add_levels(name, by.pop(), whole, given)
+        elif parameter and not parameter.fitted and whole == parameter.neutral:
+            self.neutral.update({} if parameter.neutral is None else {name: parameter.neutral})
+        else:
+            self._add_step(name, name, whole)
+
+    def _add_levels(
+        self, name: str, by: tuple[str, ...], whole: Setting | None, given: Mapping[Level, Setting]
+    ) -> None:
+        levels, codes = self.conditions.levels(by, self.plays_part(name))
+        entries = [join_name(name, level) for level in levels]
+        if whole is None and self.fitting:
+            whole = Free()
+        for level, entry in zip(levels, entries, strict=True):
+            self._add_step(entry, name, given.get(level, whole))
+        key = f"{name} by {','.join(by)}"
+        self.columns[key] = codes
+        self._reads[name] = {*entries, *by}
+
+        def choose(known: Mapping[str, Any]) -> Any:
+            return np.select(
+                [known[key] == i for i in range(len(entries))], [known[e] for e in entries], np.nan
+            )
+
+        self._steps[name] = choose if entries else lambda _: np.nan
+
+    def _add_step(self, name: str, owner: str, setting: Setting | None) -> None:
+        if setting is None or (isinstance(setting, Free) and not self.fitting):
+            raise InputError(f'"{name}" needs a value here, as in params={{"{name}": 1}} or --fix {name}=1.')
+        self.settings[name], self.owners[name], self._reads[name] = setting, owner, set()
+        if isinstance(setting, Free):
+            self._steps[name] = lambda known: known[name]
+        elif isinstance(setting, str):
+            formula = parse(setting)
+            sources = {read: self._source(read, name) for read in formula.names}
+            self._reads[name] = set(sources.values())
+            self._steps[name] = lambda known: formula.evaluate(
+                {read: known[key] for read, key in sources.items()}
+            )
+        elif owner in self.declared and not self.declared[owner].kind.allows(setting):
+            raise InputError(
+                f'"{name}" must be {self.declared[owner].kind.requirement}, and it is {setting:g}.'
+            )
+        else:
+            self._steps[name] = lambda _: setting
+
+    def _source(self, read: str, reader: str) -> str:
+        """The key under which a formula finds what it calls `read`."""
+        base, level = split_name(read) if "==" not in read else (read, ())
+        is_column = tidy(base) in self.trials.table
+        if base in self._names and is_column:
+            raise InputError(
+                f'The formula of "{reader}" reads "{base}", which is both a parameter and a column.'
+            )
+        if base in self._names:
+            return join_name(base, level)
+        if base.isidentifier() and not is_column:
+            raise unknown(
+                f'name in the formula of "{reader}":', read, [*self._names, *self.trials.table.columns]
+            )
+        self.columns[read] = self.conditions.numbers(read)
+        return read
+
+    def _ordered(self) -> list[str]:
+        try:
+            order = list(TopologicalSorter(self._reads).static_order())
+        except CycleError as cycle:
+            raise InputError(f"The formulas of {quoted(cycle.args[1][1:])} go round in a circle.") from None
+        for name in order:
+            if subject(name) in self._names and name not in self._steps and name not in self.neutral:
+                raise InputError(
+                    f'A formula reads "{name}", which has no value in this model and these trials.'
+                )
+        return [name for name in order if name in self._steps]
+
+    def columns_behind(self, name: str) -> list[str]:
+        behind: set[str] = set()
+        waiting = [name]
+        while waiting:
+            fresh = self._reads.get(waiting.pop(), set()) - behind
+            behind |= fresh
+            waiting += fresh
+        columns = {tidy(read.partition("==")[0]) for read in behind if read not in self._steps}
+        return sorted(columns & set(self.trials.table.columns))
+
+    def _forbid_sight_of_stimuli(self) -> None:
+        """What the observer believes must not depend on the true stimulus, which it never sees."""
+        of_observer = {
+            each.name
+            for p in self.setup.observer.declare(self.setup.signals)
+            for each in p.expanded(self.setup.signals)
+        }
+        for name in self.varying:
+            signal = self.declared[name].owner.name
+            stimuli = [column for column in self.columns_behind(name) if kind_of(column) in ("stim", "test")]
+            sees_own = any(column.partition("_")[2] == signal for column in stimuli)
+            if (name in of_observer and stimuli) or (name == f"assumed_sigma_{signal}" and sees_own):
+                raise InputError(
+                    f'"{name}" depends on "{stimuli[0]}", but an observer never sees the true stimulus.'
+                )
+            grows = name == f"weber_{signal}" or (name == f"sigma_{signal}" and sees_own)
+            if grows and f"assumed_sigma_{signal}" not in self.varying:
+                raise InputError(
+                    f'With "{name}" the noise depends on the true stimulus, which an observer never sees. Set'
+                    f' or free "assumed_sigma_{signal}", the noise that it believes it has.'
+                )
+
+    def plays_part(self, name: str) -> np.ndarray:
+        parameter = self.declared.get(name)
+        if parameter is None:
+            return self.conditions.present("")
+        rows = self.conditions.present(*parameter.owner)
+        if parameter.between_cues:
+            rows = rows & (sum(self.conditions.present(cue) for cue in self.setup.cues) > 1)
+        users = [task for task in TASKS.values() if any(name.startswith(p.name) for p in task.parameters)]
+        if users and (asked := questions(self.trials)):
+            columns = [column for column, task in asked.items() if task in users]
+            answered = self.trials.table[columns].notna().to_numpy().any(axis=1)
+            rows = rows & np.tile(answered, len(self.conditions.intervals))
+        return rows
+
+
+def _by_parameter(params: Mapping[str, Setting]) -> dict[str, dict[Level, Setting]]:
+    given: dict[str, dict[Level, Setting]] = {}
+    for key, setting in params.items():
+        name, level = split_name(key)
+        if level in given.setdefault(name, {}):
+            raise InputError(f'"{join_name(name, level)}" is given twice.')
+        if level and isinstance(setting, Free) and setting.by:
+            raise InputError(f'"{key}" is one level already, so it cannot have by=.')
+        given[name][level] = setting
+    return given
+
+
+def _default(parameter: Parameter | None, fitting: bool) -> Setting | None:
+    if parameter is None:
+        return None
+    return Free() if parameter.fitted and fitting else parameter.neutral
