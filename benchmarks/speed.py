@@ -105,9 +105,8 @@ def whole_command(table, peer):
             took = time.perf_counter() - start
             if status:
                 sys.exit("cuefit fit failed")
-            print(
-                f"| command, {name} | | {peer:.0f} s | {took:.2f} s, {usage.ru_maxrss / 1024:.0f} MB | {peer / took:.1f}× |"
-            )
+            ours = f"{took:.2f} s, {usage.ru_maxrss / 1024:.0f} MB"
+            print(f"| command, {name} | | {peer:.0f} s | {ours} | {peer / took:.1f}× |")
 
 
 def main():

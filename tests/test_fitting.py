@@ -7,6 +7,7 @@ import pytest
 from common import A8, DESIGN, fit_row, person
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import logit
 
 import cuefit as cf
 from cuefit.inference import climb
@@ -162,7 +163,7 @@ def test_stimuli_that_never_repeat():
 def test_few_trials_give_intervals_that_hold_the_estimate(seed, p_common):
     fit = fit_row(MATCHING, person(seed, repeats=1, p_common=p_common))
     assert 0 <= fit["p_common_lo"] <= fit["p_common"] <= fit["p_common_hi"] <= 1
-    assert fit["p_common_hi"] - fit["p_common_lo"] > 0.02
+    assert logit(fit["p_common_hi"]) - logit(fit["p_common_lo"]) > 1
 
 
 def test_too_little_data_never_gives_a_confident_number(clean):

@@ -314,6 +314,9 @@ def test_joint_and_two_interval_answers_against_monte_carlo(rule):
 @pytest.mark.parametrize("rule", RULES)
 def test_joint_simulation_shares_one_measurement(rule):
     design = DESIGN.dropna().query("stim_visual == stim_auditory == 0")
-    for reports, (low, high) in {"joint": (0.3, 1), "separate": (-0.05, 0.05)}.items():
-        table = cf.simulate(cf.Model(f"causal-{rule}", A8, reports=reports), design, 0, repeats=10_000)
-        assert low < table["resp_visual"].corr(table["resp_auditory"]) < high
+    rng, noise = np.random.default_rng(4), np.diag([4.0, 25])
+    hypotheses = [(0.5, np.zeros(2), 225 * oracle.grouping(*g)) for g in [(0, 0), (0, 1)]]
+    percepts, _ = oracle.observe(rule, hypotheses, rng.multivariate_normal([0, 0], noise, SIZE), noise, rng)
+    for reports, expected in {"joint": np.corrcoef(percepts.T)[0, 1], "separate": 0}.items():
+        table = cf.simulate(cf.Model(f"causal-{rule}", A8, reports=reports), design, 0, repeats=40_000)
+        assert table["resp_visual"].corr(table["resp_auditory"]) == pytest.approx(expected, abs=0.025)

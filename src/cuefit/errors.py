@@ -15,10 +15,10 @@ def quoted(names: Iterable[object]) -> str:
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a misspelt name, with the nearest known one or else all of them."""
-    choices = list(known)
-    nearest = get_close_matches(name, choices, n=1, cutoff=0.75)
+    choices = list(filter(None, known))
+    nearest = get_close_matches(str(name), choices, n=1, cutoff=0.75)
     hint = f'Did you mean "{nearest[0]}"?' if nearest else f"Choose from {quoted(choices)}."
-    return InputError(f'Unknown {kind} "{name}". {hint}')
+    return InputError(f'Unknown {kind} "{name}". {hint if choices else "There are none."}')
 
 
 @contextmanager

@@ -48,7 +48,7 @@ class Free(Plain):
     by: Names = ()
     start: FiniteFloat | None = None
 
-    def __init__(self, low: float | None = None, high: float | None = None, **options: Any) -> None:
+    def __init__(self, /, low: float | None = None, high: float | None = None, **options: Any) -> None:
         self._check("Free", {"low": low, "high": high, **options})
 
     @model_validator(mode="after")
@@ -111,9 +111,12 @@ class Model(ModelFields):
     judged_cue: the cue that `side` and `chose_test` are about when two are present.
     """
 
-    def __init__(self, name: str = "", params: Mapping[str, Any] | None = None, **options: Any) -> None:
+    def __init__(self, /, name: str = "", params: Mapping[str, Any] | None = None, **options: Any) -> None:
         label = options.pop("label", None) or name
-        self._check(f'Model "{label}"', {"name": name, "params": params or {}, "label": label, **options})
+        self._check(
+            f'Model "{label}"',
+            {"name": name, "params": {} if params is None else params, "label": label, **options},
+        )
         look_up(self.name)
 
     def replace(self, **changes: Any) -> "Model":

@@ -57,8 +57,11 @@ class Kind:
     def requirement(self) -> str:
         low, high = self.allowed
         limits = [f"{'above' if low in self.excluded else 'at least'} {low:g}"] if low > -inf else []
-        limits += [f"{'below' if high in self.excluded else 'at most'} {high:g}"] if high < inf else []
-        return " and ".join(limits) or "finite"
+        if high < inf:
+            limits.append(f"{'below' if high in self.excluded else 'at most'} {high:g}")
+        elif high in self.excluded:
+            limits.append("finite")
+        return " and ".join(limits)
 
 
 PROBABILITY = Kind((0, 1), (0, 1), (0.1, 0.9), "logit")
@@ -89,6 +92,7 @@ class Parameter:
     neutral: float | None = None
     fitted: bool = True
     between_cues: bool = False  # it plays no part on a trial with one cue
+    width: str = ""  # a parameter that, when infinite, leaves this one nothing to do
     owner: Signal = NOBODY
 
     def expanded(self, signals: Sequence[Signal]) -> Iterator["Parameter"]:

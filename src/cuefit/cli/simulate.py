@@ -113,7 +113,9 @@ def _model_and_design(
         )
     if not model and len(plan.models) != 1:
         raise InputError("Name one model, as in --model causal-matching. `cuefit models` lists them.")
-    source = design or factorial(dict(map(_stimuli, stim or ())))
+    if len(stimuli := dict(map(_stimuli, stim or ()))) < len(stim or ()):
+        raise InputError("--stim names a cue twice. List all its values once.")
+    source = design or factorial(stimuli)
     trials = read_trials(source, **plan.reading(reading))
     return plan.build_models(trials, [model] if model else [], overrides(fix, None, **options))[0], trials
 

@@ -10,7 +10,7 @@ from cuefit.inference.distributions import distributions
 from cuefit.model import Model
 from cuefit.tasks import questions
 from cuefit.trials.names import of_kind
-from cuefit.trials.table import Trials
+from cuefit.trials.table import Trials, split_signals
 
 MOST_CONDITIONS = 8
 
@@ -21,7 +21,9 @@ def fit_figures(model: Model, trials: Trials, title: str) -> dict[str, Figure]:
     by = sorted(of_kind(Binding.fixed(model, trials).definitions.used_columns, "condition"))
     figures, left = {}, list(questions(trials))
     if len(table := distributions(model, trials, by)):
-        figures["distributions"] = draw_distributions(table, title)
+        dimensions = {f"resp_{name}": part[1] for name, part in split_signals(trials.signals).items()}
+        for dimension, part in table.groupby(table["column"].map(dimensions), sort=False):
+            figures[f"distributions-{dimension}".strip("-")] = draw_distributions(part, title)
         left = [column for column in left if column not in set(table["column"])]
     while by and (~trials.table.duplicated(by)).sum() > MOST_CONDITIONS:
         by.remove(max(by, key=lambda name: trials.table[name].nunique()))

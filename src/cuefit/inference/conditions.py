@@ -1,8 +1,9 @@
 """What parameters may depend on: the levels of a condition, and the columns that formulas read."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,7 @@ def split_name(name: str) -> tuple[str, Level]:
     pairs = re.findall(r"([^=,]+)=(.*?)(?:,(?=[^=,]+=)|\]\s*$)", rest)
     if not pairs:
         raise InputError(f'"{name}" names no level. Write one as in "{base}[noise=2]".')
-    return base.strip(), tuple(sorted((tidy(column), spelled(value)) for column, value in pairs))
+    return base.strip(), tuple(sorted((tidy(column), value.strip()) for column, value in pairs))
 
 
 def subject(name: str) -> str:
@@ -38,11 +39,28 @@ def join_name(base: str, level: Level) -> str:
 
 
 def spelled(value: object) -> str:
-    """One spelling for each value: 2, 2.0 and "2" are the same level."""
+    """A cell as the name of a level, with nothing in it that would end the name."""
+    if isinstance(value, float):
+        return np.format_float_positional(value + 0.0, 12, fractional=False, trim="-")
+    return re.sub(r"[=\[\]]", lambda mark: quote(mark[0]), str(value).strip())
+
+
+def loosely(text: str) -> str:
+    """One spelling for what a user would take to be the same: 2 and 2.0, High and high, true and 1."""
     try:
-        return np.format_float_positional(float(str(value)) + 0.0, trim="-")
+        return spelled(float({"true": "1", "false": "0"}.get(text.casefold(), text)))
     except ValueError:
-        return str(value).strip()
+        return spelled(text).casefold()
+
+
+def matching(wanted: str, names: Sequence[str], loose: Callable[[str], object] = loosely) -> list[str]:
+    """The name that is spelt exactly so, or else those that are loosely the same."""
+    return [wanted] if wanted in names else [name for name in names if loose(name) == loose(wanted)]
+
+
+def loose_name(name: str) -> tuple[str, Level]:
+    base, level = split_name(name)
+    return base, tuple((column, loosely(value)) for column, value in level)
 
 
 class Conditions:
@@ -84,12 +102,15 @@ class Conditions:
         cells = self.column(column)
         if is_test:
             codes, words = pd.factorize(cells)
-            matches = np.array([*(spelled(each) == spelled(word) for each in words), False], float)
-            return np.asarray(matches[codes])
+            found = matching(spelled(word), spellings := list(map(spelled, words)))
+            return np.asarray(np.array([*(each in found for each in spellings), np.nan], float)[codes])
         if not pd.api.types.is_numeric_dtype(cells):
-            raise InputError(
-                f'"{column}" holds words. Test it, as in {column} == \'word\', or use by="{column}".'
-            )
+            truths = cells.astype("str").str.casefold().map({"true": 1.0, "false": 0.0})
+            if truths.count() < cells.count():
+                raise InputError(
+                    f'"{column}" holds words. Test it, as in {column} == \'word\', or use by="{column}".'
+                )
+            cells = truths
         return cells.to_numpy(float)
 
     def levels(self, by: Sequence[str], rows: np.ndarray) -> tuple[list[Level], np.ndarray]:

@@ -114,7 +114,7 @@ def _means(
     for number in range(lines.max() + 1):
         mine = lines == number
         cell[mine] = number * MOST_POINTS + _bins(
-            x[mine], max(2, min(MOST_POINTS, int(counts[mine].sum()) // 20))
+            x[mine], max(7, min(MOST_POINTS, int(counts[mine].sum()) // 20))
         )
     cells, cell = np.unique(cell, return_inverse=True)
     n = np.bincount(cell, counts)

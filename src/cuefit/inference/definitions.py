@@ -1,6 +1,7 @@
 """What each parameter of a model is: a number, a free value, a formula, or one of these for each level."""
 
 from collections.abc import Callable, Mapping
+from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeAlias
 
@@ -8,10 +9,19 @@ import numpy as np
 
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.formula import parse
-from cuefit.inference.conditions import Conditions, Level, join_name, split_name, subject
+from cuefit.inference.conditions import (
+    Conditions,
+    Level,
+    join_name,
+    loose_name,
+    matching,
+    spelled,
+    split_name,
+    subject,
+)
 from cuefit.inference.setup import declared_parameters
 from cuefit.model import Free, Model
-from cuefit.parameters import Parameter
+from cuefit.parameters import Parameter, suffixed
 from cuefit.tasks import TASKS, questions
 from cuefit.trials.names import kind_of, tidy
 
@@ -34,14 +44,21 @@ class Definitions:
         self.columns: dict[str, np.ndarray] = {}  # what the steps read from the trials
         self._steps: dict[str, Step] = {}
         self._reads: dict[str, set[str]] = {}
+        self._entries: dict[str, list[str]] = {}  # the levels of each parameter that has them
+        self._unmatched: dict[str, str] = {}  # levels that the model names and no trial has
+        self._partly_stated: set[str] = set()
 
         given = _by_parameter(model.params)
         formulas = [parse(text) for text in model.params.values() if isinstance(text, str)]
         read = {subject(name) for formula in formulas for name in formula.names}
         for name in given:
             if name not in self.declared and name not in read:
+                if name == "rho":
+                    raise InputError('"rho" is for exactly two cues; with dimensions it is rho_<dimension>.')
                 raise unknown("parameter", name, self.declared)
         self._names = list(dict.fromkeys([*self.declared, *given]))
+        for name, settings in given.items():
+            self._find_levels(name, settings)
         for name in self._names:
             self._add_parameter(name, given.get(name, {}))
         self.varying = tuple(name for name in self.declared if name in self._steps)
@@ -65,45 +82,70 @@ class Definitions:
     def used_columns(self) -> set[str]:
         return {column for name in self.varying for column in self.columns_behind(name)}
 
-    def require_stated_levels(self) -> None:
-        """Refuse a level that the model names and no trial has, which is likely to be misspelt."""
-        for key in self.model.params:
-            name, level = split_name(key)
-            if level and join_name(name, level) not in self.settings:
-                raise unknown("level", key, [entry for entry, owner in self.owners.items() if owner == name])
+    def refuse_misspellings(self) -> None:
+        """Of levels and words, given all the trials. A design may lack some, if no harm can come of it."""
+        for key, name in self._unmatched.items():
+            if self.fitting or name in self._partly_stated:
+                raise unknown("level", key, self._entries[name])
+        for read, values in self.columns.items():
+            column, is_test, word = read.partition("==")
+            if is_test and not (values == 1).any():
+                words = list(map(spelled, self.conditions.column(column).dropna().unique()))
+                if self.fitting or get_close_matches(word, words, cutoff=0.7):
+                    raise unknown(f'value of "{column}":', word, words)
 
-    def _add_parameter(self, name: str, given: Mapping[Level, Setting]) -> None:
-        parameter = self.declared.get(name)
-        whole = given.get((), _default(parameter, self.fitting))
+    def _find_levels(self, name: str, given: Mapping[Level, Setting]) -> None:
         by = {tuple(column for column, _ in level) for level in given if level}
-        if isinstance(whole, Free) and whole.by:
+        if isinstance(whole := given.get(()), Free) and whole.by:
             by.add(tuple(sorted(set(map(tidy, whole.by)))))
         if len(by) > 1:
             raise InputError(f'The levels of "{name}" must all name the same columns.')
-        if by:
-            self._add_levels(name, by.pop(), whole, given)
+        for columns in by:
+            levels, self.columns[f"level of {name}"] = self.conditions.levels(columns, self.plays_part(name))
+            self._entries[name] = [join_name(name, level) for level in levels]
+            self._reads[name] = {*self._entries[name], *columns}
+
+    def _entry(self, name: str, level: Level) -> str:
+        """The name of the level that a user means, as the trials spell it."""
+        key = join_name(name, level)
+        found = matching(key, self._entries.get(name, []), loose_name)
+        if len(found) > 1:
+            raise InputError(f'"{key}" could be any of {quoted(found)}. Spell it as one of those.')
+        return found[0] if found else key
+
+    def _add_parameter(self, name: str, given: Mapping[Level, Setting]) -> None:
+        parameter = self.declared.get(name)
+        whole = given.get((), self._default(parameter))
+        if name in self._entries:
+            self._add_levels(name, Free() if whole is None and self.fitting else whole, given)
         elif parameter and not parameter.fitted and whole == parameter.neutral:
             self.neutral.update({} if parameter.neutral is None else {name: parameter.neutral})
         else:
             self._add_step(name, name, whole)
 
-    def _add_levels(
-        self, name: str, by: tuple[str, ...], whole: Setting | None, given: Mapping[Level, Setting]
-    ) -> None:
-        levels, codes = self.conditions.levels(by, self.plays_part(name))
-        entries = [join_name(name, level) for level in levels]
-        if whole is None and self.fitting:
-            whole = Free()
-        for level, entry in zip(levels, entries, strict=True):
-            self._add_step(entry, name, given.get(level, whole))
-        key = f"{name} by {','.join(by)}"
-        self.columns[key] = codes
-        self._reads[name] = {*entries, *by}
+    def _default(self, parameter: Parameter | None) -> Setting | None:
+        if parameter is None:
+            return None
+        widths = [s for name, s in self.model.params.items() if name.startswith(parameter.width or "?")]
+        stated = suffixed(parameter.width, *parameter.owner) in self.model.params
+        flat = stated and all(width == np.inf for width in widths)
+        return Free() if parameter.fitted and self.fitting and not flat else parameter.neutral
+
+    def _add_levels(self, name: str, whole: Setting | None, given: Mapping[Level, Setting]) -> None:
+        entries, stated = self._entries[name], {}
+        for level in filter(None, given):
+            if (entry := self._entry(name, level)) in stated:
+                raise InputError(f'"{entry}" is given twice.')
+            stated[entry] = given[level]
+        self._unmatched |= dict.fromkeys(stated.keys() - set(entries), name)
+        if set(entries) - stated.keys():
+            self._partly_stated.add(name)
+        for entry in entries:
+            self._add_step(entry, name, stated.get(entry, whole))
 
         def choose(known: Mapping[str, Any]) -> Any:
-            return np.select(
-                [known[key] == i for i in range(len(entries))], [known[e] for e in entries], np.nan
-            )
+            places = [known[f"level of {name}"] == number for number in range(len(entries))]
+            return np.select(places, [known[entry] for entry in entries], np.nan)
 
         self._steps[name] = choose if entries else lambda _: np.nan
 
@@ -136,7 +178,7 @@ class Definitions:
                 f'The formula of "{reader}" reads "{base}", which is both a parameter and a column.'
             )
         if base in self._names:
-            return join_name(base, level)
+            return self._entry(base, level)
         if base.isidentifier() and not is_column:
             raise unknown(
                 f'name in the formula of "{reader}":', read, [*self._names, *self.trials.table.columns]
@@ -213,9 +255,3 @@ def _by_parameter(params: Mapping[str, Setting]) -> dict[str, dict[Level, Settin
             raise InputError(f'"{key}" is one level already, so it cannot have by=.')
         given[name][level] = setting
     return given
-
-
-def _default(parameter: Parameter | None, fitting: bool) -> Setting | None:
-    if parameter is None:
-        return None
-    return Free() if parameter.fitted and fitting else parameter.neutral

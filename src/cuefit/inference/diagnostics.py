@@ -52,6 +52,8 @@ def warnings(fit: Fit) -> list[str]:
     found, said = fit.diagnostics, []
     if not found.converged:
         said.append("The search did not converge, so this may not be the best fit.")
+    if fit.loglik < fit.guess_loglik:
+        said.append("It fits worse than guessing does, so its estimates mean little.")
     if found.undetermined:
         said.append(f"Not determined by the data within the bounds: {quoted(found.undetermined)}.")
     if found.at_bound:

@@ -1,15 +1,20 @@
 """The probability of answers under a model whose parameters are all fixed."""
 
+from dataclasses import replace
+from difflib import get_close_matches
 from math import inf
 
 import numpy as np
 import pandas as pd
 
+from cuefit.formula import parse
 from cuefit.inference.binding import Binding
+from cuefit.inference.conditions import subject
 from cuefit.inference.objective import Objective
+from cuefit.likelihood.normal import TINY
 from cuefit.model import Model, as_model
 from cuefit.tasks import questions
-from cuefit.trials.names import ANSWERS, of_kind
+from cuefit.trials.names import ANSWERS, of_kind, subject_of, tidy
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.table import Trials
 
@@ -19,7 +24,7 @@ DRAWING_LEVEL = 3  # finer than the eye
 
 def loglik(model: Model, trials: Source) -> float:
     """The log likelihood of all the answers, in nats. It is −inf if the model rules one of them out."""
-    people = list(read_trials(trials).by_participant.values())
+    people = list(prepared(as_model(model), read_trials(trials)).by_participant.values())
     total = 0.0
     for own in [own for own in people if questions(own)] or people:
         objective = Objective(Binding.fixed(as_model(model), own))
@@ -42,4 +47,27 @@ def chances(
     logs = objective.scores(NO_POINT[None], objective.cases, level)[0][0]
     found = np.full(len(table), np.nan)
     found[objective.origins.trials] = np.exp(logs[objective.origins.cases])
-    return found
+    return np.where(found < 10 * TINY, 0, found)
+
+
+def prepared(model: Model, trials: Trials) -> Trials:
+    """The trials for a model with fixed values, once its spelling is checked against them.
+
+    A cue that the model gives a noise, and the trials lack, is added as absent, unless it looks misspelt.
+    """
+    read = {
+        subject(name) for text in model.params.values() if isinstance(text, str) for name in parse(text).names
+    }
+    named = dict.fromkeys(subject(name) for name in model.params if name.startswith("sigma_"))
+    for signal in (subject_of(name) for name in named if name not in read):
+        other_cues = [
+            name for name in trials.signals if name.rpartition("_")[0] != (signal.rpartition("_")[0] or "?")
+        ]
+        if (
+            signal == tidy(signal)
+            and signal not in trials.signals
+            and not get_close_matches(signal, other_cues, cutoff=0.7)
+        ):
+            trials = replace(trials, table=trials.table.assign(**{f"stim_{signal}": np.nan}))
+    Binding(model, trials, fitting=False).definitions.refuse_misspellings()
+    return trials

@@ -11,6 +11,7 @@ from cuefit.inference.record import Estimate, Fit
 from cuefit.inference.search import Effort, go_on, search
 from cuefit.model import Free, Model
 from cuefit.tasks import questions
+from cuefit.trials.names import of_kind, subject_of
 from cuefit.trials.table import Trials
 
 
@@ -21,6 +22,13 @@ def fit_one(model: Model, participant: str, trials: Trials, effort: Effort) -> F
     n, k = round(sum(counts.values())), len(binding.definitions.free)
     if n <= k:
         raise InputError(f'"{model.label}" has {k} free parameters, which {n} answer(s) cannot determine.')
+    for column in of_kind(asked, "resp"):
+        scale = trials.scale(subject_of(column))
+        if trials.counts @ scale.outside(trials.table[column].to_numpy()) > max(3, 0.2 * counts[column]):
+            raise InputError(
+                f'Over a fifth of "{column}" lies outside the range {scale.low:g} to {scale.high:g}.'
+                " Correct the range, leave it out, or in a config give one for each dimension."
+            )
     summit = search(objective, effort)
     if place := objective.first_impossible(summit.refined.log_probabilities):
         raise InputError(

@@ -13,7 +13,7 @@ from cuefit.trials.table import Trials
 
 def blank_form(trials: Trials, asked: str | Sequence[str]) -> Trials:
     """The trials with a number wherever an answer is wanted. `asked` names tasks or answer columns."""
-    names = [asked] if isinstance(asked, str) else list(asked)
+    names = [asked] if isinstance(asked, str) else list(map(str, asked))
     answered = bool(questions(trials))
     if "level" in names and not (trials.levels or answered):
         raise InputError('The task "level" needs the possible reports, as in --levels 0,1,2,3,4.')

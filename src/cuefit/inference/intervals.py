@@ -12,7 +12,7 @@ from cuefit.inference.search import Summit
 Z = 1.959964
 HIGHEST_LEVEL = 2  # an interval needs differences of the log likelihood, in which errors mostly cancel
 CURVATURE_RATIOS = 0.2, 4  # of the measured curvature to the one that the scores suggest
-WIDEST_BELL = 0.75  # half-width, along a parameter's axis, up to which the curvature is trusted
+WIDEST_BELL = 0.4  # half-width, along a parameter's axis, up to which the curvature is trusted
 
 
 class Intervals(NamedTuple):

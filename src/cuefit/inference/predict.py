@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.inference.binding import Binding
-from cuefit.inference.evaluate import NO_POINT, chances
+from cuefit.inference.evaluate import NO_POINT, chances, prepared
 from cuefit.inference.form import blank_form
 from cuefit.likelihood.compiled import in_chunks
 from cuefit.likelihood.kernel import Layout
@@ -31,7 +31,7 @@ def predict(model: Model, design: Source, *, tasks: str | Sequence[str] = ()) ->
     `tasks` adds the chances of other answers, as `simulate` names them: `p_side_<cue>` of "right",
     `p_resp_<cue>_<level>` of each level, and `p_chose_test`, which a design with test stimuli always gets.
     """
-    model, given = as_model(model), read_trials(design)
+    model, given = as_model(model), prepared(as_model(model), read_trials(design))
     trials = without_answers(given)
     binding = Binding.fixed(model, trials)
     found = percept_moments(binding, FINEST)

@@ -53,7 +53,7 @@ def profile(
         trusted = ~bracketed | ((aim > near[which]) & (aim < far[which]))
         aim = np.where(trusted, np.minimum(aim, 4 * distance[which]), (near + far)[which] / 2)
         distance[which] = np.minimum(aim, room[which])
-        going[which] = ~(trusted & (abs(depth - target[which]) < 0.15)) & (near[which] < room[which])
+        going[which] = ~(trusted & (abs(depth - target[which]) < 0.1)) & (near[which] < room[which])
         if not going.any():
             break
     distance = np.where(going, np.minimum(far, room), distance)  # when in doubt, err on the wide side

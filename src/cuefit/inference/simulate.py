@@ -8,7 +8,7 @@ import pandas as pd
 
 from cuefit.errors import InputError
 from cuefit.inference.binding import Binding
-from cuefit.inference.evaluate import NO_POINT
+from cuefit.inference.evaluate import NO_POINT, prepared
 from cuefit.inference.form import blank_form
 from cuefit.inference.predict import by_layout
 from cuefit.likelihood.compiled import LARGE, in_chunks
@@ -20,7 +20,7 @@ from cuefit.tasks.task import Percepts, Task
 from cuefit.trials.designs import as_table, one_row_a_trial, without_answers
 from cuefit.trials.names import of_kind
 from cuefit.trials.read import Source, read_trials
-from cuefit.trials.table import Trials
+from cuefit.trials.table import Range, Trials
 
 
 def simulate(
@@ -30,7 +30,7 @@ def simulate(
     *,
     tasks: str | Sequence[str] = (),
     repeats: int = 1,
-    response_range: tuple[float, float] | None = None,
+    response_range: Range | None = None,
     levels: Sequence[float] | None = None,
 ) -> pd.DataFrame:
     """A trial table: the design, `repeats` times over, with the model's answers.
@@ -40,17 +40,21 @@ def simulate(
     `chose_test`, and any other gets `resp_<cue>`. Reports are continuous unless `levels` are given. Lapses
     fall within `response_range`, or else within the range of the other reports.
     """
-    if isinstance(seed, int) and seed < 0:
-        raise InputError(f"The seed must be 0 or more, and it is {seed}.")
-    model, rng = as_model(model), np.random.default_rng(seed)
-    trials = one_row_a_trial(read_trials(design, response_range=response_range, levels=levels), repeats)
+    try:
+        rng = np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(f"The seed must be a whole number, 0 or more, and it is {seed!r}.") from None
+    model = as_model(model)
+    given = prepared(model, read_trials(design, response_range=response_range, levels=levels))
+    trials = one_row_a_trial(given, repeats)
     usual = "two-interval" if of_kind(trials.table, "test") else "estimate"
     table, people = (
         without_answers(trials).table.copy(),
         trials.table.groupby("participant", sort=False).indices,
     )
     answers: dict[str, np.ndarray] = {}
-    for participant, own in trials.by_participant.items():
+    for participant, repeated in trials.by_participant.items():
+        own = given.by_participant[participant].imagined(repeated.table)  # repeats are no sign of levels
         form = own if questions(own) and not tasks else blank_form(own, tasks or usual)
         for column, values in _answers(model, form, rng).items():
             answers.setdefault(column, np.full(len(table), np.nan))[people[participant]] = values

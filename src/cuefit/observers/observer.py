@@ -9,7 +9,9 @@ from cuefit.observers.encoding import assumed_noise, to_common_frame, to_own_fra
 from cuefit.observers.hypotheses import Cause, Hypothesis, explainer, touching
 from cuefit.parameters import POSITION, SPREAD, Parameter, Signal, Value, Values
 
-PRIOR_MEAN = Parameter("prior_mean", POSITION, "centre of the prior over a cause", neutral=0)
+PRIOR_MEAN = Parameter(
+    "prior_mean", POSITION, "centre of the prior over a cause", neutral=0, width="prior_sd"
+)
 PRIOR_SD = Parameter("prior_sd", SPREAD, "SD of the prior over a cause")
 
 # The log weight of a hypothesis that is ruled out. It is finite, so that sums and slopes stay defined.

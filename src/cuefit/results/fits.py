@@ -53,9 +53,9 @@ class Fits:
         ranking.insert(4, "delta_bic", ranking["bic"] - ranking["bic"].min())
         return ranking.sort_values("bic").reset_index()
 
-    def record(self, participant: object = None, model: str | None = None) -> Fit:
+    def record(self, participant: object = None, model: Model | str | None = None) -> Fit:
         """One fit in full. By default it is of the only participant, and of their best model by BIC."""
-        people = self._by_participant
+        people, model = self._by_participant, model.label if isinstance(model, Model) else model
         if participant is None and len(people) > 1:
             raise InputError(f"Name one of the participants: {quoted(list(people)[:20])}.")
         name = next(iter(people)) if participant is None else str(participant)
@@ -72,7 +72,7 @@ class Fits:
             raise InputError(f'"{found.model}" was not fitted to participant "{name}". {found.failure}')
         return found
 
-    def fitted_model(self, participant: object = None, model: str | None = None) -> Model:
+    def fitted_model(self, participant: object = None, model: Model | str | None = None) -> Model:
         """A fit as a model with every parameter fixed, for `loglik`, `predict` and `simulate`."""
         found = self.record(participant, model)
         original = next(each for each in self.models if each.label == found.model)
@@ -80,7 +80,7 @@ class Fits:
         fitted = {name: estimate.value for name, estimate in found.estimates.items() if estimate.bounds}
         return original.replace(params=stated | fitted)
 
-    def figures(self, participant: object = None, model: str | None = None) -> dict[str, "Figure"]:
+    def figures(self, participant: object = None, model: Model | str | None = None) -> dict[str, "Figure"]:
         """Data against prediction: "distributions" of reports, "curves" of mean answers, or both."""
         from cuefit.figures.fit import fit_figures
 
@@ -89,7 +89,7 @@ class Fits:
         title = f"{found.model}, participant {found.participant}"
         return fit_figures(self.fitted_model(found.participant, found.model), trials, title)
 
-    def figure(self, participant: object = None, model: str | None = None) -> "Figure":
+    def figure(self, participant: object = None, model: Model | str | None = None) -> "Figure":
         """The first of `figures`."""
         return next(iter(self.figures(participant, model).values()))
 

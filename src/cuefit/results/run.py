@@ -16,6 +16,7 @@ from cuefit.inference.record import Fit
 from cuefit.inference.search import Effort
 from cuefit.model import Model, as_models
 from cuefit.observers import is_built_in, look_up
+from cuefit.output import check_folder
 from cuefit.results.checkpoint import Checkpoint
 from cuefit.results.fits import Fits
 from cuefit.results.workers import pool
@@ -48,6 +49,8 @@ def fit(
     with plain_validation("Fitting options"):
         effort = Effort(starts=starts, tolerance=tolerance)
     trials = _with_used_columns(trials, models)
+    if checkpoint:
+        check_folder(Path(checkpoint), overwrite=True, marker="")
     kept = Checkpoint(Path(checkpoint) if checkpoint else None)
     jobs = [(model, name, own, effort) for name, own in trials.by_participant.items() for model in models]
     local_code = not all(is_built_in(look_up(model.name)[0]) for model in models)
@@ -80,7 +83,7 @@ def _with_used_columns(trials: Trials, models: Sequence[Model]) -> Trials:
     used: set[str] = set()
     for model in models:
         binding = Binding(model, trials, fitting=True)
-        binding.definitions.require_stated_levels()
+        binding.definitions.refuse_misspellings()
         used |= binding.definitions.used_columns
     unused = [name for name in of_kind(trials.table, "condition") if name not in used]
     return replace(trials, table=trials.table.drop(columns=unused)) if unused else trials

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from cuefit.errors import InputError, plain_validation
 from cuefit.inference.record import Fit
@@ -17,7 +18,7 @@ from cuefit.inference.search import Effort
 from cuefit.model import Model, ModelFields, Plain
 from cuefit.output import staged_folder, write_csv
 from cuefit.results.fits import Fits
-from cuefit.trials.table import Trials
+from cuefit.trials.table import Range, Trials
 
 FORMAT_VERSION = 1
 RESULTS = "results.json"
@@ -31,7 +32,7 @@ class StoredTrials(Plain):
     files: list[str]
     file_of_trial: list[int]
     row_of_trial: list[int]
-    response_range: tuple[float, float] | None
+    response_range: Range | None
     levels: tuple[float, ...] | None
     set_aside: dict[str, int]
 
@@ -65,7 +66,7 @@ class Stored(Plain):
     cuefit_version: str
     models: tuple[ModelFields, ...]
     effort: Effort
-    fits: tuple[Fit, ...]
+    fits: Annotated[tuple[Fit, ...], Field(min_length=1)]
     trials: StoredTrials
 
 

@@ -4,6 +4,7 @@ import signal
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from numbers import Integral
 
 import loky
 
@@ -18,7 +19,7 @@ JOBS_A_PROCESS = 40
 @contextmanager
 def pool(workers: int | None, jobs: int, *, local_code: bool) -> Iterator[Executor]:
     """Neither kind forks or needs a `__main__` guard. With `local_code`, jobs must stay in this process."""
-    if workers is not None and workers < 1:
+    if workers is not None and not (isinstance(workers, Integral) and workers >= 1):
         raise InputError(f"The number of workers must be 1 or more, and it is {workers}.")
     workers = workers or loky.cpu_count()
     if local_code or min(workers, jobs // JOBS_A_PROCESS) < 2:

@@ -4,6 +4,7 @@ from cuefit.observers.observer import RULED_OUT
 from cuefit.tasks.estimate import Estimate
 from cuefit.tasks.events import FAR
 from cuefit.tasks.task import Answer, Percepts, Setup
+from cuefit.trials.levels import off_level
 from cuefit.trials.table import Trials
 
 
@@ -20,7 +21,7 @@ class Level(Estimate):
         if setup.on_log_scale(target):
             borders = np.where(borders > 0, np.log(np.where(borders > 0, borders, 1)), -FAR)
         edges = np.concatenate([[-FAR], borders, [FAR]])
-        possible = np.where(levels[nearest] == reports, 0, RULED_OUT)
+        possible = np.where(off_level(reports, tuple(levels)), RULED_OUT, 0)
         return Answer(target, edges[nearest], edges[nearest + 1], possible)
 
     def respond(self, setup: Setup, trials: Trials, column: str, percepts: Percepts) -> np.ndarray:

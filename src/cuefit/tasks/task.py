@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from cuefit.errors import InputError
+from cuefit.errors import InputError, quoted
 from cuefit.observers.observer import Observer
 from cuefit.observers.rules import Rule
 from cuefit.parameters import JITTER, RARE, Parameter, Signal, Value, Values, unless_zero
@@ -66,9 +66,9 @@ class Setup:
         unclear = (candidates.sum(axis=0) > 1) & trials.table[column].notna().to_numpy()
         if unclear.any() and not one_percept:
             raise InputError(
-                f'{trials.place(unclear.argmax())}: "{self.name}" can hold a percept for each cue, and'
-                f' "{column}" does not say which was judged. Name it with --judged-cue (judged_cue= in'
-                f" Python), as in --judged-cue {self.signals[-1].name}."
+                f'{trials.place(unclear.argmax())}: "{self.name}" holds more than one percept here, and'
+                f' "{column}" does not say which was judged. Name one of {quoted(trials.signals)} with'
+                " --judged-cue (judged_cue= in Python)."
             )
         return np.asarray(candidates.argmax(axis=0))
 

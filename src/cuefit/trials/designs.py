@@ -16,6 +16,10 @@ from cuefit.trials.table import Trials
 
 def factorial(stimuli: Mapping[str, Sequence[float]], *, alone: bool = True) -> pd.DataFrame:
     """Every combination of the cues' values and, with `alone`, every way to leave some cues out."""
+    try:
+        stimuli = {cue: [float(value) for value in np.atleast_1d(values)] for cue, values in stimuli.items()}
+    except (AttributeError, TypeError, ValueError):
+        raise InputError('Give numbers for each cue, as in {"visual": [-10, 0, 10]}.') from None
     check_limit("The design", prod(len(values) + alone for values in stimuli.values()), "rows")
     rows = product(*([*values, *[np.nan] * alone] for values in stimuli.values()))
     return pd.DataFrame(rows, columns=[f"stim_{cue}" for cue in stimuli], dtype=float).dropna(how="all")

@@ -10,6 +10,7 @@ from cuefit.trials.names import ANSWERS, kind_of, tidy
 
 RULE = re.compile(r"\A\s*([^=!<>]*[^=!<>\s])\s*(==|!=|<=|>=|=|<|>)([^=!<>]*)\Z")
 
+Ends = tuple[FiniteFloat, FiniteFloat]
 Words = Annotated[
     tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str | int | float) else given)
 ]
@@ -47,7 +48,7 @@ class ReadOptions(BaseModel):
     counted_answer: str = "same"
 
     # Which reports were possible
-    response_range: tuple[FiniteFloat, FiniteFloat] | None = None
+    response_range: Ends | dict[str, Ends] | None = None
     levels: tuple[FiniteFloat, ...] | None = None  # None: judge from the reports; empty: continuous
 
     def source_of(self, name: str) -> str:
@@ -90,8 +91,8 @@ class ReadOptions(BaseModel):
 
     @field_validator("response_range")
     @classmethod
-    def _rises(cls, ends: tuple[float, float] | None) -> tuple[float, float] | None:
-        if ends and ends[0] >= ends[1]:
+    def _rises(cls, ends: Ends | dict[str, Ends] | None) -> Ends | dict[str, Ends] | None:
+        if ends and any(low >= high for low, high in (ends.values() if isinstance(ends, dict) else [ends])):
             raise ValueError("the low end must come first, and be below the high end")
         return ends
 

@@ -20,7 +20,7 @@ from cuefit.trials.limits import check_limit
 from cuefit.trials.names import of_kind
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import RawTable
-from cuefit.trials.table import Trials
+from cuefit.trials.table import Trials, split_signals
 from cuefit.trials.values import convert
 
 PathName = str | os.PathLike[str]
@@ -39,6 +39,10 @@ def read_trials(source: Source, **options: Any) -> Trials:
     with plain_validation("Reading options"):
         checked = ReadOptions(**options)
     trials = _as_trials(source, checked)
+    if isinstance(checked.response_range, dict):
+        dimensions = [dimension for _, dimension in split_signals(trials.signals).values() if dimension]
+        for name in checked.response_range.keys() - set(dimensions):
+            raise unknown("dimension", name, dict.fromkeys(dimensions))
     stated = checked.model_dump(include={"response_range", "levels"}, exclude_none=True)
     return on_levels(replace(trials, **stated)) if stated or trials is not source else trials
 

@@ -1,12 +1,16 @@
-"""Which reports were possible: a range, or a few levels."""
+"""Which reports were possible: a range, or a set of levels.
+
+Reports that repeat must be scored as levels. As a density, they would reward a noise that shrinks to nothing.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-MOST_LEVELS = 15
+FEW_LEVELS, MOST_LEVELS = 15, 100
 FEWEST_REPORTS_A_LEVEL = 4
 STRAY_SPANS = 1.5
+RARE = 0.005  # of the reports; a value with no more, or with only two, must be in step with the others
 
 
 @dataclass(frozen=True)
@@ -15,8 +19,14 @@ class ResponseScale:
     high: float
     levels: tuple[float, ...] = ()  # empty for continuous estimates
 
+    @classmethod
+    def of_levels(cls, levels: np.ndarray | tuple[float, ...]) -> "ResponseScale":
+        ordered = tuple(sorted(map(float, levels)))
+        return cls(ordered[0], ordered[-1], ordered)
+
     def outside(self, reports: np.ndarray) -> np.ndarray:
-        return np.asarray((reports < self.low) | (reports > self.high))
+        slack = 1e-6 * (self.high - self.low)
+        return np.asarray((reports < self.low - slack) | (reports > self.high + slack))
 
 
 def infer_scale(
@@ -28,20 +38,19 @@ def infer_scale(
 ) -> ResponseScale:
     """The scale of `reports` (trials, cues), from what the user stated and otherwise from the data."""
     if levels:
-        return ResponseScale(min(levels), max(levels), tuple(sorted(levels)))
+        return ResponseScale.of_levels(levels)
     given = ~np.isnan(reports)
-    weights = np.broadcast_to(counts[:, None], reports.shape)[given]
+    usual, weights = reports[given], np.broadcast_to(counts[:, None], reports.shape)[given]
     stimuli = stimuli[~np.isnan(stimuli)]
-    usual = reports[given]
     if usual.size:
-        usual = usual[~_stray(usual, weights, stimuli)]
-    distinct = np.unique(usual)
-    if levels is None and 2 <= len(distinct) <= min(MOST_LEVELS, weights.sum() / FEWEST_REPORTS_A_LEVEL):
-        return ResponseScale(float(distinct[0]), float(distinct[-1]), tuple(distinct.tolist()))
+        kept = ~_stray(usual, weights, stimuli)
+        usual, weights = usual[kept], weights[kept]
+        if levels is None and len(found := _levels(usual, weights)) > 1:
+            return ResponseScale.of_levels(found)
     if response_range:
         return ResponseScale(*response_range)
-    extent = distinct if len(distinct) > 1 else np.concatenate([distinct, stimuli])
-    return ResponseScale(float(extent.min()), float(extent.max()))
+    extent = usual if usual.size and np.ptp(usual) else np.concatenate([usual, stimuli])
+    return ResponseScale(float(extent.min()), float(extent.max())) if extent.size else ResponseScale(0, 0)
 
 
 def _stray(reports: np.ndarray, weights: np.ndarray, stimuli: np.ndarray) -> np.ndarray:
@@ -50,3 +59,31 @@ def _stray(reports: np.ndarray, weights: np.ndarray, stimuli: np.ndarray) -> np.
     low, high = min(bulk[0], stimuli.min()), max(bulk[1], stimuli.max())
     margin = STRAY_SPANS * (high - low) or np.inf
     return np.asarray((reports < low - margin) | (reports > high + margin))
+
+
+def _levels(reports: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The levels that the reports were chosen from, or none if they repeat too little."""
+    values, which = np.unique(reports, return_inverse=True)
+    first = np.diff(values, prepend=-np.inf) > 1e-6 * np.ptp(values)  # 0.1 × 3 is 0.3
+    values, uses = values[first], np.bincount((np.cumsum(first) - 1)[which], weights)
+    needed = max(FEWEST_REPORTS_A_LEVEL, len(values) / 4)
+    if not 2 <= len(values) <= min(MOST_LEVELS, uses.sum() / needed):
+        return np.empty(0)
+    frequent = uses > max(2, RARE * uses.sum())
+    if frequent.sum() < 2:
+        return np.asarray(values)
+
+    origin, step = values[frequent][0], np.diff(values[frequent]).min()
+    step = np.ptp(values[frequent]) / round(np.ptp(values[frequent]) / step)
+    places = (values - origin) / step
+    in_step = abs(places - places.round()) < 0.05
+    if in_step.sum() > FEW_LEVELS and in_step[frequent].all():  # a row of positions, perhaps not all used
+        row = np.arange(places[in_step].min().round(), places[in_step].max().round() + 1)
+        levels = origin + step * row
+        levels[np.searchsorted(row, places[in_step].round())] = values[in_step]
+        return np.asarray(levels)
+    if not in_step[frequent].all():  # uneven levels: only crowding shows that a rare value is a slip
+        return np.asarray(
+            values[frequent | (abs(values[:, None] - values[frequent]).min(axis=1) > 0.75 * step)]
+        )
+    return np.asarray(values[in_step])

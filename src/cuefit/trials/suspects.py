@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.trials.levels import off_level
-from cuefit.trials.scale import MOST_LEVELS
+from cuefit.trials.scale import FEW_LEVELS
 from cuefit.trials.table import Trials, split_signals
 
 FEWEST_TRIALS = 20  # fewer do not show what is usual
@@ -58,7 +58,7 @@ def _suspects_of(own: Trials, signal: str) -> Iterator[tuple[str, str, np.ndarra
         yield column, "outside the range" if own.response_range else "far from the other reports", impossible
 
     usable = ~np.isnan(reports) & ~impossible
-    if 0 < len(scale.levels) <= MOST_LEVELS or own.counts[usable].sum() < FEWEST_TRIALS:
+    if 0 < len(scale.levels) <= FEW_LEVELS or own.counts[usable].sum() < FEWEST_TRIALS:
         return  # among a few levels, no answer is far from the others
     low, high, sd = _plausible_reports(own, signal, usable)
     if sd > 1e-9 * (scale.high - scale.low):

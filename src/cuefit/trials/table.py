@@ -9,6 +9,8 @@ import pandas as pd
 
 from cuefit.trials.scale import ResponseScale, infer_scale
 
+Range = tuple[float, float] | dict[str, tuple[float, float]]  # for every dimension, or for each
+
 
 @dataclass(frozen=True, eq=False)
 class Trials:
@@ -20,7 +22,7 @@ class Trials:
     """
 
     table: pd.DataFrame
-    response_range: tuple[float, float] | None = None
+    response_range: Range | None = None
     levels: tuple[float, ...] | None = None  # None: judge from the reports; empty: they are continuous
     set_aside: Mapping[str, int] = field(default_factory=dict)  # what was left out and why, with counts
 
@@ -41,22 +43,28 @@ class Trials:
 
     def scale(self, signal: str) -> ResponseScale:
         """The possible reports of `signal`. Ask it of one participant's trials, not of a group's."""
-        dimension = split_signals(self.signals)[signal][1]
-        if dimension not in self._scales:
+        if signal not in self._scales:
+            dimension = split_signals(self.signals)[signal][1]
             alike = [name for name, (_, other) in split_signals(self.signals).items() if other == dimension]
             stimuli = self.table[[f"stim_{name}" for name in alike]].to_numpy(float)
             reports = self.table.reindex(columns=[f"resp_{name}" for name in alike]).to_numpy(float)
-            self._scales[dimension] = infer_scale(
-                reports, stimuli, self.counts, self.response_range, self.levels
-            )
-        return self._scales[dimension]
+            stated = self.response_range
+            stated = stated.get(dimension) if isinstance(stated, dict) else stated
+            shared = infer_scale(reports, stimuli, self.counts, stated, self.levels)
+            for name, own in zip(alike, reports.T, strict=True):
+                # Cues share a scale, unless one is answered on buttons and another is not.
+                alone = (
+                    shared
+                    if shared.levels
+                    else infer_scale(own[:, None], stimuli, self.counts, stated, self.levels)
+                )
+                self._scales[name] = alone if alone.levels else shared
+        return self._scales[signal]
 
     def imagined(self, table: pd.DataFrame) -> "Trials":
         """Other trials, whose reports have the same scales as these."""
         other = Trials(table, self.response_range, self.levels)
-        other._scales.update(
-            {part[1]: self.scale(name) for name, part in split_signals(self.signals).items()}
-        )
+        other._scales.update({name: self.scale(name) for name in self.signals})
         return other
 
     @cached_property
