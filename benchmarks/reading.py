@@ -1,6 +1,6 @@
 """Time `read_trials` on a million-row file, against `pandas.read_csv` on the same file.
 
-Run: python benchmarks/reading.py [ROWS]. The target is three times pandas' time, plus a second.
+Run: ./dev python benchmarks/reading.py [ROWS]. The target is three times pandas' time, plus a second.
 """
 
 import sys

@@ -1,6 +1,6 @@
 """cuefit beside bcitoolbox 0.3.0, each at its defaults, fitting the three strategies of causal inference.
 
-    uv run --extra benchmark python benchmarks/speed.py [CASE ...] [--real FILE]
+    ./dev --extra benchmark python benchmarks/speed.py [CASE ...] [--real FILE]
 
 Trials are simulated afresh on each run. cuefit's times include its starts and its intervals.
 """

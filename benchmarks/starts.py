@@ -1,6 +1,6 @@
 """How often the default starts reach the best of 50 starts, and how often 95% intervals hold the truth.
 
-uv run python benchmarks/starts.py
+./dev python benchmarks/starts.py
 """
 
 import pandas as pd

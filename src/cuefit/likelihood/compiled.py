@@ -1,6 +1,6 @@
 """Running JAX functions on NumPy arrays, in float64, with one compilation for data of any size."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from threading import Lock
 from typing import Any
@@ -9,15 +9,21 @@ import jax
 import numpy as np
 import platformdirs
 
+from cuefit.likelihood.kernel import Layout
+
 # Trials in one call: enough to hide its cost, and few enough to stay in the processor's cache. Trials with
 # discrete answers repeat, which leaves few distinct ones, and a large call would be mostly padding.
 LARGE, SMALL = 512, 128
-COMPILER_OPTIONS: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512}  # where the processor has it
+WIDE_VECTORS: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512}  # where the processor has them
+# XLA fuses operations by copying them into each of their users. With many hypotheses, that takes minutes
+# to compile and runs no faster.
+UNFUSED = {"xla_disable_hlo_passes": "fusion"}
 
 
 class _Program:
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
+    def __init__(self, function: Callable[..., Any], layout: Layout) -> None:
+        self.function = partial(function, layout)
+        self.options = WIDE_VECTORS | (UNFUSED if layout.has_many_hypotheses else {})
         self.lock = Lock()  # so that threads wait for one compilation, and do not each repeat it
         self.executable: Any = None
 
@@ -25,13 +31,13 @@ class _Program:
         with self.lock:
             if self.executable is None:
                 lowered = jax.jit(self.function).lower(*arguments)
-                self.executable = lowered.compile(COMPILER_OPTIONS)
+                self.executable = lowered.compile(self.options)
         return self.executable
 
 
 @lru_cache(maxsize=256)
-def _program(function: Callable[..., Any], static: Hashable, chunk: int) -> _Program:
-    return _Program(partial(function, static))
+def _program(function: Callable[..., Any], layout: Layout, chunk: int) -> _Program:
+    return _Program(function, layout)
 
 
 _finding = Lock()
@@ -39,12 +45,12 @@ _finding = Lock()
 
 def in_chunks(
     function: Callable[..., Sequence[Any]],
-    static: Hashable,
+    layout: Layout,
     rows: Sequence[np.ndarray],
     *shared: Any,
     chunk: int = SMALL,
 ) -> np.ndarray:
-    """Apply `function(static, packed, *shared)`, where `packed` stacks `rows`, which broadcast together.
+    """Apply `function(layout, packed, *shared)`, where `packed` stacks `rows`, which broadcast together.
 
     Each of its outputs must have one value for each column of `packed`. The result stacks them.
     """
@@ -56,7 +62,7 @@ def in_chunks(
     packed[:, size:] = packed[:, :1]
     chunks = np.ascontiguousarray(packed.reshape(len(rows), -1, chunk).swapaxes(0, 1))
     with _finding:
-        program = _program(function, static, chunk)
+        program = _program(function, layout, chunk)
     with jax.enable_x64(True), jax.default_device(jax.devices("cpu")[0]):
         run = program.compiled_for(chunks[0], *shared)
         outputs = [run(each, *shared) for each in chunks]

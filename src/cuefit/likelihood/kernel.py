@@ -36,6 +36,11 @@ class Layout:
         """A test interval has its own values, since a formula may read its stimuli."""
         return len(self.varying) * (2 if self.tested else 1)
 
+    @property
+    def has_many_hypotheses(self) -> bool:
+        standard, test = (len({signal.cue for signal in shown}) for shown in (self.present, self.tested))
+        return standard * max(test, 1) > 2
+
     def values(self, parameters: Sequence[Value]) -> Values:
         return Values({**dict(self.constants), **dict(zip(self.varying, parameters, strict=False))})
 
