@@ -8,8 +8,9 @@ import numpy as np
 
 from cuefit.inference.climb import Climbers
 from cuefit.inference.objective import Objective
+from cuefit.likelihood.accuracy import USUAL_LEVEL
 
-LEVEL = 3
+SHARP_LEVEL = 3
 DEEP = 50  # nats below the best, from where no climb along a scan comes back
 STRETCHES, SCANNED = 5, 8
 JUMPS = 14
@@ -22,7 +23,7 @@ def hop(objective: Objective, points: np.ndarray, values: np.ndarray) -> tuple[n
     if _is_smooth(_scan(objective, points[values.argmax()], 6)):
         return points, values
     points = points[highest_distinct(values, 8)]
-    values, idle = objective.survey(points, LEVEL).values, 0
+    values, idle = objective.survey(points, _levels(objective)).values, 0
     for _ in range(MOST_ROUNDS):
         height, elite = values.max(), points[highest_distinct(values, 6)]
         seen = _scan(objective, elite[0], STRETCHES * SCANNED)
@@ -35,7 +36,7 @@ def hop(objective: Objective, points: np.ndarray, values: np.ndarray) -> tuple[n
             elite[0] + rng.random((JUMPS, 1)) * (first - second) + np.geomspace(1, 6, JUMPS)[:, None] * noise
         )
         starts = np.concatenate([elite[:1], seen.points[scanned], np.clip(jumps, *box)])
-        found, _ = objective.climb(objective.cases, LEVEL, starts, 0.02)
+        found, _ = objective.climb(objective.cases, _levels(objective), starts, 0.02)
         points, values = np.concatenate([points, found.points]), np.concatenate([values, found.values])
         idle = 0 if values.max() > height + 0.05 else idle + 1
         if idle == PATIENCE:
@@ -49,12 +50,16 @@ def highest_distinct(values: np.ndarray, count: int) -> np.ndarray:
     return np.asarray(order[np.diff(values[order], prepend=np.inf) < -0.05][:count])
 
 
+def _levels(objective: Objective) -> np.ndarray:
+    return np.where(objective.edged, SHARP_LEVEL, USUAL_LEVEL)
+
+
 def _scan(objective: Objective, point: np.ndarray, count: int) -> Climbers:
     """`point`, and then others along the thresholds of the choice, which move the edges most."""
     thresholds, points = objective.thresholds, np.tile(point, (count + 1, 1))
     ends = np.clip(point[thresholds] + np.array([[-5.0], [1.5]]), *objective.binding.space.box[:, thresholds])
     points[1:, thresholds] = np.linspace(ends[0], ends[1], 2 * count + 1)[1::2]
-    return objective.survey(points, LEVEL)
+    return objective.survey(points, _levels(objective))
 
 
 def _is_smooth(seen: Climbers) -> bool:

@@ -12,6 +12,7 @@ from cuefit.inference.search import Summit
 Z = 1.959964
 HIGHEST_LEVEL = 2  # an interval needs differences of the log likelihood, in which errors mostly cancel
 CURVATURE_RATIOS = 0.2, 4  # of the measured curvature to the one that the scores suggest
+STRIDES = 0.3, 2.0  # standard errors. The long one steps over ripples that mislead the short one.
 WIDEST_BELL = 0.4  # half-width, along a parameter's axis, up to which the curvature is trusted
 
 
@@ -27,7 +28,10 @@ def intervals(objective: Objective, summit: Summit) -> Intervals:
     logs, slopes = objective.scores(point[None], objective.cases, levels)
     top = Climbers.at(point[None], lambda _: (logs, slopes), objective.cases.weights)
     inside = (point > box[0]) & (point < box[1])
-    covariance, bell_shaped = _covariance(objective, top, levels, inside)
+    for stride in STRIDES:
+        covariance, bell_shaped = _covariance(objective, top, levels, inside, stride)
+        if bell_shaped:
+            break
     variances = np.maximum(np.diag(covariance), 1e-300)
 
     # Answers on one trial may depend on each other, which a sandwich estimate allows for. At worst they are
@@ -58,7 +62,7 @@ def intervals(objective: Objective, summit: Summit) -> Intervals:
 
 
 def _covariance(
-    objective: Objective, top: Climbers, levels: np.ndarray, inside: np.ndarray
+    objective: Objective, top: Climbers, levels: np.ndarray, inside: np.ndarray, stride: float
 ) -> tuple[np.ndarray, bool]:
     """The inverse of the curvature, and whether that could be measured.
 
@@ -67,7 +71,7 @@ def _covariance(
     """
     if not inside.any():
         return np.zeros_like(top.information[0]), True
-    steps = _probing_steps(top, inside, objective.binding.space.box)
+    steps = _probing_steps(top, inside, objective.binding.space.box, stride)
     turns = steps @ (top.gradients - objective.survey(top.points + steps, levels).gradients).T
     scales = np.maximum(np.diag(steps @ top.information[0] @ steps.T), 1e-9 * (steps**2).sum(axis=1)) ** -0.5
     ratios, axes = np.linalg.eigh((turns + turns.T) / 2 * scales * scales[:, None])
@@ -76,11 +80,11 @@ def _covariance(
     return covariance, bool(ratios.min() > CURVATURE_RATIOS[0] and ratios.max() < CURVATURE_RATIOS[1])
 
 
-def _probing_steps(top: Climbers, inside: np.ndarray, box: np.ndarray) -> np.ndarray:
-    """Steps of about a third of a standard error in every direction, so that ridges are measured too."""
+def _probing_steps(top: Climbers, inside: np.ndarray, box: np.ndarray, stride: float) -> np.ndarray:
+    """Steps of `stride` standard errors in every direction, so that ridges are measured too."""
     strengths, axes = np.linalg.eigh(top.information[0][np.ix_(inside, inside)])
     steps = np.zeros((inside.sum(), len(inside)))
-    steps[:, inside] = (axes * np.minimum(0.3 / np.sqrt(np.maximum(strengths, 1e-12)), 0.1)).T
+    steps[:, inside] = (axes * stride / np.sqrt(np.maximum(strengths, 10))).T
     room = np.minimum(top.points[0] - box[0], box[1] - top.points[0])
     return np.asarray(
         steps / np.maximum(1, (abs(steps) / np.maximum(room, 1e-12)).max(axis=1, keepdims=True))

@@ -1,5 +1,7 @@
 """The log likelihood of one participant as a function of the free parameters."""
 
+from functools import cached_property
+
 import numpy as np
 
 from cuefit.errors import InputError
@@ -31,17 +33,18 @@ class Objective:
         ]
         return np.flatnonzero([parameter is None or parameter.between_cues for parameter in declared])
 
-    @property
-    def has_edges(self) -> bool:
-        """Whether a density of reports has the edges of a hard choice, with nothing to blur them."""
-        return any(
+    @cached_property
+    def edged(self) -> np.ndarray:
+        """The cases whose density has the edges of a hard choice, with nothing to blur them."""
+        edged = [
             layout.setup.rule.decisive
             and not layout.setup.rule.blends
             and len(layout.present) <= 2
             and any(task.continuous for task in layout.tasks)
             and not any(name.startswith(MOTOR_SD.name) for name in layout.varying)
             for layout, _, _ in self.cases.groups
-        )
+        ]
+        return np.repeat(edged, [group.data.shape[1] for group in self.cases.groups])
 
     def scores(
         self, points: np.ndarray, cases: Cases, levels: np.ndarray | int

@@ -53,7 +53,7 @@ def search(objective: Objective, effort: Effort) -> Summit:
     if not np.isfinite(values.max()):
         return Summit(points[0], objective.refined(points[0]), False, points[:1], np.zeros(1))
     others, shortfalls = points, values.max() - values
-    if objective.has_edges and effort.starts != 1:
+    if objective.edged.any() and effort.starts != 1:
         points, values = hop(objective, points, values)
 
     # A coarse rule can flatter a fit, so others get their turn for as long as they might still be higher.

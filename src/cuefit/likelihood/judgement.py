@@ -29,5 +29,6 @@ def log_judgement(forms: Forms, rule: Rule, same: Value, level: Value) -> Value:
             return chance_of_all([where_positive(along, sign, eased)])
         return chance_of_judgement(rule, [form(node) for form in log_weights], forms.common, same, sharpness)
 
-    terms = (log_weights, same, rounding(level))
-    return normal.floored_log(expectation(integrand, terms, forms.size - exact_line, level))
+    dimensions = forms.size - exact_line
+    terms = (log_weights, same, rounding(dimensions, level))
+    return normal.floored_log(expectation(integrand, terms, dimensions, level))

@@ -91,8 +91,10 @@ def _under(
             chance *= chance_of_judgement(rule, weights, forms.common, same, sharpness)
         return chance * sum(jnp.where(own == index, value, 0) for index, value in enumerate(chances))
 
-    terms = (varying, log_weights, own, same, rounding(level))
-    factor = expectation(integrand, terms, placed + left_open - exact_line, level)
+    dimensions = placed + left_open - exact_line
+    factor = expectation(
+        integrand, (varying, log_weights, own, same, rounding(dimensions, level)), dimensions, level
+    )
     if same is not None and not judged_apart:
         factor *= jnp.asarray(forms.common)[own] == (same > 0)
     return log_probability, factor

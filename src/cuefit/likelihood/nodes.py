@@ -30,9 +30,9 @@ def expectation(integrand: Integrand, terms: Any, dimensions: int, level: Value)
     return _expectation(integrand, dimensions, terms, level)
 
 
-def rounding(level: Value) -> Value:
-    """How far, in SDs, the edge of a region of choice is eased at this level."""
-    return jnp.exp2(-2.0 * level) / 2
+def rounding(dimensions: int, level: Value) -> Value:
+    """How far, in SDs, the edge of a region of choice is eased, so that the nodes can follow it."""
+    return jnp.exp2(-level * (2, 1, 0.5)[min(dimensions, 2)]) / 2
 
 
 def _sharpness(dimensions: int, level: Value) -> Value:
