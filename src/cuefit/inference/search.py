@@ -99,7 +99,9 @@ def _polish(objective: Objective, point: np.ndarray, tolerance: float) -> tuple[
     """Refine the quadrature, climb on the finer rule, and measure the height at the top."""
     refined = objective.refined(point, finest=HIGHEST_CLIMB)
     tolerance = max(tolerance, refined.error / 20)  # less than this is lost in the error of the rule
-    final, (settled,) = objective.climb(objective.cases, refined.levels, point[None], tolerance)
+    # The rule before the last is within tolerance too, at half the cost. Only cusps need the last.
+    levels = np.where(objective.edged, refined.levels, refined.levels - 1)
+    final, (settled,) = objective.climb(objective.cases, levels, point[None], tolerance)
     if refined.levels.max() == HIGHEST_CLIMB or not np.array_equal(final.points[0], point):
         refined = objective.refined(final.points[0], refined.levels - 1)
     return final.points[0], refined, bool(settled)
