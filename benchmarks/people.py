@@ -16,7 +16,7 @@ def table_a8(seed, repeats=58, reports="joint"):
 
 
 def varied(seed):
-    """Someone with any strategy, noise and prior, and 175 to 2,030 trials. One in five counts flashes."""
+    """Someone with any strategy, noise and prior, and 120 to 2,030 trials. One in five counts flashes."""
     rng = np.random.default_rng(seed)
 
     def between(low, high):
