@@ -20,6 +20,14 @@ from people import A8, DESIGN, RULES, table_a8
 
 import cuefit as cf
 
+# Run from a small process of its own, since a child's peak memory starts at that of its parent.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
 
 def counts(seed):
     params = {
@@ -99,13 +107,11 @@ def whole_command(table, peer):
             *(f"--model={m}" for m in RULES),
         ]
         for name in ("first run ever", "later run"):
-            start = time.perf_counter()
-            with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL) as process:
-                _, status, usage = os.wait4(process.pid, 0)
-            took = time.perf_counter() - start
-            if status:
-                sys.exit("cuefit fit failed")
-            ours = f"{took:.2f} s, {usage.ru_maxrss / 1024:.0f} MB"
+            measured = subprocess.check_output(
+                [sys.executable, "-c", MEASURE, *command], cwd=folder, env=environment
+            )
+            took, kilobytes = map(float, measured.split())
+            ours = f"{took:.2f} s, {kilobytes / 1024:.0f} MB"
             print(f"| command, {name} | | {peer:.0f} s | {ours} | {peer / took:.1f}× |")
 
 

@@ -99,8 +99,9 @@ def _polish(objective: Objective, point: np.ndarray, tolerance: float) -> tuple[
     """Refine the quadrature, climb on the finer rule, and measure the height at the top."""
     refined = objective.refined(point, finest=HIGHEST_CLIMB)
     tolerance = max(tolerance, refined.error / 20)  # less than this is lost in the error of the rule
-    # The rule before the last is within tolerance too, at half the cost. Only cusps need the last.
-    levels = np.where(objective.edged, refined.levels, refined.levels - 1)
+    # With many hypotheses a climb is dear, and the rule before the last is within tolerance at half the cost.
+    dear = any(group.layout.has_many_hypotheses for group in objective.cases.groups)
+    levels = np.where(objective.edged, refined.levels, refined.levels - dear)
     final, (settled,) = objective.climb(objective.cases, levels, point[None], tolerance)
     if refined.levels.max() == HIGHEST_CLIMB or not np.array_equal(final.points[0], point):
         refined = objective.refined(final.points[0], refined.levels - 1)
