@@ -78,6 +78,7 @@ def test_models_lists_observers_and_parameters(run):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
+        ("demo --out .", "trials.csv"),
         ("fit nothing.csv", "nothing.csv"),
         ("fit trials.csv --fix p_common=1.5", "p_common"),
         ("fit trials.csv --fix sigma_visaul=2", 'Did you mean "sigma_visual"'),

@@ -8,6 +8,7 @@ import typer
 from cuefit.cli.fit import fit_and_save
 from cuefit.cli.modelling import Overwrite
 
+TRIALS = "trials.csv"
 POSITIONS = (-24, -12, 0, 12, 24)
 GROUP = {  # p_common, sigma_visual, sigma_auditory
     "p1": (0.5, 2.0, 5.0),
@@ -26,10 +27,11 @@ def demo(
     from cuefit import Model, factorial, read_trials, simulate
     from cuefit.likelihood.compiled import keep_compilations
     from cuefit.model import DEFAULT_MODELS
-    from cuefit.output import check_folder, write_csv
+    from cuefit.output import check_folder, staged_folder, write_csv
     from cuefit.results.store import RESULTS
 
-    check_folder(out, overwrite=overwrite, marker=RESULTS)
+    for name in (RESULTS, TRIALS):
+        check_folder(out, overwrite=overwrite, marker=name)
     keep_compilations()
     design, tables = factorial({"visual": POSITIONS, "auditory": POSITIONS}), []
     print("Simulating causal-matching, with prior_sd 15 and lapse 0.01")
@@ -41,5 +43,6 @@ def demo(
     print()
     table = pd.concat(tables, ignore_index=True)
     fit_and_save(list(map(Model, DEFAULT_MODELS)), read_trials(table), out, overwrite, figures=True)
-    print(f"To try the options on the same trials, see `cuefit fit --help` and {out / 'trials.csv'}.")
-    write_csv(table, out / "trials.csv")
+    with staged_folder(out, overwrite=overwrite, marker=TRIALS) as folder:
+        write_csv(table, folder / TRIALS)
+    print(f"To try the options on the same trials, see `cuefit fit --help` and {out / TRIALS}.")
