@@ -8,8 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from cuefit.errors import InputError, plain_validation, unknown
-from cuefit.formula import parse
-from cuefit.inference.conditions import subject
+from cuefit.inference.conditions import read_by, subject
 from cuefit.inference.search import Effort
 from cuefit.inference.setup import declared_parameters, set_up
 from cuefit.model import DEFAULT_MODELS, Free, Model, ModelOptions, Names, Plain
@@ -71,8 +70,7 @@ def _stated(options: Plain) -> dict[str, Any]:
 
 def _reachable(params: Mapping[str, Any], names: set[str]) -> set[str]:
     """`names`, and whatever their formulas read."""
-    formulas = [text for name, text in params.items() if isinstance(text, str) and subject(name) in names]
-    read = {subject(name) for text in formulas for name in parse(text).names}
+    read = read_by(setting for name, setting in params.items() if subject(name) in names)
     return names if read <= names else _reachable(params, names | read)
 
 

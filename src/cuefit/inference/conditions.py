@@ -1,7 +1,7 @@
 """What parameters may depend on: the levels of a condition, and the columns that formulas read."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 from urllib.parse import quote
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError, unknown
+from cuefit.formula import parse
 from cuefit.tasks.task import Setup
 from cuefit.trials.names import ANSWERS, kind_of, tidy
 from cuefit.trials.table import Trials
@@ -32,6 +33,11 @@ def split_name(name: str) -> tuple[str, Level]:
 def subject(name: str) -> str:
     """The parameter or column in a name that a formula reads, such as `sigma[noise=2]` or `task==a`."""
     return split_name(name.partition("==")[0])[0]
+
+
+def read_by(settings: Iterable[object]) -> set[str]:
+    """The parameters and columns that the formulas among `settings` read."""
+    return {subject(name) for text in settings if isinstance(text, str) for name in parse(text).names}
 
 
 def join_name(base: str, level: Level) -> str:

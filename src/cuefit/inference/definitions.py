@@ -15,6 +15,7 @@ from cuefit.inference.conditions import (
     join_name,
     loose_name,
     matching,
+    read_by,
     spelled,
     split_name,
     subject,
@@ -49,8 +50,7 @@ class Definitions:
         self._partly_stated: set[str] = set()
 
         given = _by_parameter(model.params)
-        formulas = [parse(text) for text in model.params.values() if isinstance(text, str)]
-        read = {subject(name) for formula in formulas for name in formula.names}
+        read = read_by(model.params.values())
         for name in given:
             if name not in self.declared and name not in read:
                 if name == "rho":

@@ -7,9 +7,8 @@ from math import inf
 import numpy as np
 import pandas as pd
 
-from cuefit.formula import parse
 from cuefit.inference.binding import Binding
-from cuefit.inference.conditions import subject
+from cuefit.inference.conditions import read_by, subject
 from cuefit.inference.objective import Objective
 from cuefit.likelihood.normal import TINY
 from cuefit.model import Model, as_model
@@ -24,10 +23,11 @@ DRAWING_LEVEL = 3  # finer than the eye
 
 def loglik(model: Model, trials: Source) -> float:
     """The log likelihood of all the answers, in nats. It is −inf if the model rules one of them out."""
-    people = list(prepared(as_model(model), read_trials(trials)).by_participant.values())
+    model = as_model(model)
+    people = list(prepared(model, read_trials(trials)).by_participant.values())
     total = 0.0
     for own in [own for own in people if questions(own)] or people:
-        objective = Objective(Binding.fixed(as_model(model), own))
+        objective = Objective(Binding.fixed(model, own))
         logs = objective.refined(NO_POINT).log_probabilities
         total += -inf if objective.first_impossible(logs) else float(logs @ objective.cases.weights)
     return total
@@ -55,9 +55,7 @@ def prepared(model: Model, trials: Trials) -> Trials:
 
     A cue that the model gives a noise, and the trials lack, is added as absent, unless it looks misspelt.
     """
-    read = {
-        subject(name) for text in model.params.values() if isinstance(text, str) for name in parse(text).names
-    }
+    read = read_by(model.params.values())
     named = dict.fromkeys(subject(name) for name in model.params if name.startswith("sigma_"))
     for signal in (subject_of(name) for name in named if name not in read):
         other_cues = [

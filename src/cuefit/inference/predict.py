@@ -31,7 +31,8 @@ def predict(model: Model, design: Source, *, tasks: str | Sequence[str] = ()) ->
     `tasks` adds the chances of other answers, as `simulate` names them: `p_side_<cue>` of "right",
     `p_resp_<cue>_<level>` of each level, and `p_chose_test`, which a design with test stimuli always gets.
     """
-    model, given = as_model(model), prepared(as_model(model), read_trials(design))
+    model = as_model(model)
+    given = prepared(model, read_trials(design))
     trials = without_answers(given)
     binding = Binding.fixed(model, trials)
     found = percept_moments(binding, FINEST)

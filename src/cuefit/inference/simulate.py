@@ -48,10 +48,8 @@ def simulate(
     given = prepared(model, read_trials(design, response_range=response_range, levels=levels))
     trials = one_row_a_trial(given, repeats)
     usual = "two-interval" if of_kind(trials.table, "test") else "estimate"
-    table, people = (
-        without_answers(trials).table.copy(),
-        trials.table.groupby("participant", sort=False).indices,
-    )
+    table = without_answers(trials).table
+    people = table.groupby("participant", sort=False).indices
     answers: dict[str, np.ndarray] = {}
     for participant, repeated in trials.by_participant.items():
         own = given.by_participant[participant].imagined(repeated.table)  # repeats are no sign of levels

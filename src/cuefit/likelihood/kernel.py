@@ -31,10 +31,10 @@ class Layout:
     tasks: tuple[Task, ...] = ()  # one for each answer that is scored together
     tested: tuple[Signal, ...] = ()  # present in the test interval
 
-    @property
-    def parameter_rows(self) -> int:
-        """A test interval has its own values, since a formula may read its stimuli."""
-        return len(self.varying) * (2 if self.tested else 1)
+    def unpack(self, packed: Value) -> tuple[list[Value], list[Value]]:
+        """The parameters, and the rest. A test interval has its own, as a formula may read its stimuli."""
+        count = len(self.varying) * (2 if self.tested else 1)
+        return list(packed[:count]), list(packed[count:])
 
     @property
     def has_many_hypotheses(self) -> bool:
@@ -68,7 +68,7 @@ class Layout:
 
 def log_probability_and_slopes(layout: Layout, packed: Value, level: Value) -> list[Value]:
     """`packed` has a column for each trial: parameters, stimuli, and each `Answer` with its log guess."""
-    parameters, data = list(packed[: layout.parameter_rows]), list(packed[layout.parameter_rows :])
+    parameters, data = layout.unpack(packed)
     value, pull_back = jax.vjp(lambda varied: log_probability(layout, varied, data, level), parameters)
     return [value, *pull_back(jnp.ones_like(value))[0]]
 

@@ -66,5 +66,5 @@ def draw(layout: Layout, packed: Value) -> list[Value]:
 
 
 def _unpack(layout: Layout, packed: Value) -> tuple[Scene, list[Value]]:
-    parameters, data = list(packed[: layout.parameter_rows]), list(packed[layout.parameter_rows :])
+    parameters, data = layout.unpack(packed)
     return layout.scene(parameters, data, merge=False), data[len(layout.present) :]
