@@ -37,6 +37,7 @@ class Observer:
     rules: ClassVar[Sequence[str]] = ("averaging", "selection", "matching")  # the first is the default
     judges_sameness: ClassVar[bool] = True
     one_percept: ClassVar[bool] = False  # whether all cues always seem to be in the same place
+    learns: ClassVar[bool] = False  # whether one trial bears on the next, so that their order matters
 
     @property
     def summary(self) -> str:
