@@ -68,6 +68,7 @@ def test_earlier_results_and_other_files_are_safe(fits, tmp_path):
         "notes.txt",
         "fits.csv",
         "results.json",
+        "report.html",
     }
 
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from cuefit.inference.simulate import simulate as simulate
     from cuefit.model import Free as Free
     from cuefit.model import Model as Model
+    from cuefit.report.document import Report as Report
     from cuefit.results.fits import Fits as Fits
     from cuefit.results.optimality import optimal_fusion as optimal_fusion
     from cuefit.results.run import fit as fit
@@ -26,6 +27,7 @@ _HOMES = {
     "Free": "model",
     "InputError": "errors",
     "Model": "model",
+    "Report": "report.document",
     "Trials": "trials.table",
     "describe": "trials.describe",
     "factorial": "trials.designs",

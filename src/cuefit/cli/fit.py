@@ -102,7 +102,7 @@ def fit_and_save(
         )
         os._exit(130)  # a normal exit would wait for the fits that are under way
     shutil.rmtree(unfinished, ignore_errors=True)
-    print(f"\nSaved fits.csv, results.json{' and figures' * figures} in {out}.")
+    print(f"\nSaved fits.csv, results.json{', figures' * figures} and report.html in {out}.")
     if failures := sum(bool(record.failure) for record in fits.records):
         print(
             f"cuefit: {failures} of {len(fits.records)} fits could not be made; see above.", file=sys.stderr

@@ -25,8 +25,14 @@ def fit_figures(model: Model, trials: Trials, title: str) -> dict[str, Figure]:
         for dimension, part in table.groupby(table["column"].map(dimensions), sort=False):
             figures[f"distributions-{dimension}".strip("-")] = draw_distributions(part, title)
         left = [column for column in left if column not in set(table["column"])]
+    if left:
+        figures["curves"] = draw_curves(curves(model, trials, few_conditions(trials, by), left), title)
+    return figures
+
+
+def few_conditions(trials: Trials, columns: list[str]) -> list[str]:
+    """Those of `columns` whose levels can each have a line. The ones with most levels give way first."""
+    by = list(columns)
     while by and (~trials.table.duplicated(by)).sum() > MOST_CONDITIONS:
         by.remove(max(by, key=lambda name: trials.table[name].nunique()))
-    if left:
-        figures["curves"] = draw_curves(curves(model, trials, by, left), title)
-    return figures
+    return by

@@ -1,6 +1,5 @@
 """The descriptive measures as one figure: participants as faint marks, and their mean with its error."""
 
-import warnings
 from collections.abc import Callable
 from functools import partial
 from itertools import cycle
@@ -15,12 +14,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from cuefit.figures.style import COLOURS
+from cuefit.figures.style import COLOURS, MARKERS, any_script
 from cuefit.trials.describe import Description, across_participants
 from cuefit.trials.names import kind_of
 from cuefit.trials.raw import shorten
 
-MARKERS = "os^Dv"
 MOST_PANELS = 12
 MOST_FAINT_LINES = 60  # more would hide the means
 MOST_IN_LEGEND = 12
@@ -58,8 +56,7 @@ def draw_measures(description: Description) -> Figure:
 
 
 def save_measures(description: Description, path: Path) -> None:
-    with warnings.catch_warnings():  # a label in a script that the font lacks shows as boxes, which is clear
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+    with any_script():
         draw_measures(description).savefig(path, dpi=150)
 
 

@@ -1,10 +1,15 @@
 """What figures share: colours that colour-blind readers can tell apart, and a grid of panels."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 
 COLOURS = (
     "#0072B2",
@@ -16,6 +21,7 @@ COLOURS = (
     "#777777",
     "#000000",
 )  # Okabe & Ito
+MARKERS = "os^Dv"
 HEAD, FOOT = 0.6, 0.6  # inches
 
 
@@ -25,6 +31,20 @@ def label(value: object) -> str:
         if isinstance(value, float)
         else str(value)[:30]
     )
+
+
+@contextmanager
+def any_script() -> Iterator[None]:
+    """A label in a script that the font lacks shows as boxes, which needs no warning."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+def rendered(figure: Figure) -> Image.Image:
+    with any_script():
+        pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
+    return Image.frombytes("RGBA", size, pixels).convert("RGB")
 
 
 class Grid:
@@ -37,10 +57,11 @@ class Grid:
         panel: tuple[float, float],
         gap: tuple[float, float],
         least_width: float,
+        centred: bool = True,
     ) -> None:
         self.rows, self.panel, self.gap = rows, panel, gap
         needed = columns * (panel[0] + gap[0]) + 0.2
-        self.indent = max(least_width - needed, 0) / 2
+        self.indent = max(least_width - needed, 0) / 2 * centred
         height = HEAD + rows * (panel[1] + gap[1]) + FOOT - min(gap[1] / 2, gap[0] * 0.6)
         self.figure = Figure((max(needed, least_width), height), dpi=130)
 
@@ -63,8 +84,13 @@ class Grid:
         self.figure.text(0.2 / width, 1 - 0.45 / height, key, fontsize=8.5, color="#444444")
 
     def legend(self, handles: Sequence[Artist], names: Sequence[str]) -> None:
-        legend = self.figure.legend(
-            handles, names, loc="upper right", fontsize=8.5, frameon=False, ncols=(len(names) + 1) // 2
-        )
-        for text in legend.get_texts():
-            text.set_parse_math(False)
+        plain_legend(self.figure, handles, names, loc="upper right", ncols=(len(names) + 1) // 2)
+
+    def legend_beside(self, axes: Axes, handles: Sequence[Artist], names: Sequence[str]) -> None:
+        plain_legend(axes, handles, names, loc="upper left", bbox_to_anchor=(1.01, 1))
+
+
+def plain_legend(owner: Figure | Axes, handles: Sequence[Artist], names: Sequence[str], **place: Any) -> None:
+    """A "$" in a user's label is a dollar."""
+    for text in owner.legend(handles, names, fontsize=8.5, frameon=False, **place).get_texts():
+        text.set_parse_math(False)

@@ -94,7 +94,7 @@ class Fits:
         return next(iter(self.figures(participant, model).values()))
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False, figures: bool = True) -> None:
-        """Write fits.csv, results.json and each participant's figures: all of them, or none."""
+        """Write fits.csv, results.json, report.html and each participant's figures: all, or none."""
         from cuefit.results.store import save
 
         save(self, Path(folder), overwrite, figures)
@@ -103,6 +103,12 @@ class Fits:
         from cuefit.results.text import summary
 
         return summary(self)
+
+    def _repr_html_(self) -> str:
+        from cuefit.report.blocks import fragment
+        from cuefit.report.fit import digest
+
+        return fragment(digest(self))
 
     @cached_property
     def _by_participant(self) -> dict[str, dict[str, Fit]]:

@@ -41,6 +41,11 @@ class OptimalFusion:
 
         return draw_optimality(self.table, self.cues)
 
+    def _repr_html_(self) -> str:
+        from cuefit.report.blocks import Notes, Table, fragment
+
+        return fragment([Table.of("The test of optimal fusion", self.table), Notes(self.left_out)])
+
 
 def optimal_fusion(trials: Source, *, by: str | Sequence[str] = (), log_scale: bool = False) -> OptimalFusion:
     """Thresholds and weights predicted from the one-cue trials, beside those of the two-cue trials.

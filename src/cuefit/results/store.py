@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,9 @@ from cuefit.model import Model, ModelFields, Plain
 from cuefit.output import staged_folder, write_csv
 from cuefit.results.fits import Fits
 from cuefit.trials.table import Range, Trials
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 FORMAT_VERSION = 1
 RESULTS = "results.json"
@@ -77,6 +80,8 @@ def _lists(table: pd.DataFrame) -> dict[str, list[Any]]:
 
 
 def save(fits: Fits, folder: Path, overwrite: bool, figures: bool) -> None:
+    from cuefit.report.document import REPORT, Report
+
     stored = Stored(
         format_version=FORMAT_VERSION,
         cuefit_version=version("cuefit"),
@@ -88,13 +93,14 @@ def save(fits: Fits, folder: Path, overwrite: bool, figures: bool) -> None:
     with staged_folder(folder, overwrite=overwrite, marker=RESULTS, owned=FIGURES) as staging:
         write_csv(fits.table, staging / "fits.csv")
         (staging / RESULTS).write_text(stored.model_dump_json(), encoding="utf-8")
-        fitted = dict.fromkeys(
-            record.participant for record in fits.records if figures and not record.failure
-        )
-        for participant, stem in zip(fitted, file_stems(fitted), strict=True):
+        people = fits.trials.by_participant
+        stems = dict(zip(people, file_stems(people), strict=True))
+
+        def keep(participant: str, kind: str, image: "Image") -> None:
             (staging / "figures").mkdir(exist_ok=True)
-            for kind, figure in fits.figures(participant).items():
-                figure.savefig(staging / "figures" / f"{kind}-{stem}.png", pil_kwargs={"compress_level": 2})
+            image.save(staging / "figures" / f"{kind}-{stems[participant]}.png", compress_level=2)
+
+        Report(fits).write(staging / REPORT, figures, keep)
 
 
 def file_stems(names: Iterable[str]) -> list[str]:

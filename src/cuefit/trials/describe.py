@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from html import escape
 
 import numpy as np
 import pandas as pd
@@ -44,6 +45,15 @@ class Description:
             f"{self.summary}\nTables: {', '.join(name for name, rows in self.tables.items() if len(rows))}."
         )
 
+    def _repr_html_(self) -> str:
+        tables = (
+            f"<details{' open' * (name == 'participants')}><summary>{name}</summary>"
+            f"{rows.to_html(index=False, max_rows=60, na_rep='', float_format='{:.4g}'.format)}</details>"
+            for name, rows in self.tables.items()
+            if len(rows)
+        )
+        return f"<p>{escape(self.summary)}</p>{''.join(tables)}"
+
 
 def describe(
     trials: Source,
@@ -80,8 +90,8 @@ def describe(
         raise InputError("An aftereffect needs one-cue reports from the same participant, before and after.")
     return Description(
         summary=summarise(trials, suspects),
-        participants=_participants(trials),
-        columns=_columns(trials),
+        participants=participant_table(trials),
+        columns=column_table(trials),
         set_aside=pd.DataFrame(trials.set_aside.items(), columns=["what", "count"]),
         suspects=suspects.drop(columns="position"),
         **{name: _in_order(rows, trials) for name, rows in found.items()},
@@ -132,7 +142,7 @@ def _phases(trials: Trials, name: str, before: object, after: object) -> tuple[n
     return (keys == early)[which], (keys == late)[which]
 
 
-def _participants(trials: Trials) -> pd.DataFrame:
+def participant_table(trials: Trials) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "participant": name,
@@ -145,7 +155,7 @@ def _participants(trials: Trials) -> pd.DataFrame:
     )
 
 
-def _columns(trials: Trials) -> pd.DataFrame:
+def column_table(trials: Trials) -> pd.DataFrame:
     rows = []
     for name, cells in trials.table.drop(columns="participant").items():
         values = cells.dropna().drop_duplicates().sort_values().tolist()

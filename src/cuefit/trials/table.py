@@ -71,6 +71,9 @@ class Trials:
     def _scales(self) -> dict[str, ResponseScale]:
         return {}
 
+    def _repr_html_(self) -> str:
+        return self.table.rename_axis(["file", "row"]).to_html(max_rows=10, na_rep="", show_dimensions=True)
+
     def place(self, position: int | np.integer) -> str:
         """Where the trial at `position` was read, for messages."""
         file, row = self.table.index[int(position)]

@@ -1,0 +1,1 @@
+"""Results as a page to read: report.html, and tables in a notebook."""

@@ -1,0 +1,69 @@
+"""`Report`: one offline page about a result."""
+
+import os
+from collections.abc import Callable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+from PIL.Image import Image
+
+from cuefit.errors import InputError
+from cuefit.figures.style import rendered
+from cuefit.output import staged_folder
+from cuefit.report.blocks import TEMPLATES, Figures, Sections, embedded, figures_in
+from cuefit.report.fit import fit_sections
+from cuefit.results.fits import Fits
+
+REPORT = "report.html"
+KINDS: dict[type, tuple[str, Callable[[Any], Sections]]] = {Fits: ("Model fits", fit_sections)}
+
+
+class Report:
+    """The report on what `fit` gave."""
+
+    def __init__(self, result: object) -> None:
+        if type(result) not in KINDS:
+            raise InputError("A report is made from the result of fit.")
+        self.title, sections = KINDS[type(result)]
+        self.sections = {heading: blocks for heading, blocks in sections(result).items() if blocks}
+
+    @property
+    def methods(self) -> str:
+        """The methods paragraph."""
+        return str(self.sections["Methods"][0])
+
+    def figures(self) -> dict[str, Figure]:
+        """Every figure by name. One person's are named as in "curves, participant 3"."""
+        return {
+            _name(kind, block): figure
+            for block in figures_in(chain.from_iterable(self.sections.values()))
+            for kind, figure in block.draw().items()
+        }
+
+    def save(self, path: str | os.PathLike[str] = REPORT, *, overwrite: bool = False) -> None:
+        file = Path(path)
+        with staged_folder(file.parent, overwrite=overwrite, marker=file.name) as folder:
+            self.write(folder / file.name)
+
+    def write(
+        self, file: Path, figures: bool = True, keep: Callable[[str, str, Image], None] | None = None
+    ) -> None:
+        """`keep` gets the participant, kind and picture of each personal figure, so none is drawn twice."""
+
+        def pictures(block: Figures) -> Iterator[dict[str, object]]:
+            for kind, figure in block.draw().items():
+                image = rendered(figure)
+                if keep and block.participant is not None:
+                    keep(block.participant, kind, image)
+                width = round(100 * figure.get_figwidth())
+                yield {"name": _name(kind, block), "address": embedded(image), "width": width}
+
+        page = TEMPLATES.get_template("report.html")
+        with file.open("w", encoding="utf-8") as stream:
+            stream.writelines(page.generate(report=self, pictures=pictures if figures else lambda _: ()))
+
+
+def _name(kind: str, block: Figures) -> str:
+    return kind if block.participant is None else f"{kind}, participant {block.participant}"

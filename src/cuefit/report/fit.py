@@ -1,0 +1,241 @@
+"""The report on maximum-likelihood fits."""
+
+from collections.abc import Sequence
+from functools import partial
+from math import isnan
+from pathlib import PurePath
+
+from cuefit.figures.overview import bias_figures, comparison_figures, estimate_figures
+from cuefit.inference.diagnostics import warnings
+from cuefit.inference.record import Fit
+from cuefit.report.blocks import (
+    Block,
+    Figures,
+    Fold,
+    Notes,
+    Sections,
+    Table,
+    Verdict,
+    by_person,
+    interval,
+    listed,
+    signed,
+)
+from cuefit.report.methods import describe_models, methods
+from cuefit.report.reading import what_was_read
+from cuefit.results.bias import has_bias
+from cuefit.results.fits import Fits
+from cuefit.trials.raw import plural
+
+CLOSE, CLEAR = 2, 10  # differences of BIC
+MOST_OPEN = 3  # participants whose figures show without a click
+MOST_IN_NOTEBOOK = 30
+ADVICE = {
+    "did not converge": "A search that did not converge may have stopped short. Use more starts.",
+    "Not determined": "A parameter is not determined when its interval runs to a limit of the search. Its"
+    " estimate says little: fix it, or add conditions that bear on it.",
+    "At a bound": "An estimate at a bound would go further if it could. That is harmless for a lapse rate of"
+    " 0; elsewhere, check that the bound is one that you meant.",
+    "on a ridge": "Parameters on a ridge trade off, so the data pin down their combination and not each one.",
+    "starts disagree": "When starts disagree, the likelihood has several peaks, and a higher one may exist.",
+}
+
+
+def fit_sections(fits: Fits) -> Sections:
+    return {
+        "Conclusion": [conclusion(fits)],
+        "What was read": what_was_read(fits.trials),
+        "Model comparison": _comparison(fits),
+        "Estimates": _estimates(fits),
+        "Bias against disparity": _bias(fits),
+        "Data against prediction": _people(fits),
+        "Diagnostics": _diagnostics(fits),
+        "Methods": methods([describe_models(fits.models, fits.trials), *_procedure(fits)]),
+    }
+
+
+def digest(fits: Fits) -> list[Block]:
+    """What a notebook shows."""
+    best = _by_model(fits)[0]
+    rest = f"The first {MOST_IN_NOTEBOOK} participants are shown, and `.table` has all {len(best):,}."
+    return [
+        conclusion(fits),
+        ranking_table(fits),
+        *estimate_blocks(best[:MOST_IN_NOTEBOOK]),
+        _warnings(fits, best[:MOST_IN_NOTEBOOK]),
+        rest * (len(best) > MOST_IN_NOTEBOOK),
+    ]
+
+
+def conclusion(fits: Fits) -> Verdict:
+    ranking, cautions = fits.ranking.to_dict("records"), []
+    if failed := sum(bool(fit.failure) for fit in fits.records):
+        cautions.append(f"{failed} of {len(fits.records)} fits could not be made.")
+    if stuck := sum(not fit.diagnostics.converged for fit in fits.records):
+        cautions.append(f"The search did not converge in {stuck} of {plural(len(fits.records), 'fit')}.")
+    if not ranking:
+        return Verdict(
+            "The models cannot be ranked.", ["No participant was fitted by all of them."], cautions
+        )
+    best, *rivals = ranking
+    name, people = best["model"], best["participants"]
+    mine = [fit for fit in fits.records if fit.model == name]
+    if worse := sum(fit.loglik < fit.guess_loglik for fit in mine):
+        cautions.append(f"For {plural(worse, 'participant')}, {name} fits worse than guessing does.")
+    if open_ended := [fit for fit in mine if fit.diagnostics.undetermined]:
+        names = dict.fromkeys(name for fit in open_ended for name in fit.diagnostics.undetermined)
+        whose = f" for {plural(len(open_ended), 'participant')}" * (people > 1)
+        cautions.append(f"The data do not determine {listed(names, 5)}{whose}.")
+    quality = (
+        f"Against guessing, {name} has {'a mean' if people > 1 else 'an'} R² of {signed(best['r2'], 2)}."
+    )
+    if not rivals:
+        return Verdict(f"{name} was fitted to {plural(people, 'participant')}.", [quality], cautions)
+    second, lead = rivals[0]["model"], rivals[0]["delta_bic"]
+    details = [
+        f"The BIC of {name}{f', summed over {people} participants,' * (people > 1)} is {signed(lead, 1)}"
+        f" lower than that of the runner-up, {second}. A lead below {CLOSE} means little, and one above"
+        f" {CLEAR} is strong evidence.",
+        f"It is the best model for {best['wins']} of the {people}." * (people > 1),
+        quality,
+    ]
+    headline = (
+        f"The data do not tell {name} from {second}."
+        if lead < CLOSE
+        else f"Of {len(ranking)} models, {name} fits best{', narrowly' * (lead < CLEAR)}."
+    )
+    return Verdict(headline, details, cautions)
+
+
+def ranking_table(fits: Fits) -> Table:
+    rows, several = [], len(fits.trials.by_participant) > 1
+    for row in fits.ranking.to_dict("records"):
+        scores = {"log likelihood": "loglik", "AIC": "aic", "BIC": "bic", "ΔBIC": "delta_bic"}
+        rows.append(
+            {"model": row["model"], "free parameters": row["k"]}
+            | {heading: signed(row[name], 1) for heading, name in scores.items()}
+            | {"R²": signed(row["r2"], 3)}
+            | ({"best for": f"{row['wins']} of {row['participants']}"} if several else {})
+        )
+    return Table(f"Models, best first{', summed over participants' * several}", rows)
+
+
+def estimate_blocks(records: Sequence[Fit]) -> list[Block]:
+    """One model's estimates: a row for each parameter of one person, or for each person of a group."""
+    cells = {fit.participant: {name: _estimate(fit, name) for name in fit.estimates} for fit in records}
+    doubts = any(fit.diagnostics.undetermined for fit in records)
+    return [
+        *by_person(f"Estimates of {records[0].model}, with 95% intervals", cells),
+        "An estimate marked ? is not determined by the data." * doubts,
+    ]
+
+
+def _estimate(fit: Fit, name: str) -> tuple[str, str]:
+    found = fit.estimates[name]
+    value = signed(found.value) + "?" * (name in fit.diagnostics.undetermined)
+    if found.bounds:
+        return value, interval(found.low, found.high)
+    return value, "by formula" if isnan(found.low) else "fixed"
+
+
+def _by_model(fits: Fits) -> list[list[Fit]]:
+    """The fits that could be made, with the best model's first."""
+    order = dict.fromkeys([*fits.ranking["model"], *(model.label for model in fits.models)])
+    found = [[fit for fit in fits.records if fit.model == name and not fit.failure] for name in order]
+    return [records for records in found if records]
+
+
+def _comparison(fits: Fits) -> list[Block]:
+    blocks: list[Block] = [
+        ranking_table(fits),
+        "A lower BIC or AIC is better: each weighs the fit against the number of free parameters. ΔBIC is the"
+        " distance from the best model. R² is 0 for a model that does no better than guessing.",
+    ]
+    if len(fits.models) > 1 and len(fits.trials.by_participant) > 1:
+        blocks.append(Figures(partial(comparison_figures, fits.table)))
+    return blocks
+
+
+def _estimates(fits: Fits) -> list[Block]:
+    best, *others = _by_model(fits)
+    figure = [Figures(partial(estimate_figures, best))] * (len(best) > 1)
+    folds = [Fold(records[0].model, estimate_blocks(records)) for records in others]
+    return [*figure, *estimate_blocks(best), *folds]
+
+
+def _bias(fits: Fits) -> list[Block]:
+    meaning = (
+        "Bias is how far the report of one cue is drawn toward the other, as a share of the gap between them."
+        " Fusion keeps it the same at every disparity, and causal inference lets it fall."
+    )
+    return [meaning, Figures(partial(bias_figures, fits))] if has_bias(fits.trials) else []
+
+
+def _people(fits: Fits) -> list[Block]:
+    fitted = dict.fromkeys(fit.participant for fit in fits.records if not fit.failure)
+    folds = [
+        Fold(
+            f"Participant {fit.participant}: {fit.model}, R² {signed(fit.r2, 2)}",
+            [
+                Figures(partial(fits.figures, fit.participant), participant=fit.participant),
+                Notes(warnings(fit)),
+            ],
+            open=at == 0 or len(fitted) <= MOST_OPEN,
+        )
+        for at, fit in enumerate(map(fits.record, fitted))
+    ]
+    return ["Each participant is shown with the model that fits them best by BIC.", *folds]
+
+
+def _diagnostics(fits: Fits) -> list[Block]:
+    best, *others = _by_model(fits)
+    made = [fit for fit in fits.records if not fit.failure]
+    error = max(fit.diagnostics.quadrature_error for fit in made)
+    said = " ".join(warning for fit in made for warning in warnings(fit))
+    lapses = sorted((x for fit in best for x in fit.diagnostics.likely_lapses), key=lambda x: -x.probability)
+    rows = [
+        {"where": PurePath(x.place).name, "answer": x.column, "chance of a lapse": x.probability}
+        for x in lapses[:10]
+    ]
+    failures = [
+        {"participant": fit.participant, "model": fit.model, "reason": fit.failure}
+        for fit in fits.records
+        if fit.failure
+    ]
+    return [
+        f"{sum(fit.diagnostics.converged for fit in made)} of {len(made)} searches converged. The largest"
+        f" numerical error in a log likelihood is estimated at {error:.2g} nats."
+        + " No fit has a warning."
+        * (not said),
+        Table("Fits that could not be made", failures),
+        _warnings(fits, best),
+        Notes([advice for sign, advice in ADVICE.items() if sign in said]),
+        *(Fold(table.caption, [table]) for records in others if (table := _warnings(fits, records)).rows),
+        *[Fold("Answers most likely to be lapses", [Table(f"Under {best[0].model}", rows)])] * bool(rows),
+    ]
+
+
+def _warnings(fits: Fits, records: Sequence[Fit]) -> Table:
+    whose: dict[str, list[str]] = {}
+    for fit in records:
+        for warning in warnings(fit):
+            whose.setdefault(warning, []).append(fit.participant)
+    several = len(fits.trials.by_participant) > 1
+    rows = [
+        {"warning": text} | ({"participants": listed(who, 12)} if several else {})
+        for text, who in whose.items()
+    ]
+    return Table(f"Warnings about {records[0].model}", rows)
+
+
+def _procedure(fits: Fits) -> list[str]:
+    starts = [len(fit.diagnostics.shortfalls) for fit in fits.records if not fit.failure]
+    count = f"{min(starts)} to " * (min(starts) < max(starts)) + plural(max(starts), "starting point")
+    return [
+        "Each participant was fitted alone by maximum likelihood, with the probability of each answer found"
+        f" by numerical integration. Each search had {count}, and stopped when less than"
+        f" {fits.effort.tolerance:g} nats was left to gain.",
+        "The 95% intervals come from the curvature of the log likelihood, or from its profile where that was"
+        " not bell-shaped, widened by a sandwich estimate for answers that share a trial.",
+        "Models were compared by the Bayesian information criterion (BIC)." * (len(fits.models) > 1),
+    ]

@@ -1,0 +1,121 @@
+"""The methods paragraph, from the definitions of the observers and tasks that were run."""
+
+import platform
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.metadata import version
+from typing import TypeVar
+
+from cuefit.errors import InputError
+from cuefit.inference.binding import Binding
+from cuefit.model import Free, Model
+from cuefit.report.blocks import Block, Fold, Notes, listed, signed
+from cuefit.report.references import REFERENCES
+from cuefit.tasks import questions
+from cuefit.trials.raw import plural
+from cuefit.trials.summary import count_answers
+from cuefit.trials.table import Trials
+
+Key = TypeVar("Key")
+Member = TypeVar("Member")
+
+# As in "(Körding et al. 2007)" or "(...; Ernst & Banks 2002)".
+CITATION = re.compile(r"(?:\(|; )([A-ZÀ-Þ][^();\d]+ (?:19|20)\d\d[a-z]?)(?=[);,])")
+LIBRARIES = {"JAX": "jax", "NumPy": "numpy", "SciPy": "scipy"}
+
+
+def methods(sentences: Iterable[str], *libraries: str) -> list[Block]:
+    """The paragraph, which ends with the versions of the software, and the works that it cites."""
+    packages = LIBRARIES | {name: name.lower() for name in libraries}
+    versions = [f"Python {platform.python_version()}", *(f"{n} {version(p)}" for n, p in packages.items())]
+    software = f"The software was cuefit {version('cuefit')}, with {listed(versions)}."
+    paragraph = " ".join(filter(None, [*sentences, software]))
+    cited = sorted({REFERENCES.get(citation, citation) for citation in CITATION.findall(paragraph)})
+    return [paragraph, *[Fold("References", [Notes(cited)], open=True)] * bool(cited)]
+
+
+def describe_models(models: Sequence[Model], trials: Trials, *, fitting: bool = True) -> str:
+    """The answers, the observers, their decision rules and their parameters."""
+    sentences = [_answers(trials)]
+    try:
+        bindings = [Binding(model, trials, fitting=fitting) for model in models]
+    except InputError:  # saved results open even if their observer is no longer registered
+        return f"{sentences[0]} The models were {listed(model.label for model in models)}."
+    observers = _gathered((_aside(b.setup.observer.summary), _title(b.model)) for b in bindings)
+    named = [f"{listed(titles)} ({summary})" if summary else listed(titles) for summary, titles in observers]
+    sentences.append(f"The model{'s were' if len(models) > 1 else ' was'} {'; '.join(named)}.")
+    choosing = [b for b in bindings if len(b.setup.observer.rules) > 1]
+    if rules := _gathered((b.setup.rule.about, b.model.label) for b in choosing):
+        percepts = [f"in {listed(labels)}, {about}" for about, labels in rules]
+        sentences.append(f"The percept was, {'; '.join(percepts)} (Wozny et al. 2010).")
+    for options, labels in _gathered((option, model.label) for model in models for option in _options(model)):
+        sentences.append(f"{options}{f' in {listed(labels)}' * (len(labels) < len(models))}.")
+    return " ".join([*sentences, *_parameters(bindings)])
+
+
+def _answers(trials: Trials) -> str:
+    people = trials.by_participant.values()
+    tasks = _gathered(
+        (_aside((type(task).__doc__ or "").partition("\n")[0]), column)
+        for own in people
+        for column, task in questions(own).items()
+    )
+    kinds = "; ".join(f"{listed(columns)} ({about})" for about, columns in tasks)
+    return (
+        f"The data were {plural(count_answers(trials), 'answer')} on {plural(trials.counts.sum(), 'trial')}"
+        f" from {plural(len(people), 'participant')}: {kinds}."
+    )
+
+
+def _options(model: Model) -> Iterator[str]:
+    yield f"Answers on one trial were scored {'jointly' if model.reports == 'joint' else 'separately'}"
+    if model.log_scale:
+        which = "" if model.log_scale is True else f" of dimension {listed(model.log_scale)}"
+        yield f"Stimuli{which} were encoded on a log scale"
+    if model.judged_cue:
+        yield f"The cue that was judged was {model.judged_cue}"
+
+
+def _parameters(bindings: Sequence[Binding]) -> Iterator[str]:
+    """What all the models share comes first."""
+    entries = _gathered((entry, binding.model.label) for binding in bindings for entry in _entries(binding))
+    scopes = _gathered((tuple(labels), entry) for entry, labels in entries)
+    for labels, members in sorted(scopes, key=lambda scope: -len(scope[0])):
+        free = _gathered((about, name) for name, about in members if about is not None)
+        parts = {
+            "were free": [f"{listed(names)} ({about})" if about else listed(names) for about, names in free],
+            "were set": [name for name, about in members if about is None],
+        }
+        where = "every model" if len(labels) == len(bindings) > 1 else listed(labels)
+        clauses = [f"these parameters {verb}: {listed(names)}" for verb, names in parts.items() if names]
+        yield f"In {where}, {'; and '.join(clauses)}."
+
+
+def _entries(binding: Binding) -> Iterator[tuple[str, str | None]]:
+    """Each free parameter with what it is and its stated bounds; each other one as an equation, with None."""
+    defined = binding.definitions
+    for name, setting in defined.settings.items():
+        if isinstance(setting, Free):
+            parameter = defined.declared.get(defined.owners[name])
+            ends = {"from": setting.low, "up to": setting.high}
+            bounds = " ".join(f"{word} {signed(end)}" for word, end in ends.items() if end is not None)
+            yield name, ", ".join(filter(None, [parameter.about if parameter else "", bounds]))
+        else:
+            yield f"{name} = {setting if isinstance(setting, str) else f'{setting:g}'}", None
+
+
+def _title(model: Model) -> str:
+    return model.name if model.label == model.name else f"“{model.label}”, a form of {model.name}"
+
+
+def _aside(sentence: str) -> str:
+    """A sentence fit to stand in brackets: "It fuses (Ernst 2005)." is "it fuses; Ernst 2005"."""
+    text = re.sub(r" \(([^()]*\d{4}[^()]*)\)$", r"; \1", sentence.rstrip(". "))
+    return text[:1].lower() + text[1:]
+
+
+def _gathered(pairs: Iterable[tuple[Key, Member]]) -> list[tuple[Key, list[Member]]]:
+    groups: dict[Key, dict[Member, None]] = {}
+    for key, member in pairs:
+        groups.setdefault(key, {})[member] = None
+    return [(key, list(members)) for key, members in groups.items()]

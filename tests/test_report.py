@@ -1,0 +1,166 @@
+"""report.html, and tables in a notebook."""
+
+import base64
+import io
+from dataclasses import replace
+from html.parser import HTMLParser
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from common import person
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.figure import Figure
+from PIL import Image
+
+import cuefit as cf
+from cuefit.observers import OBSERVERS
+from cuefit.observers.fusion import Fusion
+from cuefit.report.blocks import Fold, Notes, Table, Verdict, fragment
+from cuefit.report.methods import CITATION
+from cuefit.report.references import REFERENCES
+from cuefit.results.bias import bias_table
+
+MARKUP = "<script>alert(1)</script>"
+PEOPLE = [MARKUP, "山田 $\\frac$", "3"]
+
+
+class Page(HTMLParser):
+    """What a browser would find: the tags, the text, and the addresses that are loaded or linked to."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.texts, self.addresses = [], [], []
+        self.feed(html)
+        self.text = " ".join(self.texts)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.addresses += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+@pytest.fixture(scope="module")
+def fits():
+    people = [person(seed, 6).assign(participant=name) for seed, name in enumerate(PEOPLE)]
+    matching = cf.Model("causal-matching", {"prior_mean": 0, "prior_sd": cf.Free(2, 80)}, label="<b>mine")
+    return cf.fit(["fusion", matching], pd.concat(people))
+
+
+def words(result, tmp_path):
+    cf.Report(result).write(tmp_path / "words.html", figures=False)
+    return Page((tmp_path / "words.html").read_text(encoding="utf-8")).text
+
+
+def test_the_report_is_one_offline_page_in_which_text_stays_text(fits, tmp_path):
+    fits.save(tmp_path)
+    page = Page((tmp_path / "report.html").read_text(encoding="utf-8"))
+    assert not {"script", "b"} & set(page.tags)
+    assert MARKUP in page.texts
+    assert all(address.startswith(("data:", "#")) for address in page.addresses)
+    pictures = [address.partition(",")[2] for address in page.addresses if address.startswith("data:image")]
+    assert len(pictures) == 3 + len(PEOPLE)
+    assert min(Image.open(io.BytesIO(base64.b64decode(picture))).width for picture in pictures) > 800
+    assert page.text.index("Of 2 models, <b>mine fits best.") < page.text.index("Read 3 participants")
+    assert f"{fits.ranking['delta_bic'][1]:,.1f}" in page.texts
+    found = fits.record("3").estimates["sigma_visual"]
+    assert {f"{found.value:.3g}", f"{found.low:.3g} to {found.high:.3g}"} <= set(page.texts)
+
+
+def test_every_figure_is_available_from_python(fits):
+    figures = cf.Report(fits).figures()
+    personal = [f"distributions, participant {name}" for name in PEOPLE]
+    assert list(figures) == ["comparison", "estimates", "bias", *personal]
+    assert all(isinstance(figure, Figure) for figure in figures.values())
+
+
+def test_bias_is_that_of_the_reports_and_of_the_predictions(fits):
+    row = bias_table(fits, []).query("cue == 'auditory' and disparity == 12").iloc[0]
+    seen, predicted = [], []
+    for name, own in fits.trials.by_participant.items():
+        table = own.table.reset_index(drop=True).query("abs(stim_visual - stim_auditory) == 12")
+        gap, means = table.eval("stim_visual - stim_auditory"), cf.predict(fits.fitted_model(name), table)
+        seen.append(np.mean((table["resp_auditory"] - table["stim_auditory"]) / gap))
+        predicted.append(np.mean((means["mean_auditory"] - table["stim_auditory"]) / gap))
+    assert row["bias"] == pytest.approx(np.mean(seen))
+    assert row["predicted"] == pytest.approx(np.mean(predicted), abs=0.005)
+
+
+def test_methods_say_what_was_run(fits):
+    methods = cf.Report(fits).methods
+    for fact in [
+        "1,080 answers on 630 trials from 3 participants",
+        "Ernst & Banks 2002",
+        "drawn from the posterior",
+        "prior_mean = 0",
+        "prior_sd (SD of the prior over a cause, from 2 up to 80)",
+        f"cuefit {version('cuefit')}",
+        f"JAX {version('jax')}",
+    ]:
+        assert fact in methods
+    assert "most probable hypothesis" not in methods
+
+
+def test_a_new_observer_gets_its_methods_and_a_lost_one_costs_no_report(fits, tmp_path, monkeypatch):
+    class Mine(Fusion):
+        """Takes everything as one (Someone & Other 2031)."""
+
+    monkeypatch.setitem(OBSERVERS, "mine", Mine())
+    renamed = replace(fits, models=(cf.Model("mine", label="fusion"), fits.models[1]))
+    text = words(renamed, tmp_path)
+    assert "(takes everything as one; Someone & Other 2031)" in text
+    assert text.count("Someone & Other 2031") == 2
+    assert REFERENCES["Körding et al. 2007"] in text
+    monkeypatch.delitem(OBSERVERS, "mine")
+    assert "The models were fusion and <b>mine." in words(renamed, tmp_path)
+
+
+def test_every_observers_citation_has_a_reference():
+    cited = {citation for observer in OBSERVERS.values() for citation in CITATION.findall(observer.summary)}
+    assert "Körding et al. 2007" in cited
+    assert cited <= REFERENCES.keys()
+
+
+def test_failures_and_close_calls_are_in_the_conclusion(fits, tmp_path):
+    first, second, *others = fits.records
+    stuck = first.diagnostics.model_copy(update={"converged": False})
+    twin = second.model_copy(update={"model": "fusion", "loglik": second.loglik - 0.5, "diagnostics": stuck})
+    lost = [type(fit)(participant=fit.participant, model=fit.model, failure="No good.") for fit in others]
+    text = words(replace(fits, records=(twin, second, *lost)), tmp_path)
+    assert "The data do not tell <b>mine from fusion." in text
+    assert "4 of 6 fits could not be made." in text
+    assert "The search did not converge in 1 of 6 fits." in text
+    assert "No good." in text
+
+
+def test_stored_results_get_a_report_that_replaces_nothing_unasked(tmp_path):
+    report = cf.Report(cf.load(Path(__file__).parent / "stored/format-1"))
+    (tmp_path / "mine.html").write_text("mine")
+    with pytest.raises(cf.InputError, match="exists already"):
+        report.save(tmp_path / "mine.html")
+    report.save(tmp_path / "mine.html", overwrite=True)
+    assert "img" in Page((tmp_path / "mine.html").read_text(encoding="utf-8")).tags
+    with pytest.raises(cf.InputError, match="result of fit"):
+        cf.Report("results")
+
+
+def test_results_are_tables_in_a_notebook(fits):
+    for result in (fits, fits.trials, cf.describe(fits.trials)):
+        page = Page(result._repr_html_())
+        assert "table" in page.tags
+        assert "script" not in page.tags
+        assert MARKUP in page.texts
+
+
+@given(st.text(st.sampled_from("<>&\"'/ab; =!-"), min_size=1))
+def test_no_text_adds_a_tag(text):
+    def tags(text):
+        table = Table(text, [{text: text, "pair": (text, text)}])
+        return Page(fragment([text, Verdict(text, [text], [text]), Fold(text, [table, Notes([text])])])).tags
+
+    assert tags(text) == tags("plain")
