@@ -9,6 +9,7 @@ RULES = ["averaging", "selection", "matching"]
 POSITIONS = [-24, -12, 0, 12, 24]
 DESIGN = cf.factorial({"visual": POSITIONS, "auditory": POSITIONS})
 A8 = {"p_common": 0.5, "sigma_visual": 2, "sigma_auditory": 5, "prior_mean": 0, "prior_sd": 15}
+NORMAL = cf.Model("fusion", {"prior_sd": np.inf, "prior_mean": 0, "lapse": 0})
 
 
 def person(seed=0, repeats=12, name="causal-matching", **changes):
@@ -32,3 +33,9 @@ def near_share(expected, hits, slack=0.0):
     """Whether a probability is within four standard errors of a share of simulated trials."""
     share = np.mean(hits)
     return abs(expected - share) <= 4 * np.sqrt(max(share * (1 - share), 1e-4) / len(hits)) + slack
+
+
+def normal_trials(count, sd=3, seed=0):
+    """Reports of which `NORMAL` fits the SD, so that textbook formulas apply."""
+    reports = np.random.default_rng(seed).normal(0, sd, count)
+    return cf.read_trials(pd.DataFrame({"stim_x": 0, "resp_x": reports}), response_range=(-20, 20))

@@ -12,10 +12,13 @@ if TYPE_CHECKING:
     from cuefit.model import Free as Free
     from cuefit.model import Model as Model
     from cuefit.report.document import Report as Report
+    from cuefit.results.comparison import compare as compare
     from cuefit.results.fits import Fits as Fits
+    from cuefit.results.load import load as load
     from cuefit.results.optimality import optimal_fusion as optimal_fusion
+    from cuefit.results.recover import recover as recover
     from cuefit.results.run import fit as fit
-    from cuefit.results.store import load as load
+    from cuefit.results.samples import sample as sample
     from cuefit.trials.describe import describe as describe
     from cuefit.trials.designs import factorial as factorial
     from cuefit.trials.read import read_trials as read_trials
@@ -29,15 +32,18 @@ _HOMES = {
     "Model": "model",
     "Report": "report.document",
     "Trials": "trials.table",
+    "compare": "results.comparison",
     "describe": "trials.describe",
     "factorial": "trials.designs",
     "fit": "results.run",
-    "load": "results.store",
+    "load": "results.load",
     "load_config": "config",
     "loglik": "inference.evaluate",
     "optimal_fusion": "results.optimality",
     "predict": "inference.predict",
     "read_trials": "trials.read",
+    "recover": "results.recover",
+    "sample": "results.samples",
     "simulate": "inference.simulate",
 }
 __all__ = list(_HOMES)

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from cuefit.errors import InputError, plain_validation, unknown
 from cuefit.inference.conditions import read_by, subject
-from cuefit.inference.search import Effort
+from cuefit.inference.effort import Effort
 from cuefit.inference.setup import declared_parameters, set_up
 from cuefit.model import DEFAULT_MODELS, Free, Model, ModelOptions, Names, Plain
 from cuefit.trials.options import ReadOptions

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cuefit.cli import demo, describe, fit, models, optimality, simulate
+from cuefit.cli import compare, demo, describe, fit, models, optimality, recover, sample, simulate
 from cuefit.errors import InputError
 
 app = typer.Typer(
@@ -18,6 +18,9 @@ app = typer.Typer(
 )
 for command in (
     fit.fit,
+    sample.sample,
+    compare.compare,
+    recover.recover,
     describe.describe,
     simulate.simulate,
     simulate.predict,

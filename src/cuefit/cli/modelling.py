@@ -18,6 +18,24 @@ Fix = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME=VALUE", help="Fix a parameter at a number, or tie it with a formula."),
 ]
+Freed = Annotated[
+    list[str] | None, typer.Option(metavar="NAME[=LO:HI]", help="Fit a parameter, within bounds.")
+]
+By = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=COLUMN", help="Fit one value for each level of a column.")
+]
+Models = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="A model to fit. Without it: segregation, fusion and causal-*."),
+]
+Priors = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=PRIOR", help="A prior, as in 'sigma_visual=lognormal(2, 0.5)'."),
+]
+Criterion = Annotated[
+    str | None,
+    typer.Option(metavar="loo|evidence|cv|bic|aic", help="If not given, the first that is at hand."),
+]
 Reports = Annotated[
     str | None,
     typer.Option(metavar="separate|joint", help="Whether a trial's answers share one measurement."),
@@ -69,6 +87,17 @@ def assignment(option: str, text: str, form: str) -> tuple[str, str]:
     if not match:
         raise InputError(f'{option} "{text}": write {option} {form}.')
     return match[1], match[2].strip()
+
+
+def by_columns(by: list[str] | None) -> dict[str, list[str]]:
+    columns: dict[str, list[str]] = {}
+    for name, listed in (assignment("--by", text, "NAME=COLUMN") for text in by or ()):
+        columns.setdefault(name, []).extend(listed.split(","))
+    return columns
+
+
+def priors(given: list[str] | None, plan: "Config") -> dict[str, str]:
+    return plan.fit.priors | dict(assignment("--prior", text, "'NAME=normal(0, 5)'") for text in given or ())
 
 
 def overrides(fix: list[str] | None, free: list[str] | None, **options: Any) -> "ModelOptions":

@@ -23,6 +23,7 @@ from cuefit.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from cuefit.config import Config
     from cuefit.model import Model
     from cuefit.trials.table import Trials
 
@@ -102,22 +103,28 @@ def _model_and_design(
     options: dict[str, Any],
 ) -> tuple["Model", "Trials"]:
     from cuefit.likelihood.compiled import keep_compilations
-    from cuefit.trials.designs import factorial
-    from cuefit.trials.read import read_trials
 
     keep_compilations()
     plan = config_at(config)
+    trials = read_design(design, stim, plan, reading)
+    if not model and len(plan.models) != 1:
+        raise InputError("Name one model, as in --model causal-matching. `cuefit models` lists them.")
+    return plan.build_models(trials, [model] if model else [], overrides(fix, None, **options))[0], trials
+
+
+def read_design(
+    design: Path | None, stim: list[str] | None, plan: "Config", reading: dict[str, Any]
+) -> "Trials":
+    from cuefit.trials.designs import factorial
+    from cuefit.trials.read import read_trials
+
     if bool(design) == bool(stim):
         raise InputError(
             "Give either a design file or stimuli, as in --stim visual=-10,0,10 --stim auditory=0."
         )
-    if not model and len(plan.models) != 1:
-        raise InputError("Name one model, as in --model causal-matching. `cuefit models` lists them.")
     if len(stimuli := dict(map(_stimuli, stim or ()))) < len(stim or ()):
         raise InputError("--stim names a cue twice. List all its values once.")
-    source = design or factorial(stimuli)
-    trials = read_trials(source, **plan.reading(reading))
-    return plan.build_models(trials, [model] if model else [], overrides(fix, None, **options))[0], trials
+    return read_trials(design or factorial(stimuli), **plan.reading(reading))
 
 
 def _stimuli(text: str) -> tuple[str, list[float]]:

@@ -58,17 +58,19 @@ class Grid:
         gap: tuple[float, float],
         least_width: float,
         centred: bool = True,
+        margin: float = 0,  # more room on the left, for long labels
+        foot: float = 0,  # and below
     ) -> None:
-        self.rows, self.panel, self.gap = rows, panel, gap
-        needed = columns * (panel[0] + gap[0]) + 0.2
-        self.indent = max(least_width - needed, 0) / 2 * centred
-        height = HEAD + rows * (panel[1] + gap[1]) + FOOT - min(gap[1] / 2, gap[0] * 0.6)
+        self.rows, self.panel, self.gap, self.foot = rows, panel, gap, FOOT + foot
+        needed = margin + columns * (panel[0] + gap[0]) + 0.2
+        self.indent = margin + max(least_width - needed, 0) / 2 * centred
+        height = HEAD + rows * (panel[1] + gap[1]) + self.foot - min(gap[1] / 2, gap[0] * 0.6)
         self.figure = Figure((max(needed, least_width), height), dpi=130)
 
     def add(self, row: int, column: int) -> Axes:
         width, height = self.figure.get_size_inches()
         left = self.indent + self.gap[0] + column * (self.panel[0] + self.gap[0])
-        bottom = FOOT + (self.rows - 1 - row) * (self.panel[1] + self.gap[1])
+        bottom = self.foot + (self.rows - 1 - row) * (self.panel[1] + self.gap[1])
         axes = self.figure.add_axes(
             (left / width, bottom / height, self.panel[0] / width, self.panel[1] / height)
         )
@@ -94,3 +96,24 @@ def plain_legend(owner: Figure | Axes, handles: Sequence[Artist], names: Sequenc
     """A "$" in a user's label is a dollar."""
     for text in owner.legend(handles, names, fontsize=8.5, frameon=False, **place).get_texts():
         text.set_parse_math(False)
+
+
+def panels(
+    count: int,
+    most_columns: int,
+    panel: tuple[float, float],
+    gap: tuple[float, float],
+    least_width: float = 7,
+    **room: Any,
+) -> tuple[Grid, list[Axes]]:
+    """A grid that is filled row by row."""
+    columns = min(count, most_columns)
+    grid = Grid(-(-count // columns), columns, panel, gap, least_width, **room)
+    return grid, [grid.add(*divmod(number, columns)) for number in range(count)]
+
+
+def plain(axes: Axes, title: str = "", x: str = "", y: str = "", size: float = 9) -> None:
+    """Labels, in which a user's dollar signs stay as they are."""
+    axes.set_title(title, fontsize=size, parse_math=False)
+    axes.set_xlabel(x, fontsize=size, parse_math=False)
+    axes.set_ylabel(y, fontsize=size, parse_math=False)

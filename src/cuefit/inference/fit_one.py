@@ -1,14 +1,20 @@
 """One model, one participant: search, intervals and diagnostics."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 
 from cuefit.errors import InputError
 from cuefit.inference.binding import Binding
 from cuefit.inference.diagnostics import diagnose
+from cuefit.inference.effort import Effort
 from cuefit.inference.intervals import Intervals, intervals
 from cuefit.inference.objective import Objective
+from cuefit.inference.posterior import Posterior
 from cuefit.inference.record import Estimate, Fit
-from cuefit.inference.search import Effort, go_on, search
+from cuefit.inference.resample import bootstrap, cross_validate
+from cuefit.inference.search import Summit, go_on, search
 from cuefit.model import Free, Model
 from cuefit.tasks import questions
 from cuefit.trials.names import of_kind, subject_of
@@ -16,13 +22,43 @@ from cuefit.trials.table import Trials
 
 
 def fit_one(model: Model, participant: str, trials: Trials, effort: Effort) -> Fit:
-    binding = Binding(model, trials, fitting=True)
-    objective, asked = Objective(binding), questions(trials)
-    counts = {column: trials.counts @ trials.table[column].notna() for column in asked}
-    n, k = round(sum(counts.values())), len(binding.definitions.free)
+    objective, summit = best_fit(model, trials, effort)
+    asked, counts, k = questions(trials), _answer_counts(trials), len(summit.point)
+    measure = partial(intervals, objective, all_profiles=effort.intervals == "profile")
+    spread = measure(summit) if k else Intervals(np.zeros((2, 0)), np.zeros((0, 0)))
+    for _ in range(3):
+        if spread.higher is None or not (better := go_on(objective, summit, spread.higher, effort)):
+            break
+        summit, spread = better, measure(better)
+    if k and effort.intervals == "bootstrap":
+        spread = spread._replace(ends=bootstrap(objective, summit, spread.ends, effort))
+    loglik = summit.refined.log_probabilities @ objective.cases.weights
+    evidence: Sequence[float | None] = None, None
+    if effort.evidence:
+        evidence = Posterior(objective, summit, effort.priors).evidence() if k else (loglik, 0)
+    return Fit(
+        participant=participant,
+        model=model.label,
+        n=round(sum(counts.values())),
+        k=k,
+        loglik=loglik,
+        guess_loglik=sum(counts[column] * task.log_guess(trials, column) for column, task in asked.items()),
+        discrete=not any(task.continuous for task in asked.values()),
+        estimates=_estimates(objective.binding, summit.point, spread.ends),
+        diagnostics=diagnose(objective, summit, spread),
+        cv_loglik=cross_validate(objective, effort) if effort.folds else None,
+        log_evidence=evidence[0],
+        log_evidence_error=evidence[1],
+    )
+
+
+def best_fit(model: Model, trials: Trials, effort: Effort) -> tuple[Objective, Summit]:
+    """Or an `InputError` that says why these trials have none."""
+    objective, counts = Objective(Binding(model, trials, fitting=True)), _answer_counts(trials)
+    n, k = round(sum(counts.values())), len(objective.binding.definitions.free)
     if n <= k:
         raise InputError(f'"{model.label}" has {k} free parameters, which {n} answer(s) cannot determine.')
-    for column in of_kind(asked, "resp"):
+    for column in of_kind(counts, "resp"):
         scale = trials.scale(subject_of(column))
         if trials.counts @ scale.outside(trials.table[column].to_numpy()) > max(3, 0.2 * counts[column]):
             raise InputError(
@@ -38,22 +74,11 @@ def fit_one(model: Model, participant: str, trials: Trials, effort: Effort) -> F
         raise InputError(
             f'"{model.label}" has no finite likelihood at any start. Check its values and bounds.'
         )
-    spread = intervals(objective, summit) if k else Intervals(np.zeros((2, 0)), np.zeros((0, 0)))
-    for _ in range(3):
-        if spread.higher is None or not (better := go_on(objective, summit, spread.higher, effort)):
-            break
-        summit, spread = better, intervals(objective, better)
-    return Fit(
-        participant=participant,
-        model=model.label,
-        n=n,
-        k=k,
-        loglik=summit.refined.log_probabilities @ objective.cases.weights,
-        guess_loglik=sum(counts[column] * task.log_guess(trials, column) for column, task in asked.items()),
-        discrete=not any(task.continuous for task in asked.values()),
-        estimates=_estimates(binding, summit.point, spread.ends),
-        diagnostics=diagnose(objective, summit, spread),
-    )
+    return objective, summit
+
+
+def _answer_counts(trials: Trials) -> dict[str, float]:
+    return {column: trials.counts @ trials.table[column].notna() for column in questions(trials)}
 
 
 def _estimates(binding: Binding, point: np.ndarray, ends: np.ndarray) -> dict[str, Estimate]:

@@ -10,7 +10,6 @@ from cuefit.inference.profile import Walks, profile
 from cuefit.inference.search import Summit
 
 Z = 1.959964
-HIGHEST_LEVEL = 2  # an interval needs differences of the log likelihood, in which errors mostly cancel
 CURVATURE_RATIOS = 0.2, 4  # of the measured curvature to the one that the scores suggest
 STRIDES = 0.3, 2.0  # standard errors. The long one steps over ripples that mislead the short one.
 WIDEST_BELL = 0.4  # half-width, along a parameter's axis, up to which the curvature is trusted
@@ -22,9 +21,8 @@ class Intervals(NamedTuple):
     higher: np.ndarray | None = None  # a better fit than the summit, if a profile came upon one
 
 
-def intervals(objective: Objective, summit: Summit) -> Intervals:
-    box, point = objective.binding.space.box, summit.point
-    levels = np.minimum(summit.refined.levels - 1, HIGHEST_LEVEL)
+def intervals(objective: Objective, summit: Summit, *, all_profiles: bool = False) -> Intervals:
+    box, point, levels = objective.binding.space.box, summit.point, summit.rough_levels
     logs, slopes = objective.scores(point[None], objective.cases, levels)
     top = Climbers.at(point[None], lambda _: (logs, slopes), objective.cases.weights)
     inside = (point > box[0]) & (point < box[1])
@@ -41,7 +39,8 @@ def intervals(objective: Objective, summit: Summit) -> Intervals:
     half = targets * np.sqrt(variances)
     ends = point + np.array([[-1], [1]]) * half
 
-    doubtful = ~inside | (half > WIDEST_BELL) | (ends[0] < box[0]) | (ends[1] > box[1]) | (not bell_shaped)
+    doubtful = ~inside | (half > WIDEST_BELL) | (ends[0] < box[0]) | (ends[1] > box[1])
+    doubtful |= all_profiles or not bell_shaped
     sides, slots = np.nonzero(doubtful & (box != point))
     others, falls, higher = summit.others, summit.shortfalls, None
     if len(slots):

@@ -42,6 +42,9 @@ class Fit(Plain):
     estimates: dict[str, Estimate] = Field(default_factory=dict)
     diagnostics: Diagnostics = Diagnostics()
     failure: str | None = None
+    cv_loglik: float | None = None  # of held-out answers
+    log_evidence: float | None = None
+    log_evidence_error: float | None = None
 
     @property
     def aic(self) -> float:

@@ -1,30 +1,23 @@
 """Finding the best fit: a rough search from many starts, then an exact polish of the best."""
 
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
 
+from cuefit.inference.effort import Effort
 from cuefit.inference.hop import highest_distinct, hop
 from cuefit.inference.objective import Objective
 from cuefit.likelihood.accuracy import USUAL_LEVEL, Refined
-from cuefit.model import Plain
 
 AGREEMENT = 0.5  # nats within which two starts have found the same fit
 FIRST_STARTS, MOST_STARTS = 8, 32
 STARTS_AT_ONCE = 50  # each is compared with all the others
 FEW_CASES = 200  # as with counts: more starts then cost little, and the likelihood has more hills
 HIGHEST_CLIMB = 4  # finer rules still correct the height of a summit, but no longer move it
+HIGHEST_ROUGH = 2
 SAME_HILL = 0.3
 ROUGH_CASES = 500
 ROUGH_TOLERANCE = 0.05
-
-
-class Effort(Plain):
-    """How hard a fit tries."""
-
-    starts: Annotated[int, Field(ge=1, le=1000)] | None = None
-    tolerance: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 1e-3  # nats that may be left to gain
 
 
 class Summit(NamedTuple):
@@ -33,6 +26,11 @@ class Summit(NamedTuple):
     converged: bool
     others: np.ndarray  # where each start ended
     shortfalls: np.ndarray  # and how far below the best of them, in nats
+
+    @property
+    def rough_levels(self) -> np.ndarray:
+        """Enough for differences of the log likelihood, in which errors mostly cancel."""
+        return np.asarray(np.minimum(self.refined.levels - 1, HIGHEST_ROUGH))
 
 
 def search(objective: Objective, effort: Effort) -> Summit:

@@ -29,6 +29,7 @@ class Slot:
     starts: Span
     start: float | None
     natural_ends: tuple[bool, bool] = (False, False)  # whether "as good as this bound" is an answer
+    usual: Span | None = None  # the starts that its kind has, whatever the bounds
 
 
 def extent(setup: Setup, trials: Trials, dimension: str) -> tuple[float, float]:
@@ -83,7 +84,7 @@ def slot(name: str, free: Free, kind: Kind, mean: float, size: float) -> Slot:
         reach = (near / 3, near * 3) if kind.axis == "log" else (near - unit, near + unit)
         starts = _middle((max(low, reach[0]), min(high, reach[1])), kind.axis)
     natural = kind.allowed[0] not in kind.excluded, high == kind.allowed[1]
-    return Slot(name, kind.axis, unit, (low, high), starts, free.start, natural)
+    return Slot(name, kind.axis, unit, (low, high), starts, free.start, natural, (first, last))
 
 
 def _middle(bounds: Span, axis: str) -> Span:
@@ -109,6 +110,13 @@ class Space:
         values[..., self._logs] = np.exp(point[..., self._logs])
         values[..., self.probabilities] = 0.5 + (0.5 + SOFTEN) * np.tanh(point[..., self.probabilities] / 2)
         return np.asarray(values * self._units)
+
+    def log_rates(self, values: np.ndarray) -> np.ndarray:
+        """The log of how fast each value changes with its point."""
+        rates, chances = np.zeros_like(values) + self._units, values[..., self.probabilities]
+        rates[..., self._logs] = values[..., self._logs]
+        rates[..., self.probabilities] = (chances + SOFTEN) * (1 + SOFTEN - chances) / (1 + 2 * SOFTEN)
+        return np.asarray(np.log(rates))
 
     @cached_property
     def bounds(self) -> np.ndarray:

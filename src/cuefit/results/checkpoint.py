@@ -1,46 +1,49 @@
-"""Finished fits on disk, so that a run that is broken off can go on."""
+"""Finished jobs on disk, so that a run that is broken off can go on."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
+from typing import Generic, TypeVar
 from uuid import uuid4
 
 import pandas as pd
 
-from cuefit.inference.record import Fit
-from cuefit.inference.search import Effort
-from cuefit.model import Model
-from cuefit.observers import is_built_in, look_up
+from cuefit.model import Plain
 from cuefit.trials.table import Trials
+
+Record = TypeVar("Record", bound=Plain)
 
 
 @dataclass(frozen=True)
-class Checkpoint:
-    folder: Path | None
+class Checkpoint(Generic[Record]):
+    folder: Path
+    kind: type[Record]
 
-    def recall_or(
-        self,
-        fit: Callable[[Model, str, Trials, Effort], Fit],
-        model: Model,
-        who: str,
-        trials: Trials,
-        effort: Effort,
-    ) -> Fit:
-        """A fit is filed under all that it depends on, so one for other data or options is never reused."""
-        if self.folder is None or not is_built_in(look_up(model.name)[0]):  # a user's code may have changed
-            return fit(model, who, trials, effort)
-        facts = version("cuefit"), model.model_dump_json(), who, effort, trials.response_range, trials.levels
-        key = sha256(repr((facts, list(trials.table))).encode())
-        key.update(pd.util.hash_pandas_object(trials.table).to_numpy().tobytes())
-        file = self.folder / f"{key.hexdigest()}.json"
+    def files(self, jobs: Sequence[tuple[object, ...]]) -> list[Path]:
+        """A result is filed under all that it depends on, so one for other data or options is not reused."""
+        arguments = {id(argument): argument for job in jobs for argument in job}  # jobs share most of them
+        digests = {place: sha256(_contents(argument)).digest() for place, argument in arguments.items()}
+        common = f"{version('cuefit')} {self.kind.__name__}".encode()
+        keys = [sha256(b"".join([common, *(digests[id(argument)] for argument in job)])) for job in jobs]
+        return [self.folder / f"{key.hexdigest()}.json" for key in keys]
+
+    def recall(self, file: Path) -> Record | None:
         try:
-            return Fit.model_validate_json(file.read_bytes())
+            return self.kind.model_validate_json(file.read_bytes())
         except (OSError, ValueError):  # not there yet, or cut short by a crash
-            found = fit(model, who, trials, effort)
+            return None
+
+    def keep(self, file: Path, record: Record) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         draft = file.with_suffix(f".{uuid4().hex}")
-        draft.write_text(found.model_dump_json(), encoding="utf-8")
+        draft.write_text(record.model_dump_json(), encoding="utf-8")
         draft.replace(file)
-        return found
+
+
+def _contents(argument: object) -> bytes:
+    if isinstance(argument, Trials):
+        rows = pd.util.hash_pandas_object(argument.table).to_numpy().tobytes()
+        return repr((argument.response_range, argument.levels, list(argument.table))).encode() + rows
+    return repr(argument).encode()

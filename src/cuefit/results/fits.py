@@ -1,6 +1,7 @@
 """The result of `fit`."""
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,18 +9,22 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from cuefit.errors import InputError, quoted, unknown
 from cuefit.inference.diagnostics import warnings
+from cuefit.inference.effort import Effort
 from cuefit.inference.record import Fit
-from cuefit.inference.search import Effort
-from cuefit.model import Free, Model
+from cuefit.inference.resample import with_values
+from cuefit.model import Model
+from cuefit.results.records import Records
 from cuefit.trials.table import Trials
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from cuefit.results.comparison import Comparison
+
 LEADING = ["participant", "model", "n", "k", "loglik", "aic", "bic"]
 TRAILING = ["r2", "r2_nagelkerke", "converged", "quadrature_error", "warnings"]
+IF_ASKED = ["cv_loglik", "log_evidence", "log_evidence_error"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,7 +40,8 @@ class Fits:
     def table(self) -> pd.DataFrame:
         """A row for each participant and model, as in fits.csv."""
         table = pd.DataFrame(map(_row, self.records))
-        return table[[*LEADING, *table.columns.drop(LEADING + TRAILING), *TRAILING]]
+        trailing = [name for name in IF_ASKED if name in table] + TRAILING
+        return table[[*LEADING, *table.columns.drop(LEADING + trailing), *trailing]]
 
     @property
     def ranking(self) -> pd.DataFrame:
@@ -53,32 +59,24 @@ class Fits:
         ranking.insert(4, "delta_bic", ranking["bic"] - ranking["bic"].min())
         return ranking.sort_values("bic").reset_index()
 
+    def compare(
+        self, criterion: str | None = None, families: Mapping[str, Sequence[str]] = {}
+    ) -> "Comparison":
+        """The models' scores for each participant, and the selection among them for the group."""
+        from cuefit.results.comparison import compare
+
+        return compare(self, criterion=criterion, families=families)
+
     def record(self, participant: object = None, model: Model | str | None = None) -> Fit:
         """One fit in full. By default it is of the only participant, and of their best model by BIC."""
-        people, model = self._by_participant, model.label if isinstance(model, Model) else model
-        if participant is None and len(people) > 1:
-            raise InputError(f"Name one of the participants: {quoted(list(people)[:20])}.")
-        name = next(iter(people)) if participant is None else str(participant)
-        if name not in people:
-            raise unknown("participant", name, people)
-        if model is not None and model not in people[name]:
-            raise unknown("model", model, people[name])
-        found = (
-            people[name][model]
-            if model
-            else min(people[name].values(), key=lambda f: (bool(f.failure), f.bic))
-        )
-        if found.failure:
-            raise InputError(f'"{found.model}" was not fitted to participant "{name}". {found.failure}')
-        return found
+        return self._records.find(participant, model)
 
     def fitted_model(self, participant: object = None, model: Model | str | None = None) -> Model:
         """A fit as a model with every parameter fixed, for `loglik`, `predict` and `simulate`."""
         found = self.record(participant, model)
         original = next(each for each in self.models if each.label == found.model)
-        stated = {name: setting for name, setting in original.params.items() if not isinstance(setting, Free)}
         fitted = {name: estimate.value for name, estimate in found.estimates.items() if estimate.bounds}
-        return original.replace(params=stated | fitted)
+        return with_values(original, fitted)
 
     def figures(self, participant: object = None, model: Model | str | None = None) -> dict[str, "Figure"]:
         """Data against prediction: "distributions" of reports, "curves" of mean answers, or both."""
@@ -111,17 +109,15 @@ class Fits:
         return fragment(digest(self))
 
     @cached_property
-    def _by_participant(self) -> dict[str, dict[str, Fit]]:
-        people: dict[str, dict[str, Fit]] = {}
-        for record in self.records:
-            people.setdefault(record.participant, {})[record.model] = record
-        return people
+    def _records(self) -> Records[Fit]:
+        return Records(self.records, lambda fit: fit.bic)
 
 
 def _row(fit: Fit) -> dict[str, Any]:
     row = {name: getattr(fit, name) for name in [*LEADING, "r2", "r2_nagelkerke"]}
+    row |= fit.model_dump(include=set(IF_ASKED), exclude_none=True)
     for name, estimate in fit.estimates.items():
-        column = f"param_{name}" if name in LEADING + TRAILING else name  # a user's own `k`, for one
+        column = f"param_{name}" if name in LEADING + IF_ASKED + TRAILING else name  # such as a user's `k`
         row |= {column: estimate.value, f"{column}_lo": estimate.low, f"{column}_hi": estimate.high}
     return row | {
         "converged": fit.diagnostics.converged and not fit.failure,

@@ -1,7 +1,6 @@
 """The results folder, and the format of results.json."""
 
 import json
-import os
 import re
 from collections.abc import Iterable
 from importlib.metadata import version
@@ -13,8 +12,8 @@ import pandas as pd
 from pydantic import Field
 
 from cuefit.errors import InputError, plain_validation
+from cuefit.inference.effort import Effort
 from cuefit.inference.record import Fit
-from cuefit.inference.search import Effort
 from cuefit.model import Model, ModelFields, Plain
 from cuefit.output import staged_folder, write_csv
 from cuefit.results.fits import Fits
@@ -116,15 +115,18 @@ def file_stems(names: Iterable[str]) -> list[str]:
     return list(stems.values())
 
 
-def load(folder: str | os.PathLike[str]) -> Fits:
-    """The results that `cuefit fit` or `Fits.save` wrote in `folder`."""
-    path = Path(folder) / RESULTS if Path(folder).is_dir() else Path(folder)
+def read_json(path: Path) -> Any:
     try:
-        content = json.loads(path.read_bytes())
+        return json.loads(path.read_bytes())
     except OSError as error:
         raise InputError(f'"{path}" cannot be read: {error.strerror}.') from None
     except ValueError:
-        raise InputError(f'"{path}" is not the results.json of a fit, or is damaged.') from None
+        raise InputError(f'"{path}" is not a file of cuefit\'s results, or is damaged.') from None
+
+
+def load(path: Path) -> Fits:
+    """The results.json that `cuefit fit` or `Fits.save` wrote."""
+    content = read_json(path)
     if isinstance(content, dict) and content.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise InputError(f'"{path}" was written by a later cuefit. Upgrade cuefit to open it.')
     with plain_validation(str(path)):

@@ -13,8 +13,12 @@ MOST_WARNINGS = 12
 
 
 def summary(fits: Fits) -> str:
+    from cuefit.results.comparison import ranked
+
     ranking, people = fits.ranking, len(fits.trials.by_participant)
     sections = [_ranking(ranking, people)]
+    if (people > 1 or fits.effort.folds or fits.effort.evidence) and (comparison := ranked(fits)):
+        sections.append(comparison.summary())
     best = [
         fit for fit in fits.records if len(ranking) and fit.model == ranking["model"][0] and not fit.failure
     ]
@@ -73,7 +77,7 @@ def _diagnostics(fits: Sequence[Fit], people: int, best: Sequence[str]) -> str:
             named.setdefault(warning, {}).setdefault(fit.model, []).append(fit.participant)
     lines = []
     for warning, models in list(named.items())[:MOST_WARNINGS]:
-        whose = [model if people == 1 else f"{model}: {_some(who)}" for model, who in models.items()]
+        whose = [model if people == 1 else f"{model}: {some(who)}" for model, who in models.items()]
         lines.append(f"{warning} [{'; '.join(whose)}]")
     if len(named) > MOST_WARNINGS:
         lines.append(f"... and {len(named) - MOST_WARNINGS} more, in the warnings column of fits.csv.")
@@ -91,8 +95,20 @@ def _lapses(fits: Sequence[Fit]) -> str:
     return aligned(f"Answers most likely to be lapses, under {fits[0].model}", rows) if rows else ""
 
 
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
+def some(names: Sequence[str]) -> str:
+    return printable(", ".join(names[:4])) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
+
+
+def tabulated(title: str, table: pd.DataFrame, **formats: str) -> str:
+    """A table under its own column names. `formats` are for those that `shown` does not suit."""
+
+    def cell(name: str, value: object) -> str:
+        if not isinstance(value, float):
+            return str(value)
+        return "" if isnan(value) else format(value, formats[name]) if name in formats else shown(value)
+
+    rows = [[cell(str(name), value) for name, value in row.items()] for row in table.to_dict("records")]
+    return aligned(title, [list(table.columns), *rows])
 
 
 def aligned(title: str, rows: Sequence[Sequence[str]]) -> str:

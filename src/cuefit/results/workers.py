@@ -1,39 +1,149 @@
-"""Where fits run: on threads when they are few, and in processes when they are many."""
+"""Where jobs run: on threads when they are few, in processes when they are many, or on a Dask cluster."""
 
+import os
 import signal
-from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
+from pathlib import Path
+from threading import Event
+from typing import Any, TypeAlias
 
 import loky
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
 
 from cuefit.errors import InputError
+from cuefit.inference.progress import listener
 from cuefit.likelihood.compiled import keep_compilations
+from cuefit.model import Model
+from cuefit.observers import is_built_in, look_up
+from cuefit.output import check_folder
+from cuefit.results.checkpoint import Checkpoint, Record
+from cuefit.results.cluster import cluster
 
 # Threads share compiled code and take turns at the Python between its calls. Processes run wholly side by
-# side, but each needs some seconds to start.
+# side, but each needs some seconds to start, which is about the time of this many fits.
 JOBS_A_PROCESS = 40
 
+Folder: TypeAlias = str | os.PathLike[str]
 
-@contextmanager
-def pool(workers: int | None, jobs: int, *, local_code: bool) -> Iterator[Executor]:
-    """Neither kind forks or needs a `__main__` guard. With `local_code`, jobs must stay in this process."""
-    if workers is not None and not (isinstance(workers, Integral) and workers >= 1):
-        raise InputError(f"The number of workers must be 1 or more, and it is {workers}.")
-    workers = workers or loky.cpu_count()
-    if local_code or min(workers, jobs // JOBS_A_PROCESS) < 2:
-        threads = ThreadPoolExecutor(workers)
-        try:
-            yield threads
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
-        return
-    processes = loky.ProcessPoolExecutor(min(workers, jobs // JOBS_A_PROCESS), initializer=_prepare)
+
+@dataclass(frozen=True)
+class Runner:
+    """The options that every long run takes. `fit` describes them."""
+
+    workers: int | None = None
+    scheduler: str | None = None
+    progress: bool = True
+    checkpoint: Folder | None = None
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and not (isinstance(self.workers, Integral) and self.workers >= 1):
+            raise InputError(f"The number of workers must be 1 or more, and it is {self.workers}.")
+        if self.checkpoint:
+            check_folder(Path(self.checkpoint), overwrite=True, marker="")
+
+    def run(
+        self,
+        title: str,
+        function: Callable[..., Record],
+        jobs: Sequence[tuple[Any, ...]],
+        kind: type[Record],
+        models: Sequence[Model],
+        fits_a_job: float = 1,
+    ) -> list[Record | Exception]:
+        """What each job returned or raised, in order. If they all raise, the first error is raised here."""
+        # A user's observer exists only in this process, and its code may have changed since the last run.
+        local_code = not all(is_built_in(look_up(model.name)[0]) for model in models)
+        kept = Checkpoint(Path(self.checkpoint), kind) if self.checkpoint and not local_code else None
+        files = kept.files(jobs) if kept else []
+        outcomes: list[Any] = [kept.recall(file) for file in files] if kept else [None] * len(jobs)
+        waiting = [index for index, outcome in enumerate(outcomes) if outcome is None]
+        processes = 0 if local_code else min(len(waiting), int(len(waiting) * fits_a_job / JOBS_A_PROCESS))
+        with self._executor(processes) as executor, self.bar(title, len(jobs)) as advance:
+            advance(len(jobs) - len(waiting))
+            shown = [0.0] * len(jobs)
+
+            def note(index: int, share: float) -> None:
+                shown[index] += share
+                advance(share)
+
+            here = isinstance(executor, ThreadPoolExecutor)
+            futures = {
+                executor.submit(
+                    _attempt, function, jobs[index], partial(note, index) if here else None
+                ): index
+                for index in waiting
+            }
+            for future in as_completed(futures):
+                index = futures[future]
+                outcomes[index] = future.result()
+                advance(1 - shown[index])
+                if kept and not isinstance(outcomes[index], Exception):
+                    kept.keep(files[index], outcomes[index])
+        if all(isinstance(outcome, Exception) for outcome in outcomes):
+            raise outcomes[0]
+        return outcomes
+
+    @contextmanager
+    def bar(self, title: str, total: int | None) -> Iterator[Callable[[float], None]]:
+        """Yields what moves the bar on. Once the run is over, that stops the thread that calls it."""
+        console, over = Console(stderr=True), Event()
+        seen = self.progress and (console.is_terminal or console.is_jupyter)
+        columns = [*Progress.get_default_columns(), MofNCompleteColumn()]
+        console = console if seen else Console(quiet=True)
+        with Progress(*columns, console=console, transient=True, disable=not seen) as bar:
+            task = bar.add_task(title, total=total)
+
+            def advance(steps: float) -> None:
+                if over.is_set():
+                    raise CancelledError
+                bar.advance(task, steps)
+
+            try:
+                yield advance
+            finally:
+                over.set()
+
+    @contextmanager
+    def _executor(self, most_processes: int) -> Iterator[Executor]:
+        """None of the three kinds forks, or needs a `__main__` guard."""
+        workers = self.workers or loky.cpu_count()
+        if self.scheduler:
+            with cluster(self.scheduler) as remote:
+                yield remote
+        elif min(workers, most_processes) < 2:
+            threads = ThreadPoolExecutor(workers)
+            try:
+                yield threads
+            finally:
+                threads.shutdown(wait=False, cancel_futures=True)
+        else:
+            processes = loky.ProcessPoolExecutor(min(workers, most_processes), initializer=_prepare)
+            try:
+                yield processes
+            finally:
+                processes.shutdown(kill_workers=True)
+
+
+def reason(error: Exception) -> str:
+    """Why a job failed, as its record says it."""
+    return str(error) if isinstance(error, InputError) else f"cuefit failed with {error!r}."
+
+
+def _attempt(
+    function: Callable[..., Record], job: tuple[Any, ...], note: Callable[[float], None] | None
+) -> Record | Exception:
+    if note:
+        listener.set(note)
     try:
-        yield processes
-    finally:
-        processes.shutdown(kill_workers=True)
+        return function(*job)
+    except Exception as error:  # whatever goes wrong for one person must not lose the others
+        return error
 
 
 def _prepare() -> None:

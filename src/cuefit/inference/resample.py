@@ -1,0 +1,134 @@
+"""Fitting again to other trials: the bootstrap, and cross-validation."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from cuefit.errors import InputError
+from cuefit.inference.binding import Binding
+from cuefit.inference.effort import Effort
+from cuefit.inference.intervals import Z
+from cuefit.inference.objective import Objective
+from cuefit.inference.progress import advance
+from cuefit.inference.search import Summit, search
+from cuefit.inference.simulate import simulate
+from cuefit.model import Free, Model
+from cuefit.observers import look_up
+from cuefit.tasks import questions
+from cuefit.trials.names import ANSWERS, of_kind
+from cuefit.trials.table import Trials
+
+BOOTSTRAP_TOLERANCE = 0.005  # nats
+
+
+def learns(model: Model) -> bool:
+    return getattr(look_up(model.name)[0], "learns", False)
+
+
+def with_values(model: Model, values: Mapping[str, float]) -> Model:
+    """The model with its free parameters fixed."""
+    stated = {name: setting for name, setting in model.params.items() if not isinstance(setting, Free)}
+    return model.replace(params={**stated, **values})
+
+
+def bootstrap(objective: Objective, summit: Summit, ends: np.ndarray, effort: Effort) -> np.ndarray:
+    """Bias-corrected percentile intervals, as points. `ends` are those of the usual intervals."""
+    space, rng = objective.binding.space, np.random.default_rng(effort.seed)
+    found = []
+    for other in (_simulated if learns(objective.binding.model) else _resampled)(objective, summit, rng):
+        # A climb from the estimate alone would stay on its hill, and make the interval too narrow.
+        starts = np.array([summit.point, rng.uniform(*np.clip(ends, summit.point - 1, summit.point + 1))])
+        levels = summit.rough_levels if other.origins is objective.origins else summit.rough_levels.max()
+        tops, _ = other.climb(other.cases, levels, starts, BOOTSTRAP_TOLERANCE)
+        found.append(tops.points[tops.values.argmax()])
+        advance(1 / effort.resamples)
+        if len(found) == effort.resamples:
+            break
+    points = np.array(found)
+    bias = ndtri(np.clip((1 - np.sign(points - summit.point).mean(axis=0)) / 2, 0.1, 0.9))
+    shares = ndtr(2 * bias + np.array([[-Z], [Z]]))
+    own = np.array([np.quantile(*pair, method="weibull") for pair in zip(points.T, shares.T, strict=True)]).T
+    # Resamples cannot show what the data lack: with no lapse among them, every refit would give lapse = 0.
+    open_ended = (ends == space.box).any(axis=0)
+    return np.where(open_ended, [np.minimum(own[0], ends[0]), np.maximum(own[1], ends[1])], own)
+
+
+def _resampled(objective: Objective, _: Summit, rng: np.random.Generator) -> Iterator[Objective]:
+    """Whole trials are drawn, so that answers that depend on each other stay together."""
+    trials, origins = objective.binding.trials, objective.origins
+    order, counts = _answered_rows(trials), np.zeros(len(trials.table))
+    own = trials.counts[order]
+    while True:
+        counts[order] = rng.multinomial(int(own.sum()), own / own.sum())
+        other = copy(objective)
+        other.cases = replace(objective.cases, weights=np.bincount(origins.cases, counts[origins.trials]))
+        yield other
+
+
+def _simulated(objective: Objective, summit: Summit, rng: np.random.Generator) -> Iterator[Objective]:
+    """The trials of a learner cannot be shuffled, so the fitted model runs them again."""
+    binding, columns = objective.binding, list(questions(objective.binding.trials))
+    values = np.clip(binding.space.to_values(summit.point), *binding.space.bounds)
+    fitted = with_values(binding.model, dict(zip(binding.definitions.free, values, strict=True)))
+    while True:
+        answers = simulate(fitted, binding.trials, rng)
+        yield _on(binding, {column: answers[column].to_numpy() for column in columns})
+
+
+def cross_validate(objective: Objective, effort: Effort) -> float:
+    """The log likelihood of each fold's answers, at the best fit to the other folds, summed."""
+    binding, trials, total = objective.binding, objective.binding.trials, 0.0
+    for held_out in _folds(trials, effort):
+        counts = trials.counts - held_out
+        answers = {column: np.where(counts > 0, trials.table[column], np.nan) for column in questions(trials)}
+        training = _on(binding, answers | ({"count": counts} if "count" in trials.table else {}))
+        top = search(training, effort)
+        # For a learner, what is left is the probability of the held-out answers given all the others.
+        total += objective.refined(top.point).log_probabilities @ objective.cases.weights
+        total -= top.refined.log_probabilities @ training.cases.weights
+    return float(total)
+
+
+def _folds(trials: Trials, effort: Effort) -> Iterator[np.ndarray]:
+    """How many of each row's trials each fold holds. They depend on the trials, and never on the model."""
+    assert effort.folds
+    order, rng = _answered_rows(trials), np.random.default_rng(effort.seed)
+    order = np.sort(order) if effort.blocks else order
+    left = trials.counts[order].astype(int)
+    if left.sum() < effort.folds:
+        raise InputError(f"{left.sum()} trials cannot be split into {effort.folds} folds. Ask for fewer.")
+    for size in np.diff(np.linspace(0, left.sum(), effort.folds + 1).round()).astype(int):
+        taken = (
+            np.diff(np.minimum(left.cumsum(), size), prepend=0)
+            if effort.blocks
+            else rng.multivariate_hypergeometric(left, size)
+        )
+        left = left - taken
+        yield np.bincount(order, taken, len(trials.table))
+
+
+def _answered_rows(trials: Trials) -> np.ndarray:
+    """In an order that their contents decide, so that the order of the file makes no difference."""
+    table = trials.table.reset_index(drop=True)
+    rows = table[table[list(questions(trials))].notna().any(axis="columns")]
+    return rows.sort_values(observed_columns(table), kind="stable").index.to_numpy()
+
+
+def observed_columns(table: pd.DataFrame) -> Sequence[str]:
+    """What was shown and answered, which every model of the same trials reads."""
+    return sorted(of_kind(table, "stim", "test", "count", *ANSWERS))
+
+
+def _on(binding: Binding, columns: Mapping[str, np.ndarray]) -> Objective:
+    """The same model and the same space, on trials with some columns replaced."""
+    other = Binding(
+        binding.model, binding.trials.imagined(binding.trials.table.assign(**columns)), fitting=True
+    )
+    for name in binding.definitions.free.keys() - other.definitions.free.keys():
+        raise InputError(f'One fold holds every answer that bears on "{name}". Use other folds, or fix it.')
+    other.space = binding.space
+    return Objective(other)

@@ -1,0 +1,214 @@
+"""`recover`: simulate people whose model and parameters are known, and see whether the fits find them."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle, islice
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from cuefit.errors import InputError, plain_validation, unknown
+from cuefit.inference.binding import Binding
+from cuefit.inference.effort import Effort
+from cuefit.inference.priors import check_names, entry_for
+from cuefit.inference.record import Fit
+from cuefit.inference.recover_one import Refits, recover_one
+from cuefit.inference.resample import learns, with_values
+from cuefit.inference.space import Slot
+from cuefit.model import Model, as_models
+from cuefit.results.comparison import choose_criterion, score
+from cuefit.results.fits import Fits
+from cuefit.results.recovery import Person, Recovery, Study
+from cuefit.results.run import checked
+from cuefit.results.workers import Folder, Runner, reason
+from cuefit.trials.designs import one_row_a_trial
+from cuefit.trials.read import Source, read_trials
+from cuefit.trials.table import Trials
+
+MOST_DOUBLINGS, MOST_HALVINGS = 4, 3
+MOST_TRIES = 100
+
+
+class Simulated(NamedTuple):
+    model: Model
+    number: int
+    values: dict[str, float]
+    design: Trials
+
+
+def recover(
+    models: Fits | Model | str | Sequence[Model | str],
+    design: Source | None = None,
+    *,
+    people: int = 40,
+    truth: Mapping[str, float | tuple[float, float]] = {},
+    repeats: int = 1,
+    sizes: Sequence[int] = (),
+    precision: Mapping[str, float] = {},
+    correct: float | None = None,
+    tasks: str | Sequence[str] = (),
+    true_reports: Literal["separate", "joint"] | None = None,
+    criterion: str | None = None,
+    effort: Effort | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+    checkpoint: Folder | None = None,
+) -> Recovery:
+    """Simulate `people` from each model, and fit all the models to each of them.
+
+    models: as they would be fitted, with a `design` that is run `repeats` times. Or the result of `fit`: its
+        participants then lend their estimates in turn, and their own trials unless there is a `design`.
+    truth: for a free parameter, its value or the range to draw it from, as in {"p_common": (0.2, 0.8)}.
+        Without fits, the others are drawn from the range in which a search starts.
+    sizes: numbers of trials to try, in place of the design's own.
+    precision, correct: targets, as in {"p_common": 0.1} for the half-width of its 95% interval, and 0.9 for
+        how often each model must be chosen when it is true. Sizes are added until the number of trials that
+        these need is known.
+    tasks: what is asked, as for `simulate`.
+    true_reports: simulate "joint" or "separate" reports, however the models score them.
+    criterion: what chooses a model, as for `compare`.
+    effort: options for the fits, such as a config's `.fit`. By default, those of the given fits.
+
+    The other options are those of `fit`.
+    """
+    fits = models if isinstance(models, Fits) else None
+    rivals = list(models.models) if isinstance(models, Fits) else as_models(models)
+    runner = Runner(workers, scheduler, progress, checkpoint)
+    if design is None and not fits:
+        raise InputError("Give a design to simulate, or the result of `fit` in place of the models.")
+    effort = effort or (fits.effort if fits else Effort())
+    effort = effort.model_copy(update={"blocks": effort.blocks or any(map(learns, rivals))})
+    with plain_validation("Recovery options"):
+        study = Study(
+            people=people,
+            truth={
+                name: np.resize(given, 2) if np.ndim(given) == 0 else given for name, given in truth.items()
+            },
+            repeats=repeats,
+            sizes=np.atleast_1d(sizes).tolist(),
+            precision=precision,
+            correct=correct,
+            tasks=tasks,
+            true_reports=true_reports,
+            criterion=_criterion(criterion, effort),
+            effort=effort,
+            seed=seed,
+            from_fits=bool(fits),
+        )
+    if correct and len(rivals) < 2:
+        raise InputError("A rate of correct choice needs two models or more to choose from.")
+    trials = checked(fits.trials if fits and design is None else read_trials(design), rivals, effort.priors)  # type: ignore[arg-type]
+    check_names([*truth, *precision], [Binding(model, trials, fitting=True) for model in rivals])
+    designs = {name: _repeated(own, repeats) for name, own in trials.by_participant.items()}
+    cast = [person for model in rivals for person in _cast(model, designs, fits, design is None, study)]
+    usual = round(np.median([own.counts.sum() for own in designs.values()]))
+
+    found = Recovery(
+        models=tuple(rivals),
+        study=study,
+        people=_run(cast, study.sizes or [None], usual, rivals, study, runner),
+    )
+    first, last = found.sizes[0], found.sizes[-1]
+    while precision or correct:
+        if not found.meets_targets(found.sizes[-1]) and found.sizes[-1] < last * 2**MOST_DOUBLINGS:
+            size = found.sizes[-1] * 2
+        elif found.meets_targets(found.sizes[0]) and found.sizes[0] // 2 >= max(first >> MOST_HALVINGS, 20):
+            size = found.sizes[0] // 2
+        else:
+            break
+        more = _run(cast, [size], usual, rivals, study, runner)
+        found = Recovery(models=found.models, study=study, people=found.people + more)
+    return found
+
+
+def _criterion(wanted: str | None, effort: Effort) -> str:
+    """The criteria at hand are those that a fit with this effort has."""
+    like = Fit(
+        participant="",
+        model="",
+        cv_loglik=0 if effort.folds else None,
+        log_evidence=0 if effort.evidence else None,
+    )
+    return choose_criterion(wanted, [like])
+
+
+def _repeated(design: Trials, repeats: int) -> Trials:
+    return design if repeats == 1 else one_row_a_trial(design, repeats)
+
+
+def _cast(
+    model: Model, designs: Mapping[str, Trials], fits: Fits | None, own_trials: bool, study: Study
+) -> list[Simulated]:
+    """The people of whom `model` is true."""
+    donors = [fit for fit in fits.records if fit.model == model.label and not fit.failure] if fits else []
+    if fits and not donors:
+        raise InputError(f'"{model.label}" was fitted to nobody, so it has no estimates to simulate from.')
+    rng, cast, bindings = np.random.default_rng([study.seed, *model.label.encode()]), [], {}
+    for number, name in enumerate(islice(cycle(designs), study.people)):
+        donor = donors[number % len(donors)] if donors else None
+        name = donor.participant if donor and own_trials else name
+        if name not in bindings:
+            bindings[name] = Binding(model, designs[name], fitting=True)
+        lent = {key: each.value for key, each in donor.estimates.items() if each.bounds} if donor else None
+        cast.append(Simulated(model, number + 1, _draw(bindings[name], lent, study, rng), designs[name]))
+    return cast
+
+
+def _draw(
+    binding: Binding, lent: Mapping[str, float] | None, study: Study, rng: np.random.Generator
+) -> dict[str, float]:
+    def one(slot: Slot) -> float:
+        stated = entry_for(slot.name, study.truth)
+        if stated is None and lent is not None:
+            if slot.name not in lent:
+                raise unknown("level in the fits:", slot.name, lent)
+            return lent[slot.name]
+        low, high = stated or slot.starts
+        share = rng.random()
+        return float(
+            low * (high / low) ** share if slot.axis == "log" and low > 0 else low + share * (high - low)
+        )
+
+    for _ in range(MOST_TRIES):  # a formula may rule some combinations out
+        values = {slot.name: one(slot) for slot in binding.space.slots}
+        if not any(np.isnan(each).any() for each in binding.table(np.array([[*values.values()]])).values()):
+            break
+    Binding.fixed(with_values(binding.model, values), binding.trials)  # or says which value is not allowed
+    return values
+
+
+def _run(
+    cast: Sequence[Simulated],
+    sizes: Sequence[int | None],
+    usual: int,
+    models: Sequence[Model],
+    study: Study,
+    runner: Runner,
+) -> tuple[Person, ...]:
+    runs, jobs = [(person, size) for size in sizes for person in cast], []
+    for person, size in runs:
+        truth = with_values(person.model, person.values).replace(
+            reports=study.true_reports or person.model.reports
+        )
+        seed = [study.seed, person.number, size or 0, *person.model.label.encode()]
+        jobs.append((truth, person.design, size, study.tasks, seed, models, study.effort))
+    title = f"Recovering at {', '.join(f'{size or usual:,}' for size in sizes)} trials"
+    outcomes = runner.run(title, recover_one, jobs, Refits, models, len(models) * study.effort.cost)
+    people = []
+    for (person, size), found in zip(runs, outcomes, strict=True):
+        known = Person(
+            model=person.model.label, number=person.number, trials=size or usual, truth=person.values
+        )
+        if isinstance(found, Exception):
+            people.append(known.model_copy(update={"failure": reason(found)}))
+            continue
+        own = next(fit for fit in found.fits if fit.model == known.model)
+        learned = {
+            "estimates": {name: own.estimates[name] for name in person.values if name in own.estimates},
+            "undetermined": own.diagnostics.undetermined,
+            "converged": all(fit.diagnostics.converged for fit in found.fits),
+            "scores": {fit.model: score(fit, study.criterion) for fit in found.fits},
+        }
+        people.append(known.model_copy(update=learned))
+    return tuple(people)

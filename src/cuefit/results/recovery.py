@@ -1,0 +1,237 @@
+"""The result of `recover`."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import AfterValidator, Field, FiniteFloat
+
+from cuefit.inference.effort import Effort, Seed
+from cuefit.inference.priors import entry_for
+from cuefit.inference.record import Estimate
+from cuefit.model import Names, Plain
+from cuefit.results.comparison import CRITERIA
+from cuefit.results.result import KeptModel, Result
+from cuefit.results.store import file_stems
+from cuefit.results.text import aligned, tabulated
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Study(Plain):
+    """What was asked of `recover`, which describes the fields."""
+
+    people: Annotated[int, Field(ge=2, le=100_000)]
+    truth: dict[
+        str, Annotated[tuple[FiniteFloat, FiniteFloat], AfterValidator(lambda ends: tuple(sorted(ends)))]
+    ]
+    repeats: Annotated[int, Field(ge=1)]
+    sizes: Annotated[
+        tuple[Annotated[int, Field(ge=2, le=1_000_000)], ...],
+        AfterValidator(lambda sizes: tuple(sorted({*sizes}))),
+    ]
+    precision: dict[str, Annotated[float, Field(gt=0)]]
+    correct: Annotated[float, Field(gt=0, lt=1)] | None
+    tasks: Names
+    true_reports: Literal["separate", "joint"] | None
+    criterion: str
+    effort: Effort
+    seed: Seed
+    from_fits: bool
+
+
+class Person(Plain):
+    model: str  # that is true
+    number: int
+    trials: int  # the median, where people ran their own trials
+    truth: dict[str, float]
+    estimates: dict[str, Estimate] = Field(default_factory=dict)  # under the true model
+    undetermined: tuple[str, ...] = ()
+    converged: bool = True
+    scores: dict[str, float] = Field(default_factory=dict)  # of each model, in nats
+    failure: str | None = None
+
+
+class Recovery(Result):
+    """What the fits made of simulated people. `print` it for a summary."""
+
+    FILE: ClassVar = "recovery.json"
+    FIGURES: ClassVar = ("recovery-", "confusion", "trials-needed")
+
+    models: tuple[KeptModel, ...]
+    study: Study
+    people: Annotated[tuple[Person, ...], Field(min_length=1)]
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        """The numbers of trials that were simulated."""
+        return sorted({person.trials for person in self.people if not person.failure})
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each person and each parameter of their true model."""
+        rows = [
+            (
+                p.trials,
+                p.model,
+                p.number,
+                name,
+                p.truth[name],
+                e.value,
+                e.low,
+                e.high,
+                name not in p.undetermined,
+            )
+            for p in self.people
+            for name, e in p.estimates.items()
+        ]
+        columns = ["trials", "model", "person", "parameter", "truth", "estimate", "lo", "hi", "determined"]
+        return pd.DataFrame(rows, columns=columns).sort_values("trials", kind="stable", ignore_index=True)
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """How well each parameter came back. `correlation` is Spearman's, and `half_width` is the median."""
+        rows = []
+        for key, own in self.table.groupby(["trials", "model", "parameter"], sort=False):
+            truth, errors = own["truth"], own["estimate"] - own["truth"]
+            varies = min(truth.nunique(), own["estimate"].nunique()) > 1
+            rows.append(
+                (
+                    *key,
+                    errors.mean(),
+                    (errors**2).mean() ** 0.5,
+                    truth.rank().corr(own["estimate"].rank()) if varies else np.nan,
+                    truth.between(own["lo"], own["hi"]).mean(),
+                    (own["hi"] - own["lo"]).median() / 2,
+                    own["determined"].mean(),
+                )
+            )
+        measures = ["bias", "rmse", "correlation", "coverage", "half_width", "determined"]
+        return pd.DataFrame(rows, columns=["trials", "model", "parameter", *measures])
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """For each number of trials and true model, the share of people for whom each model was chosen."""
+        chosen = [
+            (p.trials, p.model, max(p.scores, key=p.scores.__getitem__)) for p in self.people if p.scores
+        ]
+        table, labels = (
+            pd.DataFrame(chosen, columns=["trials", "true", "chosen"]),
+            [m.label for m in self.models],
+        )
+        shares = pd.crosstab([table["trials"], table["true"]], table["chosen"], normalize="index")
+        rows = pd.MultiIndex.from_product([self.sizes, labels], names=["trials", "true"])
+        return shares.reindex(columns=labels, fill_value=0.0).reindex(rows)
+
+    @property
+    def targets(self) -> pd.DataFrame:
+        """What each model `reached` of each target, at each number of trials."""
+        rows = [
+            (
+                row["trials"],
+                row["model"],
+                row["parameter"],
+                wanted,
+                row["half_width"],
+                row["half_width"] <= wanted,
+            )
+            for row in self.parameters.to_dict("records")
+            if (wanted := entry_for(row["parameter"], self.study.precision))
+        ]
+        if wanted := self.study.correct:
+            shares = self.confusion
+            rates = [
+                (*key, row[key[1]]) for key, row in zip(shares.index, shares.to_dict("records"), strict=True)
+            ]
+            rows += [
+                (size, model, "correct choice", wanted, rate, rate >= wanted) for size, model, rate in rates
+            ]
+        return pd.DataFrame(rows, columns=["trials", "model", "target", "wanted", "reached", "met"])
+
+    @property
+    def trials_needed(self) -> pd.DataFrame:
+        """For each model and target, interpolated between the last size that missed it and the next.
+
+        `bound` is "about", or else "at most" or "over" where the answer lies outside the simulated sizes.
+        """
+        rows = []
+        for (model, target, wanted), own in self.targets.groupby(["model", "target", "wanted"], sort=False):
+            sizes, reached, missed = (
+                own["trials"].to_numpy(),
+                own["reached"].to_numpy(),
+                np.flatnonzero(~own["met"]),
+            )
+            if not len(missed):
+                bound, needed = "at most", sizes[0]
+            elif (last := missed[-1]) == len(sizes) - 1:
+                bound, needed = "over", sizes[-1]
+            else:
+                ends = np.array([*reached[last : last + 2], wanted])
+                before, after, aim = ends if target == "correct choice" else np.log(ends)
+                share = np.nan_to_num((aim - before) / (after - before), nan=1)
+                bound, needed = "about", sizes[last] * (sizes[last + 1] / sizes[last]) ** share
+            rows.append((model, target, wanted, bound, int(np.ceil(needed))))
+        return pd.DataFrame(rows, columns=["model", "target", "wanted", "bound", "trials"])
+
+    def meets_targets(self, size: int) -> bool:
+        targets = self.targets
+        return bool(targets.loc[targets["trials"] == size, "met"].all())
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        confusion = self.confusion.stack().reset_index(name="share")  # type: ignore[call-overload]
+        tables = {"estimates": self.table, "parameters": self.parameters, "confusion": confusion}
+        return tables | ({"trials-needed": needed} if len(needed := self.trials_needed) else {})
+
+    @property
+    def failures(self) -> list[str]:
+        return [
+            f"{p.model}, person {p.number}, {p.trials} trials: {p.failure}" for p in self.people if p.failure
+        ]
+
+    def figures(self) -> dict[str, "Figure"]:
+        """Each model's "recovery-<model>" at the most trials, and any "confusion" and "trials-needed"."""
+        from cuefit.figures.recovery import draw_confusion, draw_recovery, draw_targets
+
+        figures, table = {}, self.table
+        by_model = dict(list(table[table["trials"] == self.sizes[-1]].groupby("model", sort=False)))
+        for (model, own), stem in zip(by_model.items(), file_stems(map(str, by_model)), strict=True):
+            figures[f"recovery-{stem}"] = draw_recovery(own, f"{model!s}, {self.sizes[-1]:,} trials")
+        if len(self.models) > 1:
+            figures["confusion"] = draw_confusion(self.confusion, CRITERIA[self.study.criterion].meaning)
+        if len(targets := self.targets):
+            figures["trials-needed"] = draw_targets(targets)
+        return figures
+
+    def summary(self) -> str:
+        return "\n\n".join(self._sections())
+
+    def _sections(self) -> Iterator[str]:
+        size, count = self.sizes[-1], self.study.people
+        parameters = self.parameters
+        if len(parameters):
+            yield tabulated(
+                f"Parameter recovery at {size:,} trials, over {count} people from each model",
+                parameters[parameters["trials"] == size].drop(columns="trials"),
+                correlation=".2f",
+                coverage=".0%",
+                determined=".0%",
+            )
+        for each in self.sizes if len(self.models) > 1 else ():
+            shares = self.confusion.loc[[each]]
+            rows = [[true, *(f"{share:.0%}" for share in row)] for (_, true), *row in shares.itertuples()]
+            title = f"The model chosen by {CRITERIA[self.study.criterion].meaning}, at {each:,} trials"
+            yield aligned(title, [["true model", *shares.columns], *rows])
+        if len(needed := self.trials_needed):
+            yield tabulated("Trials needed (for a parameter, the half-width of its 95% interval)", needed)
+        notes = [
+            f"{len(self.failures)} could not be fitted, and are left out. {each}"
+            for each in self.failures[:1]
+        ]
+        if unsettled := sum(not person.converged for person in self.people):
+            notes.append(f"A search did not converge for {unsettled} of the {len(self.people)} people.")
+        if notes:
+            yield aligned("Diagnostics", [[note] for note in notes])
