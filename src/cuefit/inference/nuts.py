@@ -1,12 +1,13 @@
 """NumPyro's No-U-Turn sampler, on a density that is worked out in NumPy."""
 
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from threading import Lock
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jaxlib.xla_client import make_cpu_client
 from numpyro.infer.hmc import hmc
 
 from cuefit.inference.approximate import Density, Normal
@@ -38,7 +39,7 @@ def nuts(
         return logs, gradients @ root
 
     kept = []
-    with _turn, jax.enable_x64(True), jax.default_device(jax.devices("cpu")[0]):
+    with _turn, jax.enable_x64(True), jax.default_device(_own_device()):
         sampler = _sampler(starts.shape, warmup, acceptance)
         sampler.density = whitened
         state = sampler.begin(np.linalg.solve(root, (starts - normal.mean).T).T, seed)
@@ -53,6 +54,15 @@ def nuts(
 
 
 _turn = Lock()  # a sampler has one density at a time
+
+
+@cache
+def _own_device() -> Any:
+    """The sampler holds one of its device's threads while it waits for the density, which needs JAX too.
+
+    On one core that would be the only thread, and neither would ever end.
+    """
+    return make_cpu_client().devices()[0]
 
 
 class _Sampler:
