@@ -11,8 +11,9 @@ from cuefit.errors import InputError, plain_validation, unknown
 from cuefit.inference.conditions import read_by, subject
 from cuefit.inference.effort import Effort
 from cuefit.inference.setup import declared_parameters, set_up
-from cuefit.model import DEFAULT_MODELS, Free, Model, ModelOptions, Names, Plain
+from cuefit.model import DEFAULT_MODELS, REACHING_MODELS, Free, Model, ModelOptions, Names, Plain
 from cuefit.trials.options import ReadOptions
+from cuefit.trials.reaching import is_reaching
 from cuefit.trials.table import Trials
 
 
@@ -34,14 +35,15 @@ class Config(Plain):
         overrides: ModelOptions | None = None,
         by: Mapping[str, Sequence[str]] = {},
     ) -> list[Model]:
-        """The models called `names`, or else the config's, or else the usual five.
+        """The models called `names`, or else the config's, or else the usual ones.
 
         `overrides` win over a model's own settings, which win over `all_models`. A parameter that is set for
         all the models applies to those that have it.
         """
         overrides = overrides or ModelOptions()
         own = {model.label: model for model in self.models}
-        chosen = [own.get(name) or Model(name) for name in names] or self.models or map(Model, DEFAULT_MODELS)
+        usual = REACHING_MODELS if is_reaching(trials.table) else DEFAULT_MODELS
+        chosen = [own.get(name) or Model(name) for name in names] or self.models or map(Model, usual)
         unclaimed = dict.fromkeys(subject(name) for name in [*self.all_models.params, *overrides.params, *by])
         models = []
         known: dict[str, Any] = {}

@@ -91,6 +91,7 @@ class ModelOptions(Plain):
     reports: Literal["separate", "joint"] = "separate"
     log_scale: bool | Names = False
     judged_cue: str | None = None
+    reset: str | None = None
 
 
 class ModelFields(ModelOptions):
@@ -109,6 +110,7 @@ class Model(ModelFields):
     label: what results call the model.
     log_scale: encode the logarithm of the stimulus, in all dimensions or in those named.
     judged_cue: the cue that `side` and `chose_test` are about when two are present.
+    reset: a column, such as the session; an observer that learns begins afresh whenever its value changes.
     """
 
     def __init__(self, /, name: str = "", params: Mapping[str, Any] | None = None, **options: Any) -> None:
@@ -134,6 +136,7 @@ class Model(ModelFields):
 
 
 DEFAULT_MODELS = ("segregation", "fusion", "causal-averaging", "causal-selection", "causal-matching")
+REACHING_MODELS = ("kalman", "kalman-two-state")
 
 
 def as_model(model: object) -> Model:

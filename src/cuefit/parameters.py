@@ -23,9 +23,13 @@ class Signal(NamedTuple):
 NOBODY = Signal("")
 
 
+def is_plain(value: Value, number: float) -> bool:
+    """Whether a value is known to be `number` before anything is compiled, as a neutral parameter is."""
+    return isinstance(value, int | float) and value == number
+
+
 def unless_zero(value: Value) -> Value | None:
-    """None for a plain 0, which lets a neutral parameter drop out before anything is compiled."""
-    return None if isinstance(value, int | float) and value == 0 else value
+    return None if is_plain(value, 0) else value
 
 
 def suffixed(*parts: str) -> str:
@@ -66,10 +70,16 @@ class Kind:
 
 PROBABILITY = Kind((0, 1), (0, 1), (0.1, 0.9), "logit")
 RARE = Kind((0, 1), (0, 0.5), (0.01, 0.05), "logit")
+RATE = replace(PROBABILITY, starts=(0.02, 0.3))
+RETENTION = replace(PROBABILITY, starts=(0.7, 0.99))
+MINOR_SHARE = Kind((0, 0.5), (0, 0.5), (0.05, 0.35), "logit")
 NOISE = Kind((0, inf), (0.001, 30), (0.05, 0.8), "log", "size", excluded=(0, inf))
 JITTER = Kind((0, inf), (0.005, 3), (0.03, 0.2), "log", "size")
 SPREAD = Kind((0, inf), (0.01, 100), (0.5, 3), "log", "size", excluded=(0,))
 DISTANCE = Kind((0, inf), (0.001, 30), (0.2, 2), "log", "size")
+FINITE_SPREAD = replace(SPREAD, excluded=(0, inf))
+WIDTH = replace(DISTANCE, starts=(0.1, 1), excluded=())
+STEP = replace(DISTANCE, starts=(0.15, 0.4))
 POSITION = Kind((-inf, inf), (-10, 10), (-0.7, 0.7), unit="place")
 OFFSET = Kind((-inf, inf), (-10, 10), (-0.1, 0.1), unit="size")
 FACTOR = Kind((0, inf), (0.05, 20), (0.8, 1.25), "log", excluded=(0, inf))
@@ -93,6 +103,9 @@ class Parameter:
     fitted: bool = True
     between_cues: bool = False  # it plays no part on a trial with one cue
     width: str = ""  # a parameter that, when infinite, leaves this one nothing to do
+    only_with: str = ""  # a column that, when 0, does the same
+    unused: float = 0.5  # its value where it has no part to play, and its formula or level gives none
+    relative: bool = False  # only its ratios between cues count, so a fit holds the first cue's
     owner: Signal = NOBODY
 
     def expanded(self, signals: Sequence[Signal]) -> Iterator["Parameter"]:

@@ -1,5 +1,6 @@
 """A model bound to one participant's trials: from free values to each parameter on each trial."""
 
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any
 
@@ -8,38 +9,70 @@ import numpy as np
 from cuefit.errors import InputError
 from cuefit.inference.conditions import Conditions
 from cuefit.inference.definitions import Definitions
+from cuefit.inference.history import History, Rates, Table
 from cuefit.inference.setup import set_up
 from cuefit.inference.space import Space, extent, own_slot, slot
 from cuefit.likelihood.kernel import Layout
 from cuefit.model import Model
-from cuefit.parameters import Signal
-from cuefit.tasks.task import Task
+from cuefit.observers.learner import Learner
+from cuefit.parameters import Signal, Values
+from cuefit.tasks import TASKS
+from cuefit.tasks.task import LAPSE, Task
 from cuefit.trials.distinct import distinct_columns
 from cuefit.trials.table import Trials
 
-UNUSED = 0.5  # any allowed value will do for a parameter where it plays no part
+IMAGINARY_STEP = 1e-30
+NO_POINT = np.zeros(0)
+OF_TASKS = {LAPSE.name, *(parameter.name for task in TASKS.values() for parameter in task.parameters)}
 
 
 class Binding:
-    """Trials that agree in all that the parameters read share a context, which is worked out once."""
+    """Trials that agree in all that the parameters read share a context, which is worked out once.
 
-    def __init__(self, model: Model, trials: Trials, *, fitting: bool) -> None:
+    For an observer that learns, each trial is a context of its own, in which a forecast from its `history`
+    stands in for the observer. Without `listens`, that forecast takes no notice of the answers.
+    """
+
+    def __init__(self, model: Model, trials: Trials, *, fitting: bool, listens: bool = True) -> None:
         self.model, self.trials, self.setup = model, trials, set_up(model, trials)
         self.conditions = Conditions(self.setup, trials)
         self.definitions = defined = Definitions(model, self.conditions, fitting=fitting)
         columns = np.array([*self.conditions.shown, *defined.columns.values()], float)
         _, context = distinct_columns(np.where(np.isnan(columns), np.inf, columns))
         first = np.unique(context, return_index=True)[1]
-        self.contexts = context.reshape(-1, len(trials.table))  # (intervals, trials)
+        self.contexts = self._contexts = context.reshape(-1, len(trials.table))  # (intervals, trials)
         self._columns = {name: values[first] for name, values in defined.columns.items()}
         self._needed = {name: np.bincount(context, defined.plays_part(name)) > 0 for name in defined.varying}
 
+        self._layout = Layout(self.setup, defined.varying, tuple(defined.neutral.items()), self.setup.signals)
+        self.history = None
+        if isinstance(learner := self.setup.observer, Learner):
+            self.history = History(self._layout, self.conditions, context, model.reset, listens)
+            self.contexts = np.arange(len(context))[None]
+            self._passed_on = [
+                name for name in defined.varying if learner.forecast.reads_parameters or name in OF_TASKS
+            ]
+            self._layout = Layout(
+                replace(self.setup, observer=learner.forecast),
+                (*self._passed_on, *learner.forecast.names(self.history.state_names, self.setup.signals)),
+                tuple(
+                    x
+                    for x in defined.neutral.items()
+                    if learner.forecast.reads_parameters or x[0] in OF_TASKS
+                ),
+                self.setup.signals,
+            )
+
     @classmethod
-    def fixed(cls, model: Model, trials: Trials) -> "Binding":
+    def fixed(cls, model: Model, trials: Trials, *, listens: bool = True) -> "Binding":
         """For a model that must give every parameter a value."""
-        binding = cls(model, trials, fitting=False)
+        binding = cls(model, trials, fitting=False, listens=listens)
         binding.require_valid(np.zeros((1, 0)))
         return binding
+
+    @property
+    def used_columns(self) -> set[str]:
+        return self.definitions.used_columns | (self.history.used_columns if self.history else set())
 
     @cached_property
     def space(self) -> Space:
@@ -55,25 +88,64 @@ class Binding:
         free = {name: values[..., [index]] for index, name in enumerate(self.definitions.free)}
         return self.definitions.evaluate(self._columns | free)
 
-    def table(self, values: np.ndarray) -> dict[str, np.ndarray]:
+    def parameters(self, values: np.ndarray) -> Table:
         """From free values (..., slots) to each parameter (..., contexts); NaN where one is not allowed."""
         known, table = self.all_values(values), {}
         shape = *values.shape[:-1], len(self._needed["lapse"])
         for name in self.definitions.varying:
-            value, kind = known[name], self.definitions.declared[name].kind
+            value, parameter = known[name], self.definitions.declared[name]
             if name not in self.definitions.free:
-                stand_in = np.where(self._needed[name], np.nan, UNUSED)
-                value = np.where(kind.allows(np.real(value)), value, stand_in)
+                stand_in = np.where(self._needed[name], np.nan, parameter.unused)
+                value = np.where(parameter.kind.allows(np.real(value)), value, stand_in)
             table[name] = np.broadcast_to(value, shape)
         return table
 
+    def by_trial(self, values: np.ndarray = NO_POINT) -> Values:
+        """Each parameter on each trial, at one set of free values."""
+        varying = {name: value[self._contexts[0]] for name, value in self.parameters(values).items()}
+        return Values(self.definitions.neutral | varying)
+
+    def table(self, values: np.ndarray) -> Table:
+        """What the compiled code takes in each of `contexts`."""
+        if not self.history:
+            return self.parameters(values)
+        table, _ = self._forecast(self.parameters(np.atleast_2d(values)), {})
+        return {name: value.reshape(*values.shape[:-1], -1) for name, value in table.items()}
+
+    def table_and_rates(self, points: np.ndarray) -> tuple[Table, Rates]:
+        """The same at points of the search, with its slopes.
+
+        The short way from a point to the parameters is differentiated by an imaginary step, so that fixing or
+        tying one needs no new compilation.
+        """
+        steps = np.eye(max(points.shape[1], 1), points.shape[1])[:, None] * (IMAGINARY_STEP * 1j)
+        stepped = self.parameters(self.space.to_values(points + steps))
+        table = {name: value[0].real for name, value in stepped.items()}
+        rates = {
+            name: {
+                int(slot): x[slot].imag / IMAGINARY_STEP for slot in np.flatnonzero(x.imag.any(axis=(1, 2)))
+            }
+            for name, x in stepped.items()
+        }
+        return self._forecast(table, rates) if self.history else (table, rates)
+
+    def _forecast(self, table: Table, rates: Rates) -> tuple[Table, Rates]:
+        assert self.history
+        found, slopes = self.history.forecast(table, rates)
+        invalid = np.isnan([value.min(axis=1) for value in table.values()]).any(axis=0)
+        for name in self._passed_on:
+            found[name] = table[name][:, self._contexts[0]]
+            slopes[name] = {slot: rate[:, self._contexts[0]] for slot, rate in rates.get(name, {}).items()}
+        found["lapse"][invalid] = np.nan
+        return {name: found[name] for name in self._layout.varying}, slopes
+
     def require_valid(self, values: np.ndarray) -> None:
         """Say why, if none of the rows of `values` gives every parameter an allowed value."""
-        faults = {name: np.isnan(value) for name, value in self.table(values).items()}
+        faults = {name: np.isnan(value) for name, value in self.parameters(values).items()}
         if not np.any([fault.any(axis=1) for fault in faults.values()], axis=0).all():
             return
         name = next(name for name, fault in faults.items() if fault[0].any())
-        faulty = faults[name][0][self.contexts.ravel()] & self.definitions.plays_part(name)
+        faulty = faults[name][0][self._contexts.ravel()] & self.definitions.plays_part(name)
         position, kind = int(faulty.argmax()), self.definitions.declared[name].kind
         place = self.conditions.place(position)
         for column in self.definitions.columns_behind(name):
@@ -87,11 +159,4 @@ class Binding:
     def layout(
         self, present: tuple[Signal, ...], tasks: tuple[Task, ...] = (), tested: tuple[Signal, ...] = ()
     ) -> Layout:
-        return Layout(
-            self.setup,
-            self.definitions.varying,
-            tuple(self.definitions.neutral.items()),
-            present,
-            tasks,
-            tested,
-        )
+        return replace(self._layout, present=present, tasks=tasks, tested=tested)

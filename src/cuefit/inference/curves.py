@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.inference.binding import Binding
-from cuefit.inference.evaluate import NO_POINT, chances
+from cuefit.inference.evaluate import chances
 from cuefit.inference.predict import percept_moments
 from cuefit.model import Model
 from cuefit.tasks import questions
@@ -22,7 +22,7 @@ def curves(model: Model, trials: Trials, by: Sequence[str], columns: Sequence[st
     Columns: `panel`, `x_label`, `y_label`, `condition`, `line_label`, `line`, `x`, `observed`, `se`,
     `predicted` and `n`.
     """
-    binding, table = Binding.fixed(model, trials), trials.table
+    binding, table = Binding.fixed(model, trials, listens=False), trials.table
     conditions = np.array(
         [
             ", ".join(f"{k} {_short(v)}" for k, v in zip(by, row, strict=True) if v == v)
@@ -31,7 +31,7 @@ def curves(model: Model, trials: Trials, by: Sequence[str], columns: Sequence[st
         object,
     )
     parts = []
-    for column, predicted in _expected_answers(binding, columns):
+    for column, predicted in expected_answers(binding, columns):
         observed = table[column].to_numpy(float)
         if column.startswith("resp_"):  # a stray code would carry its whole bin away
             observed = np.where(trials.scale(subject_of(column)).outside(observed), np.nan, observed)
@@ -49,21 +49,20 @@ def curves(model: Model, trials: Trials, by: Sequence[str], columns: Sequence[st
     return pd.concat(parts, ignore_index=True)
 
 
-def _expected_answers(binding: Binding, columns: Sequence[str]) -> Iterator[tuple[str, np.ndarray]]:
+def expected_answers(binding: Binding, columns: Sequence[str]) -> Iterator[tuple[str, np.ndarray]]:
     trials, asked = binding.trials, questions(binding.trials)
     means = percept_moments(binding, 6) if any(asked[column].continuous for column in columns) else {}
     for column in columns:
         choices, given = asked[column].choices(trials, column), trials.table[column].notna().to_numpy()
         if asked[column].continuous:
-            lapse = binding.table(NO_POINT)["lapse"][binding.contexts[0]]
+            lapse = binding.by_trial().lapse
             yield column, (1 - lapse) * means[f"mean_{subject_of(column)}"] + lapse * np.mean(choices)
             continue
-        expected = np.full(len(given), np.nan)
-        worth = choices if column.startswith("resp_") else [1.0]
-        expected[given] = sum(
-            x * chances(binding.model, trials, trials.table[given], column, x) for x in worth
+        worth, given = choices if column.startswith("resp_") else [1.0], np.where(given, 1, np.nan)
+        yield (
+            column,
+            np.sum([x * chances(binding.model, trials, trials.table, column, x * given) for x in worth], 0),
         )
-        yield column, expected
 
 
 View = tuple[dict[str, str], np.ndarray, np.ndarray, np.ndarray, np.ndarray]

@@ -20,7 +20,8 @@ from cuefit.inference.conditions import (
     split_name,
     subject,
 )
-from cuefit.inference.setup import declared_parameters
+from cuefit.inference.setup import declared_parameters, refusal_by
+from cuefit.inference.space import extent
 from cuefit.model import Free, Model
 from cuefit.parameters import Parameter, suffixed
 from cuefit.tasks import TASKS, questions
@@ -62,6 +63,8 @@ class Definitions:
         for name in self._names:
             self._add_parameter(name, given.get(name, {}))
         self.varying = tuple(name for name in self.declared if name in self._steps)
+        with refusal_by(self.setup):
+            self.setup.observer.check([self.declared[name] for name in self.varying], self.setup.cues)
         self._order = self._ordered()
         self._forbid_sight_of_stimuli()
         self.free = {name: setting for name, setting in self.settings.items() if isinstance(setting, Free)}
@@ -126,10 +129,25 @@ class Definitions:
     def _default(self, parameter: Parameter | None) -> Setting | None:
         if parameter is None:
             return None
-        widths = [s for name, s in self.model.params.items() if name.startswith(parameter.width or "?")]
-        stated = suffixed(parameter.width, *parameter.owner) in self.model.params
-        flat = stated and all(width == np.inf for width in widths)
-        return Free() if parameter.fitted and self.fitting and not flat else parameter.neutral
+        if not (parameter.fitted and self.fitting) or self._is_flat(parameter):
+            return parameter.neutral
+        return self._anchor(parameter) or Free()
+
+    def _is_flat(self, parameter: Parameter) -> bool:
+        width = self.declared.get(suffixed(parameter.width, *parameter.owner) if parameter.width else "")
+        if width is None:
+            return False
+        stated = [setting for name, setting in self.model.params.items() if name.startswith(parameter.width)]
+        usual = self.model.params.get(width.name, None if width.fitted else width.neutral)
+        return all(setting == np.inf for setting in [usual, *stated])
+
+    def _anchor(self, parameter: Parameter) -> float | None:
+        """The value that holds the first of a set of relative parameters, unless the model fixes another."""
+        relatives = [name for name, other in self.declared.items() if other.relative]
+        if parameter.name not in relatives[:1]:
+            return None
+        fixed = any(not isinstance(self.model.params.get(name, Free()), Free) for name in relatives)
+        return None if fixed else extent(self.setup, self.trials, parameter.owner.dimension)[1]
 
     def _add_levels(self, name: str, whole: Setting | None, given: Mapping[Level, Setting]) -> None:
         entries, stated = self._entries[name], {}
@@ -237,6 +255,10 @@ class Definitions:
         rows = self.conditions.present(*parameter.owner)
         if parameter.between_cues:
             rows = rows & (sum(self.conditions.present(cue) for cue in self.setup.cues) > 1)
+        if parameter.only_with in self.trials.table:
+            rows = rows & (self.conditions.numbers(parameter.only_with) != 0)
+        if self.setup.observer.learns:  # unanswered trials teach too
+            return rows
         users = [task for task in TASKS.values() if any(name.startswith(p.name) for p in task.parameters)]
         if users and (asked := questions(self.trials)):
             columns = [column for column, task in asked.items() if task in users]

@@ -7,17 +7,17 @@ from math import inf
 import numpy as np
 import pandas as pd
 
-from cuefit.inference.binding import Binding
+from cuefit.inference.binding import NO_POINT, Binding
 from cuefit.inference.conditions import read_by, subject
 from cuefit.inference.objective import Objective
 from cuefit.likelihood.normal import TINY
 from cuefit.model import Model, as_model
+from cuefit.observers import look_up
 from cuefit.tasks import questions
 from cuefit.trials.names import ANSWERS, of_kind, subject_of, tidy
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.table import Trials
 
-NO_POINT = np.zeros(0)
 DRAWING_LEVEL = 3  # finer than the eye
 
 
@@ -43,7 +43,7 @@ def chances(
 ) -> np.ndarray:
     """The probability, or density, of one imagined answer on each row of `table`, on the scales of `like`."""
     imagined = like.imagined(table.drop(columns=of_kind(table, *ANSWERS)).assign(**{column: answers}))
-    objective = Objective(Binding.fixed(model, imagined))
+    objective = Objective(Binding.fixed(model, imagined, listens=False))
     logs = objective.scores(NO_POINT[None], objective.cases, level)[0][0]
     found = np.full(len(table), np.nan)
     found[objective.origins.trials] = np.exp(logs[objective.origins.cases])
@@ -57,7 +57,8 @@ def prepared(model: Model, trials: Trials) -> Trials:
     """
     read = read_by(model.params.values())
     named = dict.fromkeys(subject(name) for name in model.params if name.startswith("sigma_"))
-    for signal in (subject_of(name) for name in named if name not in read):
+    encodes = bool(look_up(model.name)[0].encoding)
+    for signal in (subject_of(name) for name in named if encodes and name not in read):
         other_cues = [
             name for name in trials.signals if name.rpartition("_")[0] != (signal.rpartition("_")[0] or "?")
         ]

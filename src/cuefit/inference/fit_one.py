@@ -7,6 +7,7 @@ import numpy as np
 
 from cuefit.errors import InputError
 from cuefit.inference.binding import Binding
+from cuefit.inference.derived import derived_by_level
 from cuefit.inference.diagnostics import diagnose
 from cuefit.inference.effort import Effort
 from cuefit.inference.intervals import Intervals, intervals
@@ -97,4 +98,5 @@ def _estimates(binding: Binding, point: np.ndarray, ends: np.ndarray) -> dict[st
             estimates[name] = Estimate(value=setting, low=setting, high=setting)
         elif len(distinct := np.unique(known[name])) == 1:  # a formula that is the same on every trial
             estimates[name] = Estimate(value=distinct[0], low=np.nan, high=np.nan)
-    return estimates
+    derived = derived_by_level(binding, values)
+    return estimates | {name: Estimate(value=x, low=np.nan, high=np.nan) for name, x in derived.items()}

@@ -13,16 +13,15 @@ from cuefit.likelihood.nodes import FINEST
 from cuefit.observers.observer import RULED_OUT
 from cuefit.tasks.task import MOTOR_SD
 
-IMAGINARY_STEP = 1e-30
-
 
 class Objective:
     def __init__(self, binding: Binding) -> None:
         self.binding = binding
         self.cases, self.origins = arrange(binding.setup, binding.trials, binding.contexts, binding.layout)
         for group in self.cases.groups:
-            if sum(task.continuous for task in group.layout.tasks) > 1:
-                self._require_motor_noise()
+            continuous = sum(task.continuous for task in group.layout.tasks)
+            if binding.setup.observer.reaches or (continuous > 1 and not binding.setup.observer.always_joint):
+                self._require_motor_noise("Reaches" if continuous < 2 else "Joint continuous reports")
 
     @property
     def thresholds(self) -> np.ndarray:
@@ -49,20 +48,10 @@ class Objective:
     def scores(
         self, points: np.ndarray, cases: Cases, levels: np.ndarray | int
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each case's log probability (points, cases) and its gradient (points, slots, cases).
-
-        The compiled code differentiates the integral. The short way from the point to the parameters is
-        differentiated here, by an imaginary step, so that fixing or tying one needs no new compilation.
-        """
+        """Each case's log probability (points, cases) and its gradient (points, slots, cases)."""
         count = points.shape[1]
-        steps = np.eye(max(count, 1), count)[:, None] * (IMAGINARY_STEP * 1j)
-        stepped = self.binding.table(self.binding.space.to_values(points + steps))
-        table = {name: value[0].real for name, value in stepped.items()}
-        chain = [
-            (row, slot, value[slot].imag / IMAGINARY_STEP)
-            for row, value in enumerate(stepped.values())
-            for slot in np.flatnonzero(value.imag.any(axis=(1, 2)))
-        ]
+        table, rates = self.binding.table_and_rates(points)
+        chain = [(row, slot, rate) for row, name in enumerate(table) for slot, rate in rates[name].items()]
         logs = np.empty((len(points), len(cases.weights)))
         gradients = np.zeros((len(points), count, len(cases.weights)))
         for group, level, where in cases.batches(levels):
@@ -108,9 +97,7 @@ class Objective:
             return f'{self.binding.trials.place(self.origins.trials[index])}, "{self.origins.columns[index]}"'
         return None
 
-    def _require_motor_noise(self) -> None:
+    def _require_motor_noise(self, answers: str) -> None:
         for name, owner in self.binding.definitions.owners.items():
             if owner.startswith("motor_sd") and self.binding.definitions.settings[name] == 0:
-                raise InputError(
-                    f'Joint continuous reports have no density when "{name}" is 0. Raise it, or free it.'
-                )
+                raise InputError(f'{answers} have no density when "{name}" is 0. Raise it, or free it.')

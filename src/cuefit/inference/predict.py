@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from cuefit.inference.binding import Binding
-from cuefit.inference.evaluate import NO_POINT, chances, prepared
+from cuefit.inference.binding import NO_POINT, Binding
+from cuefit.inference.derived import derived_by_trial
+from cuefit.inference.evaluate import chances, prepared
 from cuefit.inference.form import blank_form
 from cuefit.likelihood.compiled import in_chunks
 from cuefit.likelihood.kernel import Layout
@@ -30,6 +31,7 @@ def predict(model: Model, design: Source, *, tasks: str | Sequence[str] = ()) ->
     the mean of P(one cause | measurements), and `p_same` the chance of answering "same", lapses included.
     `tasks` adds the chances of other answers, as `simulate` names them: `p_side_<cue>` of "right",
     `p_resp_<cue>_<level>` of each level, and `p_chose_test`, which a design with test stimuli always gets.
+    For an observer that learns, the rows are a sequence, and `state_<name>` is its state as each begins.
     """
     model = as_model(model)
     given = prepared(model, read_trials(design))
@@ -51,6 +53,9 @@ def predict(model: Model, design: Source, *, tasks: str | Sequence[str] = ()) ->
             found[f"p_{name}"] = chances(
                 model, form, trials.table, column, form.table[column].to_numpy() * answer, CHANCE_LEVEL
             )
+    if binding.history:
+        found |= binding.history.states(binding.parameters(NO_POINT[None]))
+    found |= derived_by_trial(binding, NO_POINT)
     return as_given(trials.table.assign(**found), design)
 
 

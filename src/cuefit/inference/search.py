@@ -72,6 +72,8 @@ def search(objective: Objective, effort: Effort) -> Summit:
 def _from_starts(objective: Objective, starts: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
     """Where each start ends, and how high. A sample of the answers tells the hills apart; all rank them."""
     sample = objective.cases.thinned(max(ROUGH_CASES, 50 * starts.shape[1]))
+    if objective.binding.history:  # its filter passes every trial anyway
+        sample = objective.cases
     scale = len(objective.cases.weights) / len(sample.weights)
     rough, _ = objective.climb(sample, USUAL_LEVEL - (scale > 1), starts, ROUGH_TOLERANCE * scale)
     if not np.isfinite(rough.values.max()):

@@ -1,14 +1,16 @@
 """A model meets an experiment: which signals there are, and so which parameters."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.model import Model
-from cuefit.observers import look_up
-from cuefit.observers.encoding import ENCODING
+from cuefit.observers import OBSERVERS, look_up
 from cuefit.parameters import Parameter, Signal
 from cuefit.tasks import TASKS
 from cuefit.tasks.task import LAPSE, MOTOR_SD, Setup
+from cuefit.trials.reaching import is_reaching
 from cuefit.trials.table import Trials, split_signals
 
 MOST_CUES = 4
@@ -19,9 +21,16 @@ def set_up(model: Model, trials: Trials) -> Setup:
     signals = tuple(Signal(*parts) for parts in split_signals(trials.signals).values())
     dimensions = tuple(dict.fromkeys(signal.dimension for signal in signals))
     logged = dimensions * model.log_scale if isinstance(model.log_scale, bool) else model.log_scale
-    setup = Setup(
-        model.name, *look_up(model.name), signals, model.reports == "joint", logged, model.judged_cue
-    )
+    observer, rule = look_up(model.name)
+    joint = model.reports == "joint" or observer.always_joint
+    setup = Setup(model.name, observer, rule, signals, joint, logged, model.judged_cue)
+    if observer.reaches and not is_reaching(trials.table):
+        raise InputError(
+            f'"{model.name}" models reaching. It needs the columns rotation and reach, and no cues.'
+        )
+    if is_reaching(trials.table) and not observer.reaches:
+        names = [name for name, each in OBSERVERS.items() if each.reaches]
+        raise InputError(f'"{model.name}" does not model reaching under a rotation. Use {quoted(names)}.')
     if len(setup.cues) > MOST_CUES or len(signals) > MOST_SIGNALS:
         raise InputError(
             f"A model takes up to {MOST_CUES} cues and {MOST_SIGNALS} stimulus columns, and there are"
@@ -34,20 +43,31 @@ def set_up(model: Model, trials: Trials) -> Setup:
     return setup
 
 
-def declared_parameters(setup: Setup) -> dict[str, Parameter]:
-    """Every parameter that the model could have, in the order in which results list them."""
+@contextmanager
+def refusal_by(setup: Setup) -> Iterator[None]:
     try:
-        own = setup.observer.declare(setup.signals)
+        yield
     except InputError as error:
         raise InputError(f'"{setup.name}" cannot model these trials: {error}.') from None
+
+
+def declared_parameters(setup: Setup) -> dict[str, Parameter]:
+    """Every parameter that the model could have, in the order in which results list them."""
+    with refusal_by(setup):
+        own = setup.observer.declare(setup.signals)
     of_tasks = dict.fromkeys(parameter for task in TASKS.values() for parameter in task.parameters)
     listed = [
         *(parameter for parameter in own if parameter.between_cues),
-        *(parameter for parameter in ENCODING if parameter.name != "rho" or len(setup.cues) == 2),
+        *(
+            parameter
+            for parameter in setup.observer.encoding
+            if parameter.name != "rho" or len(setup.cues) == 2
+        ),
         *(parameter for parameter in own if not parameter.between_cues),
         *(
             replace(parameter, fitted=setup.joint) if parameter == MOTOR_SD else parameter
             for parameter in of_tasks
+            if parameter.name not in [each.name for each in own]
         ),
         LAPSE,
     ]

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError
-from cuefit.inference.binding import Binding
-from cuefit.inference.evaluate import NO_POINT, prepared
+from cuefit.inference.binding import NO_POINT, Binding
+from cuefit.inference.evaluate import prepared
 from cuefit.inference.form import blank_form
+from cuefit.inference.history import ORDER
 from cuefit.inference.predict import by_layout
 from cuefit.likelihood.compiled import LARGE, in_chunks
 from cuefit.likelihood.percepts import draw
 from cuefit.model import Model, as_model
-from cuefit.parameters import Values
+from cuefit.observers import look_up
 from cuefit.tasks import questions
 from cuefit.tasks.task import Percepts, Task
 from cuefit.trials.designs import as_table, one_row_a_trial, without_answers
@@ -48,6 +49,9 @@ def simulate(
     given = prepared(model, read_trials(design, response_range=response_range, levels=levels))
     trials = one_row_a_trial(given, repeats)
     usual = "two-interval" if of_kind(trials.table, "test") else "estimate"
+    if repeats > 1 and ORDER in trials.table and look_up(model.name)[0].learns:
+        numbers = trials.table.groupby("participant").cumcount() + 1.0
+        trials = replace(trials, table=trials.table.assign(**{ORDER: numbers.to_numpy()}))
     table = without_answers(trials).table
     people = table.groupby("participant", sort=False).indices
     answers: dict[str, np.ndarray] = {}
@@ -61,7 +65,7 @@ def simulate(
 
 def _answers(model: Model, form: Trials, rng: np.random.Generator) -> dict[str, np.ndarray]:
     binding, asked = Binding.fixed(model, form), questions(form)
-    shared = _perceive(binding, rng) if binding.setup.joint else None
+    shared = _perceive(binding, rng) if binding.setup.joint or binding.history else None
     answers = {}
     for column, task in asked.items():
         meant = task.respond(binding.setup, form, column, shared or _perceive(binding, rng))
@@ -70,7 +74,7 @@ def _answers(model: Model, form: Trials, rng: np.random.Generator) -> dict[str, 
     # With no stated range and no reports to go by, guesses fall where the simulated reports do.
     blank = not form.response_range and all(form.table[c].nunique() == 1 for c in of_kind(asked, "resp"))
     scales = replace(form, table=form.table.assign(**answers)) if blank else form
-    lapse = binding.table(NO_POINT)["lapse"][binding.contexts[0]]
+    lapse = binding.by_trial().lapse
     for column, task in asked.items():
         slips = (rng.random(len(lapse)) < lapse) & ~np.isnan(answers[column])
         answers[column] = np.where(slips, _guesses(task, scales, column, rng), answers[column])
@@ -84,10 +88,10 @@ def _guesses(task: Task, trials: Trials, column: str, rng: np.random.Generator) 
 
 def _perceive(binding: Binding, rng: np.random.Generator) -> Percepts:
     signals, size = binding.setup.signals, len(binding.trials.table)
-    p = Values(
-        binding.definitions.neutral
-        | {name: value[binding.contexts[0]] for name, value in binding.table(NO_POINT).items()}
-    )
+    p = binding.by_trial()
+    if binding.history:
+        found = binding.history.simulate(binding.parameters(NO_POINT[None]), p.motor_sd, rng)
+        return Percepts(found[:-1], found[:-1], found[-1], p)
     reports, same = np.full((2, len(signals), size), np.nan), np.full((2, size), np.nan)
     for interval in range(len(binding.contexts)):
         for layout, rows, inputs in by_layout(binding, interval):

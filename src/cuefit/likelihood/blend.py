@@ -89,7 +89,8 @@ def log_blend(forms: Forms, rule: Rule, same: Value | None, level: Value) -> Val
             point = [*node[:last], t]
             weights = [form(point) for form in log_weights]
             for other in others:
-                chance *= _chance_given_percept(other, posterior(weights), point, sharpness)
+                blur = 0.0 if other.high is None else _variance(other.estimates[0]) / sharpness**2 / 4
+                chance *= _chance_given_percept(other, posterior(weights), point, blur)
             if same is not None:
                 chance *= chance_of_judgement(rule, weights, forms.common, same, sharpness)
         return chance
@@ -99,16 +100,41 @@ def log_blend(forms: Forms, rule: Rule, same: Value | None, level: Value) -> Val
     return reference + normal.floored_log(expectation(integrand, terms, last + placed, level))
 
 
+def log_folded(forms: Forms, rule: Rule, same: Value | None, level: Value) -> Value:
+    """For a percept that may pass a report several times, so that all the noise must go on nodes.
+
+    A little of that noise is moved into the report, which bridges the gaps between the nodes. That is exact
+    where the percept is linear, and the share shrinks as the nodes grow.
+    """
+
+    def integrand(terms: Any, node: Sequence[Value], sharpness: Value) -> Value:
+        reports, log_weights, same, moved = terms
+        point = [jnp.sqrt(1 - moved) * x for x in node]
+        weights = [form(point) for form in log_weights]
+        shares = posterior(weights)
+        chance = 1.0 if same is None else chance_of_judgement(rule, weights, forms.common, same, sharpness)
+        for report in reports:
+            blur = moved * dot(shares, list(map(_variance, report.estimates)))
+            chance *= _chance_given_percept(report, shares, point, blur)
+        return chance
+
+    terms = (forms.reports, forms.log_weights, same, 0.7 * jnp.exp2(-1.6 * level / forms.size))
+    return normal.floored_log(expectation(integrand, terms, forms.size, level))
+
+
+def _variance(estimate: Polynomial) -> Value:
+    slope = [value for monomial, value in estimate.terms.items() if monomial]
+    return dot(slope, slope)
+
+
 def _chance_given_percept(
-    report: Reported, shares: Sequence[Value], point: Sequence[Value], sharpness: Value
+    report: Reported, shares: Sequence[Value], point: Sequence[Value], blur: Value
 ) -> Value:
-    """Of a further report, whose percept is settled at each node."""
+    """Of a report whose percept is settled at each node. `blur` adds to the variance of its motor noise."""
     percept = dot(shares, [estimate(point) for estimate in report.estimates])
-    motor = 0 if report.motor_sd is None else report.motor_sd
+    scale = jax.lax.rsqrt(blur + (0 if report.motor_sd is None else report.motor_sd**2))
     if report.high is None:
-        return jnp.exp(normal.log_density((report.low - percept) / motor)) / motor
-    slope = [value for monomial, value in report.estimates[0].terms.items() if monomial]
-    scale = jax.lax.rsqrt(motor**2 + dot(slope, slope) / sharpness**2 / 4)
+        return jnp.exp(normal.log_density((report.low - percept) * scale)) * scale
     return normal.between((report.low - percept) * scale, (report.high - percept) * scale)
 
 

@@ -92,7 +92,9 @@ def arrange(
     for column in of_kind(trials.table, "rating"):
         raise InputError(f'No model scores ratings such as "{column}". Leave it out with --drop {column}.')
     if not asked:
-        raise InputError("There are no answers to score. They go in resp_<cue>, side, same or chose_test.")
+        raise InputError(
+            "There are no answers to score. They go in resp_<cue>, side, same, chose_test or reach."
+        )
     answers = {
         column: np.array(
             np.broadcast_arrays(*task.read(setup, trials, column), task.log_guess(trials, column)), float

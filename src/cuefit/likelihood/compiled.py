@@ -36,11 +36,19 @@ class _Program:
 
 
 @lru_cache(maxsize=256)
-def _program(function: Callable[..., Any], layout: Layout, chunk: int) -> _Program:
+def _program(function: Callable[..., Any], layout: Layout, size: int) -> _Program:
     return _Program(function, layout)
 
 
 _finding = Lock()
+
+
+def run_compiled(function: Callable[..., Any], layout: Layout, size: int, *arguments: Any) -> Any:
+    """`function(layout, *arguments)`. Calls with the same `size` must have arguments of the same shapes."""
+    with _finding:
+        program = _program(function, layout, size)
+    with jax.enable_x64(True), jax.default_device(jax.devices("cpu")[0]):
+        return program.compiled_for(*arguments)(*arguments)
 
 
 def in_chunks(
@@ -61,11 +69,7 @@ def in_chunks(
         line[:size].reshape(shape)[...] = row
     packed[:, size:] = packed[:, :1]
     chunks = np.ascontiguousarray(packed.reshape(len(rows), -1, chunk).swapaxes(0, 1))
-    with _finding:
-        program = _program(function, layout, chunk)
-    with jax.enable_x64(True), jax.default_device(jax.devices("cpu")[0]):
-        run = program.compiled_for(chunks[0], *shared)
-        outputs = [run(each, *shared) for each in chunks]
+    outputs = [run_compiled(function, layout, chunk, each, *shared) for each in chunks]
     return np.concatenate([np.stack([np.asarray(o) for o in part]) for part in outputs], axis=1)[
         :, :size
     ].reshape(-1, *shape)

@@ -7,8 +7,8 @@ import jax
 import jax.numpy as jnp
 
 from cuefit.likelihood.polynomial import Polynomial, dot, turned, variable
+from cuefit.observers.observer import Scene
 from cuefit.observers.rules import Rule, same_or_different
-from cuefit.observers.scene import Scene
 from cuefit.parameters import Value
 from cuefit.tasks.events import Report
 

@@ -6,15 +6,16 @@ from itertools import combinations
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from cuefit.likelihood import normal
-from cuefit.likelihood.blend import log_blend
+from cuefit.likelihood.blend import log_blend, log_folded
 from cuefit.likelihood.forms import forms
 from cuefit.likelihood.judgement import log_judgement
 from cuefit.likelihood.mixture import log_mixture
-from cuefit.observers.observer import log_weight
+from cuefit.observers.observer import Scene, log_weight
 from cuefit.observers.rules import RULES
-from cuefit.observers.scene import Scene, difference, scene
+from cuefit.observers.scene import difference
 from cuefit.parameters import Signal, Value, Values
 from cuefit.tasks.events import Judgement, Report
 from cuefit.tasks.task import Answer, Setup, Task
@@ -44,11 +45,19 @@ class Layout:
     def values(self, parameters: Sequence[Value]) -> Values:
         return Values({**dict(self.constants), **dict(zip(self.varying, parameters, strict=False))})
 
+    def any_values(self) -> Values:
+        """For questions about the observer's structure. No two are the same object."""
+        return self.values([np.float64(0.5) + 0 for _ in self.varying])
+
+    def asking(self, tasks: tuple[Task, ...]) -> "Layout":
+        return replace(self, tasks=tasks)
+
     def simplest(self) -> "Layout":
         """One cue usually leaves no choice to make, and then all the decision rules can share their code."""
-        if len(self.present) > 1 or len(self.tested) > 1 or any(task.judges for task in self.tasks):
+        setup, judged = self.setup, any(task.judges for task in self.tasks)
+        if len(self.present) > 1 or len(self.tested) > 1 or judged or setup.rule == RULES["averaging"]:
             return self
-        p, setup = self.values([0.5 + number / 1e6 for number in range(len(self.varying))]), self.setup
+        p = self.any_values()
         if any(
             len(setup.observer.accounts(p, setup.cues, [s], True)) > 1 for s in self.present + self.tested
         ):
@@ -57,7 +66,7 @@ class Layout:
 
     def scene(self, parameters: Sequence[Value], stimuli: Sequence[Value], merge: bool) -> Scene:
         def interval(parameters: Sequence[Value], stimuli: Mapping[Signal, Value]) -> Scene:
-            return scene(self.setup.observer, self.values(parameters), self.setup.cues, stimuli, merge)
+            return self.setup.observer.scene(self.values(parameters), self.setup.cues, stimuli, merge)
 
         standard = interval(parameters, dict(zip(self.present, stimuli, strict=False)))
         if not self.tested:
@@ -81,7 +90,7 @@ def log_probability(
     log_guesses = data[stimuli + fields :: fields + 1]
     p = layout.values(parameters)
     events = [
-        task.event(p, _target(layout, answer), answer)
+        task.event(p, target_of(layout, answer), answer)
         for task, answer in zip(layout.tasks, answers, strict=True)
     ]
     merge = not any(task.judges for task in layout.tasks)
@@ -100,7 +109,7 @@ def log_probability(
     return normal.log_total(cases, [1.0] * len(cases))
 
 
-def _target(layout: Layout, answer: Answer) -> dict[Signal, Value]:
+def target_of(layout: Layout, answer: Answer) -> dict[Signal, Value]:
     signals = layout.tested or layout.present
     if len(signals) == 1:
         return {signals[0]: 1.0}
@@ -117,5 +126,6 @@ def _log_integral(layout: Layout, trial: Scene, events: Sequence[Report | Judgem
     found, rule = forms(trial, reports), layout.setup.rule
     if not reports:
         return log_judgement(found, rule, same, level)
-    integrate = log_blend if rule.blends and len(found.log_weights) > 1 else log_mixture
-    return integrate(found, rule, same, level)
+    if rule.blends and len(found.log_weights) > 1:
+        return (log_folded if trial.folds else log_blend)(found, rule, same, level)
+    return log_mixture(found, rule, same, level)

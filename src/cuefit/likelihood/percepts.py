@@ -8,9 +8,8 @@ import jax.numpy as jnp
 from cuefit.likelihood.kernel import Layout
 from cuefit.likelihood.nodes import sum_over_nodes
 from cuefit.likelihood.polynomial import dot
-from cuefit.observers.observer import Beliefs
-from cuefit.observers.rules import posterior, same_or_different
-from cuefit.observers.scene import Scene
+from cuefit.observers.observer import Beliefs, Scene
+from cuefit.observers.rules import Rule, posterior, same_or_different
 from cuefit.parameters import Signal, Value
 
 HARD = 1e12  # with no gradient to keep, a decisive choice can be as sharp as it really is
@@ -50,19 +49,23 @@ def moments(layout: Layout, packed: Value, level: Value) -> list[Value]:
 def draw(layout: Layout, packed: Value) -> list[Value]:
     """Each percept, and whether it seemed one cause. `packed` ends with normal draws and a uniform one."""
     trial, (*noise, uniform) = _unpack(layout, packed)
-    beliefs, rule = trial.infer(noise), layout.setup.rule
+    beliefs = trial.infer(noise)
+    shares, same = drawn(layout.setup.rule, beliefs, uniform)
+    percepts = [
+        dot(shares, [estimates[signal] for estimates in beliefs.estimates]) for signal in layout.present
+    ]
+    return [*percepts, same + jnp.zeros_like(uniform)]
+
+
+def drawn(rule: Rule, beliefs: Beliefs, uniform: Value) -> tuple[list[Value], Value]:
+    """How much each hypothesis counts on one trial, and whether the answer is "same"."""
     shares = rule.shares(beliefs, HARD)
     if not rule.blends:
         passed = [0.0, *(1.0 * (uniform < total) for total in accumulate(shares[:-1])), 1.0]
         shares = [after - before for before, after in pairwise(passed)]
-    percepts = [
-        dot(shares, [estimates[signal] for estimates in beliefs.estimates]) for signal in layout.present
-    ]
     if rule.decisive:
-        same = jnp.greater(*same_or_different(beliefs.log_weights, beliefs.common))
-    else:
-        same = dot(shares, [float(common) for common in beliefs.common])
-    return [*percepts, same + jnp.zeros_like(uniform)]
+        return shares, jnp.greater(*same_or_different(beliefs.log_weights, beliefs.common))
+    return shares, dot(shares, [float(common) for common in beliefs.common])
 
 
 def _unpack(layout: Layout, packed: Value) -> tuple[Scene, list[Value]]:

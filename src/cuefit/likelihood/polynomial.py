@@ -12,7 +12,7 @@ from typing import TypeAlias
 import jax
 import jax.numpy as jnp
 
-from cuefit.parameters import Value
+from cuefit.parameters import Value, is_plain
 
 Monomial: TypeAlias = tuple[int, ...]  # the numbers of its variables, in order: (0, 0, 1) is v₀²·v₁
 
@@ -27,7 +27,7 @@ class Polynomial:
     def of(value: Value) -> "Polynomial":
         if isinstance(value, Polynomial):
             return value
-        return Polynomial({} if _is(value, 0) else {(): value})
+        return Polynomial({} if is_plain(value, 0) else {(): value})
 
     def coefficient(self, *variables: int) -> Value:
         return self.terms.get(variables, 0.0)
@@ -106,13 +106,11 @@ def _collect(terms: Iterable[tuple[Monomial, Value]]) -> Polynomial:
 
 
 # Plain zeros and ones are folded away here, since every operation that is traced must be compiled.
-def _is(value: Value, number: int) -> bool:
-    return isinstance(value, int | float) and value == number
-
-
 def _plus(a: Value, b: Value) -> Value:
-    return b if _is(a, 0) else a if _is(b, 0) else a + b
+    return b if is_plain(a, 0) else a if is_plain(b, 0) else a + b
 
 
 def _times(a: Value, b: Value) -> Value:
-    return 0.0 if _is(a, 0) or _is(b, 0) else b if _is(a, 1) else a if _is(b, 1) else a * b
+    return (
+        0.0 if is_plain(a, 0) or is_plain(b, 0) else b if is_plain(a, 1) else a if is_plain(b, 1) else a * b
+    )

@@ -1,10 +1,16 @@
 """From trials to percepts. Each observer is one file, and one line in `OBSERVERS`."""
 
 from cuefit.errors import InputError, unknown
+from cuefit.observers.aftereffect import Aftereffect, DisparityAftereffect
 from cuefit.observers.causal import Causal, Partitions
+from cuefit.observers.coupling import Coupling, RobustCoupling
 from cuefit.observers.fixed_criterion import DivergenceCriterion, DPrimeCriterion, FixedCriterion
 from cuefit.observers.fusion import Fusion
+from cuefit.observers.kalman import Kalman, TwoStateKalman
+from cuefit.observers.learned_coupling import LearnedCoupling
 from cuefit.observers.observer import Observer
+from cuefit.observers.remapping import ReliabilityRemapping, Remapping
+from cuefit.observers.robust_likelihood import RobustLikelihood
 from cuefit.observers.rules import RULES, Rule
 from cuefit.observers.segregation import Segregation
 from cuefit.observers.switching import Switching
@@ -18,6 +24,16 @@ OBSERVERS: dict[str, Observer] = {
     "fixed-criterion": FixedCriterion(),
     "fixed-criterion-dprime": DPrimeCriterion(),
     "fixed-criterion-kl": DivergenceCriterion(),
+    "coupling": Coupling(),
+    "robust-coupling": RobustCoupling(),
+    "robust-likelihood": RobustLikelihood(),
+    "kalman": Kalman(),
+    "kalman-two-state": TwoStateKalman(),
+    "remapping": Remapping(),
+    "remapping-ghahramani": ReliabilityRemapping(),
+    "aftereffect": Aftereffect(),
+    "aftereffect-disparity": DisparityAftereffect(),
+    "learned-coupling": LearnedCoupling(),
 }
 
 

@@ -38,6 +38,14 @@ class Noise(NamedTuple):
     sd: Mapping[str, Value]  # for each cue that is present
     rho: Value | None = None
 
+    def covariance(self) -> Value:
+        """Of two cues."""
+        first, second = self.sd.values()
+        return 0 if self.rho is None else self.rho * first * second
+
+    def variance_of_gap(self) -> Value:
+        return sum(sd**2 for sd in self.sd.values()) - 2 * self.covariance()
+
     def precision(self) -> dict[tuple[str, str], Value]:
         """The entries of the inverse covariance that are not zero."""
         if self.rho is None or len(self.sd) != 2:
@@ -59,9 +67,14 @@ def measure(p: Values, stimuli: Mapping[Signal, Value], draws: Sequence[Value]) 
             first_draw[signal.dimension] = draw
         elif (rho := unless_zero(own.get("rho"))) is not None:
             draw = rho * first_draw[signal.dimension] + jnp.sqrt(1 - rho**2) * draw
-        sd = own.get("sigma", cue) * (1 + own.get("weber", cue, 0) * abs(stimulus))
-        measurements[signal] = own.get("gain", cue, 1) * stimulus + own.get("shift", cue, 0) + sd * draw
+        mean = own.get("gain", cue, 1) * stimulus + own.get("shift", cue, 0)
+        measurements[signal] = mean + true_sd(p, signal, stimulus) * draw
     return measurements
+
+
+def true_sd(p: Values, signal: Signal, stimulus: Value) -> Value:
+    own = p.within(signal.dimension)
+    return own.get("sigma", signal.cue) * (1 + own.get("weber", signal.cue, 0) * abs(stimulus))
 
 
 def assumed_noise(p: Values, cues: Sequence[str]) -> Noise:

@@ -38,7 +38,7 @@ class FixedCriterion(Causal):
             return Segregation().inference(p, cues, present, merge)
         bayesian = super().inference(p, cues, present, merge)
         noise = assumed_noise(p, cues)
-        limit, scale = self.squared_limit(p, noise), 2 * _variance_of_gap(noise)
+        limit, scale = self.squared_limit(p, noise), 2 * noise.variance_of_gap()
 
         def infer(x: Mapping[Signal, Value]) -> Beliefs:
             first, second = (to_common_frame(p, signal.cue, x[signal]) for signal in present)
@@ -56,7 +56,7 @@ class DPrimeCriterion(FixedCriterion):
     )
 
     def squared_limit(self, p: Values, noise: Noise) -> Value:
-        return p.criterion**2 * _variance_of_gap(noise)
+        return p.criterion**2 * noise.variance_of_gap()
 
 
 class DivergenceCriterion(FixedCriterion):
@@ -71,8 +71,3 @@ class DivergenceCriterion(FixedCriterion):
         first, second = (jnp.square(sd) for sd in noise.sd.values())
         mismatch = (first / second + second / first - 2) / 4
         return 4 * (p.criterion - mismatch) / (1 / first + 1 / second)
-
-
-def _variance_of_gap(noise: Noise) -> Value:
-    first, second = noise.sd.values()
-    return first**2 + second**2 - 2 * (0 if noise.rho is None else noise.rho) * first * second

@@ -22,6 +22,7 @@ class Cause(NamedTuple):
     loadings: ByCue
     mean: Value
     sd: Value
+    is_noise: bool = False  # it disturbs the measurements, and is no part of what is perceived
 
 
 class Hypothesis(NamedTuple):
@@ -86,6 +87,7 @@ def explainer(causes: Sequence[Cause], noise: Noise) -> Explain:
         for i in reversed(range(len(causes))):
             move[i] -= sum(slope * move[j] for j, slope in regression[i].items())
         misfit = sum(surprise[cue] * pull[cue] for cue in noise.sd) - explained
-        return occam - misfit / 2, sources([c.mean + m for c, m in zip(causes, move, strict=True)])
+        found = [0 if c.is_noise else c.mean + m for c, m in zip(causes, move, strict=True)]
+        return occam - misfit / 2, sources(found)
 
     return explain

@@ -1,11 +1,13 @@
 """What an observer is: parameters and hypotheses, from which its inference follows."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import replace
+from math import inf
 from typing import ClassVar, NamedTuple, TypeAlias
 
 import jax.numpy as jnp
 
-from cuefit.observers.encoding import assumed_noise, to_common_frame, to_own_frame
+from cuefit.observers.encoding import ENCODING, assumed_noise, measure, to_common_frame, to_own_frame
 from cuefit.observers.hypotheses import Cause, Hypothesis, explainer, touching
 from cuefit.parameters import POSITION, SPREAD, Parameter, Signal, Value, Values
 
@@ -13,6 +15,7 @@ PRIOR_MEAN = Parameter(
     "prior_mean", POSITION, "centre of the prior over a cause", neutral=0, width="prior_sd"
 )
 PRIOR_SD = Parameter("prior_sd", SPREAD, "SD of the prior over a cause")
+FLAT_PRIOR_SD = replace(PRIOR_SD, neutral=inf, fitted=False)
 
 # The log weight of a hypothesis that is ruled out. It is finite, so that sums and slopes stay defined.
 RULED_OUT = -1e9
@@ -26,6 +29,14 @@ class Beliefs(NamedTuple):
     common: Sequence[bool]
 
 
+class Scene(NamedTuple):
+    """A trial as the tasks and the quadrature see it: standard normal noise in, beliefs out."""
+
+    sources: Sequence[Signal]  # the measurement that each source of noise disturbs
+    infer: Callable[[Sequence[Value]], Beliefs]
+    folds: bool = False
+
+
 Account: TypeAlias = tuple[Hypothesis, dict[str, list[Cause]]]
 Infer: TypeAlias = Callable[[Mapping[Signal, Value]], Beliefs]
 
@@ -34,10 +45,13 @@ class Observer:
     """Subclass this with `parameters` and `hypotheses`, and `register` it."""
 
     parameters: ClassVar[Sequence[Parameter]] = ()
+    encoding: ClassVar[Sequence[Parameter]] = ENCODING
     rules: ClassVar[Sequence[str]] = ("averaging", "selection", "matching")  # the first is the default
     judges_sameness: ClassVar[bool] = True
     one_percept: ClassVar[bool] = False  # whether all cues always seem to be in the same place
     learns: ClassVar[bool] = False  # whether one trial bears on the next, so that their order matters
+    always_joint: ClassVar[bool] = False  # whether a trial's answers must come from one measurement
+    reaches: ClassVar[bool] = False  # whether it models reaching, and not the perception of cues
 
     @property
     def summary(self) -> str:
@@ -50,6 +64,21 @@ class Observer:
     def declare(self, signals: Sequence[Signal]) -> Sequence[Parameter]:
         """The parameters for an experiment with these signals. Raise `InputError` to refuse it."""
         return self.parameters
+
+    def check(self, in_use: Collection[Parameter], cues: Sequence[str]) -> None:
+        """Raise `InputError` to refuse a model that has these of the parameters."""
+
+    def derived(self, p: Values, cues: Sequence[str]) -> dict[str, Value]:
+        """Quantities that follow from the parameters of one dimension, and that results should give."""
+        return {}
+
+    def folds(self, p: Values, present: Sequence[Signal]) -> bool:
+        """Whether the average of the estimates can fall as every one of them rises."""
+        return False
+
+    def scene(self, p: Values, cues: Sequence[str], stimuli: Mapping[Signal, Value], merge: bool) -> Scene:
+        infer, present = self.inference(p, cues, list(stimuli), merge), list(stimuli)
+        return Scene(present, lambda draws: infer(measure(p, stimuli, draws)), self.folds(p, present))
 
     def accounts(
         self, p: Values, cues: Sequence[str], present: Sequence[Signal], merge: bool

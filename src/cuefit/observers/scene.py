@@ -1,23 +1,9 @@
-"""A trial as the tasks and the quadrature see it: standard normal noise in, beliefs out."""
+"""Scenes that are made of others."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from cuefit.observers.encoding import measure
-from cuefit.observers.observer import Beliefs, Observer
-from cuefit.parameters import Signal, Value, Values
-
-
-class Scene(NamedTuple):
-    sources: Sequence[Signal]  # the measurement that each source of noise disturbs
-    infer: Callable[[Sequence[Value]], Beliefs]
-
-
-def scene(
-    observer: Observer, p: Values, cues: Sequence[str], stimuli: Mapping[Signal, Value], merge: bool
-) -> Scene:
-    infer = observer.inference(p, cues, list(stimuli), merge)
-    return Scene(list(stimuli), lambda draws: infer(measure(p, stimuli, draws)))
+from cuefit.observers.observer import Beliefs, Scene
+from cuefit.parameters import Value
 
 
 def difference(test: Scene, standard: Scene) -> Scene:
@@ -34,4 +20,4 @@ def difference(test: Scene, standard: Scene) -> Scene:
             [a and b for a in first.common for b in second.common],
         )
 
-    return Scene([*test.sources, *standard.sources], infer)
+    return Scene([*test.sources, *standard.sources], infer, test.folds or standard.folds)

@@ -87,7 +87,7 @@ def checked(trials: Trials, models: Sequence[Model], priors: Mapping[str, str]) 
     bindings = [Binding(model, trials, fitting=True) for model in models]
     for binding in bindings:
         binding.definitions.refuse_misspellings()
-        used |= binding.definitions.used_columns
+        used |= binding.used_columns
     check_priors(priors, bindings)
     unused = [name for name in of_kind(trials.table, "condition") if name not in used]
     return replace(trials, table=trials.table.drop(columns=unused)) if unused else trials

@@ -2,7 +2,7 @@
 
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.trials.limits import check_limit
-from cuefit.trials.names import kind_of, of_kind, subject_of, tidy
+from cuefit.trials.names import ROTATION, kind_of, of_kind, subject_of, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import RawTable, shorten
 from cuefit.trials.spelling import is_blank, is_number
@@ -28,7 +28,8 @@ def require_stimuli(raw: RawTable, options: ReadOptions) -> None:
                 f'{raw.file} has no column "{source}". The new name comes first: '
                 f"--column {source}={raw.labels[raw.find(target)]}."
             )
-    if not of_kind([*map(tidy, labels), *options.columns], "stim"):
+    names = [*map(tidy, labels), *options.columns]
+    if not of_kind(names, "stim") and ROTATION not in names:
         listed = quoted(map(shorten, labels[:40])) + (", …" if len(labels) > 40 else "")
         raise InputError(
             f"{raw.file} has no stimulus column that cuefit knows. Its columns are {listed or 'none'}. "
@@ -61,7 +62,7 @@ def rename_columns(raw: RawTable, options: ReadOptions) -> None:
     names = sorted(chosen, key=lambda name: order[chosen[name]])
     raw.cells = raw.cells[[chosen[name] for name in names]].set_axis(names, axis="columns")
     raw.labels = {name: raw.labels[chosen[name]] for name in names}
-    if not signals_of(raw.cells):
+    if not signals_of(raw.cells) and ROTATION not in raw.labels:
         raise InputError(f"{raw.file}: the options leave no stimulus column. Check --column and --drop.")
     check_limit(raw.file, len(signals_of(raw.cells)), "stimulus columns")
 

@@ -11,6 +11,7 @@ import pandas as pd
 from cuefit.errors import InputError
 from cuefit.trials.limits import check_limit
 from cuefit.trials.names import ANSWERS, of_kind, tidy
+from cuefit.trials.reaching import as_written
 from cuefit.trials.table import Trials
 
 
@@ -49,7 +50,7 @@ def for_group(trials: Trials, size: int) -> Trials:
 def as_table(table: pd.DataFrame, design: object) -> pd.DataFrame:
     """A plain table, without the participant that reading made up for a DataFrame that had none."""
     made_up = isinstance(design, pd.DataFrame) and "participant" not in map(tidy, design.columns)
-    return table.drop(columns=["participant"] * made_up).reset_index(drop=True)
+    return as_written(table).drop(columns=["participant"] * made_up).reset_index(drop=True)
 
 
 def as_given(table: pd.DataFrame, design: object) -> pd.DataFrame:

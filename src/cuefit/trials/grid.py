@@ -9,7 +9,7 @@ import numpy as np
 
 from cuefit.errors import InputError
 from cuefit.trials.limits import LIMITS
-from cuefit.trials.names import kind_of, of_kind, tidy
+from cuefit.trials.names import ROTATION, kind_of, of_kind, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import plural
 from cuefit.trials.spelling import TYPED, is_blank, is_number
@@ -47,11 +47,13 @@ def find_header(head: list[Row], options: ReadOptions) -> Header:
     def merit(row: Row) -> tuple[bool, int, bool, int]:
         # A cell with a separator in it is a line that was split at the wrong character.
         whole = {tidy(cell) for cell in row if not re.search(r"[,;|\t]", cell)}
-        known = {name for name in whole if kind_of(name) != "condition"} | wanted & set(map(tidy, row))
+        known = {
+            name for name in whole if kind_of(name) != "condition" or name in (ROTATION, "reach")
+        } | wanted & set(map(tidy, row))
         if not known and _holds_values(row, options):
             return False, 0, True, width
         # A trial's cells may look like names too ("same", "stim_3.png"), but they stand among numbers.
-        names_stimuli = bool(of_kind(known, "stim") or known & wanted) and not _numbers_in(row)
+        names_stimuli = bool(of_kind(known, "stim") or known & {*wanted, ROTATION}) and not _numbers_in(row)
         return names_stimuli, len(known), not _is_comment(row), min(sum(map(bool, row)), width)
 
     merits = [merit(row[: LIMITS["columns"]]) for row in head]

@@ -12,6 +12,7 @@ from cuefit.errors import InputError, plain_validation, quoted, unknown
 from cuefit.trials.columns import match_answers, rename_columns, require_stimuli
 from cuefit.trials.files import list_files, participant_names, read_file
 from cuefit.trials.filters import drop_summary_rows, filter_rows
+from cuefit.trials.frames import NAME as FRAME
 from cuefit.trials.frames import read_frame
 from cuefit.trials.join import join_files
 from cuefit.trials.layouts import expand_counts, split_tasks
@@ -20,6 +21,7 @@ from cuefit.trials.limits import check_limit
 from cuefit.trials.names import of_kind
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import RawTable
+from cuefit.trials.reaching import read_reaching
 from cuefit.trials.table import Trials, split_signals
 from cuefit.trials.values import convert
 
@@ -83,6 +85,8 @@ def _understand(raw: RawTable, participant: str, options: ReadOptions) -> RawTab
     if "participant" not in raw.labels:
         raw.put("participant", participant, "participant")
 
+    reaching = read_reaching(raw, options, from_file=raw.file != FRAME)
+
     # Stimuli come first: an instruction screen has none, and may have anything in its other cells.
     stimuli = of_kind(raw.labels, "stim")
     _convert(raw, stimuli, options)
@@ -90,7 +94,7 @@ def _understand(raw: RawTable, participant: str, options: ReadOptions) -> RawTab
     expand_counts(raw, options)
     split_tasks(raw, options)
     match_answers(raw)
-    _convert(raw, [name for name in raw.labels if name not in stimuli], options)
+    _convert(raw, [name for name in raw.labels if name not in stimuli + reaching], options)
     if "count" in raw.labels:
         raw.keep(raw.cells["count"].to_numpy() > 0, "rows with a count of 0")
     return raw

@@ -37,14 +37,32 @@ def convert(name: str, column: Column, options: ReadOptions) -> np.ndarray | pd.
         counts = whole_numbers(name, column, options)
         column.refuse(np.isnan(counts), "is not a number of trials", "Leave such rows out with --where.")
         return counts
-    numbers = column.numbers(_meanings(name, column, options))
+    numbers = numbers_in(name, column, options)
     if kind in ("stim", "test") and options.absent is not None:
         numbers[numbers == options.absent] = np.nan
     return numbers
 
 
+def numbers_in(name: str, column: Column, options: ReadOptions) -> np.ndarray:
+    return column.numbers(_meanings(name, column, options))
+
+
+def yes_or_no(name: str, column: Column, options: ReadOptions) -> np.ndarray:
+    """For a column that says what a trial was like, and so cannot be empty."""
+    numbers, is_word = column.parse(
+        dict[float | str, float](_YES_NO) | dict(_meanings(name, column, options))
+    )
+    column.refuse(
+        is_word | ~np.isin(numbers, (0, 1)),
+        "is not yes or no (1 or 0)",
+        'Give the mapping, as in --values "{column}:CODE=1,CODE=0". If the column means something else,'
+        ' rename it with --column NAME="{column}".',
+    )
+    return numbers
+
+
 def whole_numbers(name: str, column: Column, options: ReadOptions) -> np.ndarray:
-    counts = column.numbers(_meanings(name, column, options))
+    counts = numbers_in(name, column, options)
     column.refuse(
         (counts < 0) | (counts % 1 > 0) | (counts > LARGEST_COUNT),
         f"is not a number of trials: a whole number from 0 to {LARGEST_COUNT:,}",

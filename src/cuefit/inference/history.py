@@ -1,0 +1,204 @@
+"""A learner's trials as a sequence: their order, and what each one's past says of it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import jax
+import numpy as np
+import pandas as pd
+
+from cuefit.errors import InputError
+from cuefit.inference.conditions import Conditions
+from cuefit.likelihood.compiled import run_compiled
+from cuefit.likelihood.filter import filled, track
+from cuefit.likelihood.kernel import Layout
+from cuefit.likelihood.sequence import Trial, act, learner_of, patterns
+from cuefit.parameters import Value
+from cuefit.tasks import questions
+from cuefit.tasks.task import Answer
+from cuefit.trials.names import of_kind, tidy
+
+Table: TypeAlias = dict[str, np.ndarray]  # (points, contexts) for each name
+Rates: TypeAlias = dict[str, dict[int, np.ndarray]]  # its slope for each slot that bears on it
+
+# Compiled code takes a fixed number of trials and of lanes, so one compilation serves data of any size.
+# A lane is one point with one slot's slope.
+STRETCH, LANES = 256, 16
+FEW_CONTEXTS = 16
+FILTER_LEVEL, OPEN_LEVEL = 1, 5  # of the nodes within a step, with answers to fit and without
+ORDER = "trial"
+
+
+class History:
+    """Without `listens`, answers say nothing of the state, which is what predictions need."""
+
+    def __init__(
+        self, layout: Layout, conditions: Conditions, contexts: np.ndarray, reset: str | None, listens: bool
+    ) -> None:
+        self.layout, self.trials, self.setup, self.listens = layout, conditions.trials, layout.setup, listens
+        table = self.trials.table
+        people = pd.factorize(table["participant"])[0]
+        self.order = np.argsort(people, kind="stable")
+        self._refuse_what_has_no_order()
+        runs = pd.factorize(conditions.column(reset))[0] if reset else np.zeros(len(table))
+        for position in np.flatnonzero(runs < 0):
+            raise InputError(
+                f'{self.trials.place(position)}, column "{reset}": it is empty, and reset names it.'
+            )
+        fresh = np.asarray(np.diff([people[self.order], runs[self.order]], prepend=-1).any(axis=0))
+        self._check_numbering(fresh)
+
+        stimuli = self.setup.stimuli(self.trials)
+        shown = np.array(
+            [[s in pattern for s in self.setup.signals] for pattern in patterns(self.setup.signals)]
+        )
+        pattern = (shown[..., None] == ~np.isnan(stimuli)).all(axis=1).argmax(axis=0)
+        inputs = learner_of(layout).inputs(table)
+        self.used_columns = {ORDER, tidy(reset or ""), *inputs} & set(table.columns)
+        self._trials = Trial(
+            contexts, fresh[np.argsort(self.order)], pattern, list(np.nan_to_num(stimuli)), inputs, None
+        )
+        self._few_contexts = contexts.max() < FEW_CONTEXTS
+
+    def forecast(self, table: Table, rates: Rates) -> tuple[Table, Rates]:
+        """The values of the learner's forecast on each trial, and their slopes."""
+        slots = sorted({slot for by_slot in rates.values() for slot in by_slot})
+        points, contexts = table["lapse"].shape
+        lanes = np.zeros((contexts, 2, len(table), max(len(slots), 1), points))
+        for row, (name, value) in enumerate(table.items()):
+            lanes[:, 0, row] = value.T[:, None]
+            for slot, rate in rates.get(name, {}).items():
+                lanes[:, 1, row, slots.index(slot)] = rate.T
+        (values, *_), (slopes, *_) = self._track(lanes.reshape(*lanes.shape[:3], -1), 1)
+        return (
+            {name: value[:points] for name, value in values.items()},
+            {
+                name: dict(zip(slots, x.reshape(-1, points, x.shape[1]), strict=False))
+                for name, x in slopes.items()
+            },
+        )
+
+    def states(self, table: Table) -> dict[str, np.ndarray]:
+        """The mean and SD of each state as each trial begins, at the first point of `table`."""
+        values = np.array([value[0] for value in table.values()]).T
+        (_, means, variances), _ = self._track(np.stack([values, 0 * values], axis=1)[..., None], 3)
+        found: dict[str, np.ndarray] = {}
+        for name in self.state_names:
+            found |= {
+                f"state_{name}": means[name][0],
+                f"state_{name}_sd": np.sqrt(variances[name][0].clip(0)),
+            }
+        return found
+
+    def simulate(self, table: Table, motor_sd: Value, rng: np.random.Generator) -> np.ndarray:
+        """Each signal's percept with motor noise, and then whether they seemed one: (signals + 1, trials)."""
+        size = len(self.setup.signals), len(self.order)
+        noise = (
+            list(rng.standard_normal(size)),
+            list(motor_sd * rng.standard_normal(size)),
+            rng.random(size[1]),
+        )
+        values = np.array([value[0] for value in table.values()]).T
+        start = [np.zeros(())] * len(self.state_names)
+        found = self._scan(act, self.layout, start, values, self._stretches(noise))
+        return np.array([self._by_trial(parts) for parts in zip(*found, strict=True)])
+
+    def _track(self, lanes: np.ndarray, wanted: int) -> Any:
+        """The first `wanted` outputs of the filter and their slopes, each with shape (lanes, trials)."""
+        layout, stretches = self._answered
+        start, count = (filled(len(self.state_names), np.zeros(LANES)),) * 2, lanes.shape[-1]
+        level = np.int32(FILTER_LEVEL if layout.tasks else OPEN_LEVEL)
+        padded = lanes[..., np.arange(-(-count // LANES) * LANES) % count]
+        outputs = [
+            (values[:wanted], slopes[:wanted])
+            for first in range(0, count, LANES)
+            for values, slopes in self._scan(
+                track, layout, start, padded[..., first : first + LANES], stretches, level
+            )
+        ]
+
+        def joined(*parts: np.ndarray) -> np.ndarray:
+            each = len(stretches)
+            return np.concatenate(
+                [self._by_trial(parts[i : i + each]).T for i in range(0, len(parts), each)]
+            )[:count]
+
+        return jax.tree.map(joined, *outputs)
+
+    def _scan(
+        self,
+        function: Callable[..., Any],
+        layout: Layout,
+        state: Any,
+        table: np.ndarray,
+        stretches: Sequence[Trial],
+        *shared: Any,
+    ) -> list[Any]:
+        outputs, few = [], table[np.arange(FEW_CONTEXTS) % len(table)]
+        for stretch in stretches:
+            rows = few if self._few_contexts else table[stretch.context]
+            trials = stretch if self._few_contexts else stretch._replace(context=np.arange(STRETCH))
+            state, output = run_compiled(function, layout, len(rows), state, rows, trials, *shared)
+            outputs.append(output)
+        return outputs
+
+    def _by_trial(self, parts: Sequence[np.ndarray]) -> np.ndarray:
+        in_order = np.concatenate(parts)
+        return in_order[self._places]
+
+    @cached_property
+    def _places(self) -> np.ndarray | slice:
+        """Where each trial comes in the sequence."""
+        in_place = (np.diff(self.order) > 0).all()
+        return slice(len(self.order)) if in_place else np.argsort(self.order)
+
+    def _stretches(self, extra: Any) -> list[Trial]:
+        padded = np.resize(self.order, (-(-len(self.order) // STRETCH), STRETCH))
+        trials = self._trials._replace(extra=extra)
+        return [jax.tree.map(lambda column, rows=rows: column[rows], trials) for rows in padded]
+
+    @cached_property
+    def _answered(self) -> tuple[Layout, list[Trial]]:
+        """Judgements come first, while the filter's moments are still those of the whole trial."""
+        asked: Mapping[str, Any] = questions(self.trials) if self.listens else {}
+        judgements = [column for column in asked if column in of_kind(asked, "same")][:1]
+        columns = [*judgements, *(column for column in asked if not asked[column].judges)]
+        answers = []
+        for column in columns:
+            given, task = self.trials.table[column].notna().to_numpy(), asked[column]
+            fields = [np.where(given, field, 0.0) for field in task.read(self.setup, self.trials, column)]
+            answers.append((given, Answer(*fields), given * task.log_guess(self.trials, column)))
+        return self.layout.asking(tuple(asked[column] for column in columns)), self._stretches(answers)
+
+    @cached_property
+    def state_names(self) -> list[str]:
+        return list(learner_of(self.layout).initial(self.layout.any_values(), self.setup.cues))
+
+    def _refuse_what_has_no_order(self) -> None:
+        learns = f'"{self.setup.name}" learns from trial to trial'
+        for position in np.flatnonzero(self.trials.counts != 1):
+            raise InputError(
+                f"{self.trials.place(position)}: {learns}, so it needs a row for each, not counts."
+            )
+        if of_kind(self.trials.table, "test"):
+            raise InputError(
+                f"{learns}, and cannot tell which of two intervals came first. Use another task."
+            )
+
+    def _check_numbering(self, fresh: np.ndarray) -> None:
+        table = self.trials.table
+        if ORDER not in table or not pd.api.types.is_numeric_dtype(table[ORDER]):
+            return
+        numbers = table[ORDER].to_numpy(float)[self.order]
+        known = np.flatnonzero(~np.isnan(numbers))
+        same_run = np.diff(np.cumsum(fresh)[known]) == 0
+        for index in np.flatnonzero((np.diff(numbers[known]) <= 0) & same_run):
+            before, after = numbers[known[index : index + 2]]
+            fault = f"{after:g} comes twice" if before == after else f"{after:g} comes after {before:g}"
+            raise InputError(
+                f'{self.trials.place(self.order[known[index + 1]])}, column "{ORDER}": {fault}, and'
+                f' "{self.setup.name}" learns from the rows in order. Put them in the order run. If the'
+                " numbers begin again with each session, name its column with --reset to begin learning"
+                f" afresh, or add --drop {ORDER} to carry on."
+            )

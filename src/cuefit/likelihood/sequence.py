@@ -1,0 +1,82 @@
+"""A learner's trials, one after another: the loop that filtering and simulation share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import combinations
+from typing import Any, NamedTuple, cast
+
+import jax
+import jax.numpy as jnp
+from jax.experimental.xla_metadata import set_xla_metadata
+
+from cuefit.likelihood.kernel import Layout
+from cuefit.likelihood.percepts import drawn
+from cuefit.likelihood.polynomial import dot
+from cuefit.observers.learner import Learner
+from cuefit.parameters import Signal, Value, Values
+
+
+class Trial(NamedTuple):
+    context: Value  # which row of the table of parameters it takes
+    fresh: Value  # whether the state is reset before it
+    pattern: Value  # which of `patterns` it shows
+    stimuli: Sequence[Value]
+    inputs: Mapping[str, Value]
+    extra: Any  # its answers, or its random numbers
+
+
+def learner_of(layout: Layout) -> Learner:
+    return cast(Learner, layout.setup.observer)
+
+
+def patterns(signals: Sequence[Signal]) -> list[tuple[Signal, ...]]:
+    return [shown for size in range(len(signals)) for shown in combinations(signals, size + 1)]
+
+
+def values_on(layout: Layout, parameters: Sequence[Value], trial: Trial) -> Values:
+    return Values({**layout.values(parameters).named, **trial.inputs})
+
+
+def with_stimuli(layout: Layout, trial: Trial, function: Callable[[dict[Signal, Value]], Any]) -> Any:
+    """`function` of the stimuli that the trial shows."""
+    stimuli = dict(zip(layout.present, trial.stimuli, strict=True))
+    branches = [
+        lambda shown=shown: function({s: stimuli[s] for s in shown}) for shown in patterns(layout.present)
+    ]
+    return branches[0]() if len(branches) == 1 else jax.lax.switch(trial.pattern, branches)
+
+
+def scan(step: Callable[[Any, Trial], Any], state: Any, trials: Trial) -> Any:
+    """`lax.scan`, marked for XLA to compile as one kernel. Otherwise each small operation is dispatched."""
+    (first, *rest), tree = jax.tree.flatten(jax.jit(partial(jax.lax.scan, step))(state, trials))
+    marked = set_xla_metadata(first, xla_cpu_small_call="true", inlineable="false")
+    return jax.tree.unflatten(tree, [marked, *rest])
+
+
+def act(layout: Layout, before: Sequence[Value], table: Value, trials: Trial) -> Any:
+    """Simulate. Each trial's `extra` is its sensory draws, its motor noise and a uniform draw.
+
+    Returns the last state and, for each trial, the percepts with motor noise and whether they seemed one.
+    """
+    learner, cues = learner_of(layout), layout.setup.cues
+
+    def one(before: Sequence[Value], trial: Trial) -> Any:
+        p, (draws, slips, uniform) = values_on(layout, list(table[trial.context]), trial), trial.extra
+        start = learner.initial(p, cues)
+        state = {name: jnp.where(trial.fresh, start[name], x) for name, x in zip(start, before, strict=True)}
+
+        def experience(stimuli: dict[Signal, Value]) -> list[Value]:
+            step = learner.step(p, cues, state, stimuli, draws[: len(stimuli)])
+            shares, same = drawn(layout.setup.rule, step.beliefs, uniform)
+            after = [dot(shares, [each[name] for each in step.states]) for name in state]
+            percepts = [
+                dot(shares, [e.get(s, jnp.nan) for e in step.beliefs.estimates]) for s in layout.present
+            ]
+            return [jnp.zeros_like(uniform) + value for value in (*after, *percepts, same)]
+
+        found, seen = with_stimuli(layout, trial, experience), learner.per_motor_error(p)
+        after = [x + seen.get(name, 0.0) * slips[0] for name, x in zip(state, found, strict=False)]
+        reports = [percept + slip for percept, slip in zip(found[len(state) : -1], slips, strict=True)]
+        return after, [*reports, found[-1]]
+
+    return scan(one, before, trials)

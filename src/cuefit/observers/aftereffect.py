@@ -1,0 +1,90 @@
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import jax.numpy as jnp
+
+from cuefit.observers.causal import Causal
+from cuefit.observers.encoding import measure, true_sd
+from cuefit.observers.kalman import RETAINED
+from cuefit.observers.learner import Forecast, Learner, Outlook, State, Step
+from cuefit.observers.observer import Observer, Scene
+from cuefit.parameters import RATE, Parameter, Signal, Value, Values
+
+SHIFT_RATE = Parameter("rate", RATE, "share of a trial's pull that stays as a shift", between_cues=True)
+
+
+class ShiftedCausal(Causal, Forecast):
+    """Causal inference on one trial. What is not known of a learned shift widens the cue's true noise."""
+
+    reads_parameters = True
+
+    def values(self, outlook: Outlook, signals: Sequence[Signal]) -> dict[str, Value]:
+        means = {f"mean of {name}": value for name, value in outlook.state_means.items()}
+        return means | {f"variance of {name}": value for name, value in outlook.state_variances.items()}
+
+    def scene(self, p: Values, cues: Sequence[str], stimuli: Mapping[Signal, Value], merge: bool) -> Scene:
+        infer = self.inference(p, cues, list(stimuli), merge)
+        means, variances = (
+            {s: p.named[f"{x} of shift_{s.cue}"] for s in stimuli} for x in ("mean", "variance")
+        )
+        widening = [
+            jnp.sqrt(1 + variances[s] / true_sd(p, s, stimulus) ** 2) for s, stimulus in stimuli.items()
+        ]
+
+        def measured(draws: Sequence[Value]) -> dict[Signal, Value]:
+            wider = [factor * draw for factor, draw in zip(widening, draws, strict=True)]
+            return {signal: x + means[signal] for signal, x in measure(p, stimuli, wider).items()}
+
+        return Scene(list(stimuli), lambda draws: infer(measured(draws)))
+
+
+class Aftereffect(Learner):
+    """Causal inference that shifts each cue toward its percept, for the effect in Samad (2016), chapter 4."""
+
+    parameters = (
+        *Causal.parameters,
+        SHIFT_RATE,
+        replace(SHIFT_RATE, about="the cue's own rate", per="cue", fitted=False),
+        RETAINED,
+    )
+    rules = Observer.rules
+    judges_sameness = True
+    always_joint = False
+    forecast = ShiftedCausal()
+
+    def pull(self, signal: Signal, x: Mapping[Signal, Value], percepts: Mapping[Signal, Value]) -> Value:
+        return percepts[signal] - x[signal]
+
+    def initial(self, p: Values, cues: Sequence[str]) -> State:
+        return {f"shift_{cue}": 0.0 for cue in cues}
+
+    def step(
+        self,
+        p: Values,
+        cues: Sequence[str],
+        state: State,
+        stimuli: Mapping[Signal, Value],
+        draws: Sequence[Value],
+    ) -> Step:
+        x = {
+            signal: value + state[f"shift_{signal.cue}"]
+            for signal, value in measure(p, stimuli, draws).items()
+        }
+        beliefs = Causal().inference(p, cues, list(x), len(x) == 1)(x)
+
+        def after(percepts: Mapping[Signal, Value]) -> State:
+            shifts = {name: p.retention * shift for name, shift in state.items()}
+            for signal in x if len(x) == 2 else ():
+                shifts[f"shift_{signal.cue}"] += p.get("rate", signal.cue, p.rate) * self.pull(
+                    signal, x, percepts
+                )
+            return shifts
+
+        return Step(beliefs, [after(percepts) for percepts in beliefs.estimates])
+
+
+class DisparityAftereffect(Aftereffect):
+    """The same, but each cue shifts toward the other's measurement, whether or not they were fused."""
+
+    def pull(self, signal: Signal, x: Mapping[Signal, Value], percepts: Mapping[Signal, Value]) -> Value:
+        return sum(x.values()) - 2 * x[signal]

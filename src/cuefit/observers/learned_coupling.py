@@ -1,0 +1,46 @@
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import jax.numpy as jnp
+
+from cuefit.observers.coupling import COUPLING_SD, Coupling, strength
+from cuefit.observers.encoding import measure
+from cuefit.observers.learner import Learner, State, Step
+from cuefit.observers.observer import FLAT_PRIOR_SD, PRIOR_MEAN
+from cuefit.parameters import NOISE, RATE, Parameter, Signal, Value, Values
+
+LOG_WIDTH = "log_coupling_sd"
+
+
+class LearnedCoupling(Learner):
+    """Partial fusion whose width follows the discrepancies that were met (after Ernst 2007)."""
+
+    parameters = (
+        replace(COUPLING_SD, kind=NOISE, about="the width of the coupling before any learning", unused=0.5),
+        Parameter("rate", RATE, "weight of the last trial in the width"),
+        PRIOR_MEAN,
+        FLAT_PRIOR_SD,
+    )
+
+    def initial(self, p: Values, cues: Sequence[str]) -> State:
+        return {LOG_WIDTH: jnp.log(p.coupling_sd)}
+
+    def step(
+        self,
+        p: Values,
+        cues: Sequence[str],
+        state: State,
+        stimuli: Mapping[Signal, Value],
+        draws: Sequence[Value],
+    ) -> Step:
+        """One step of online EM: the variance moves toward the posterior mean of the squared gap."""
+        width = jnp.exp(state[LOG_WIDTH])
+        now = Values({**p.named, "coupling_sd": width})
+        (percepts,) = (
+            Coupling().inference(now, cues, list(stimuli), True)(measure(p, stimuli, draws)).estimates
+        )
+        if len(percepts) == 1:
+            return Step.certain(percepts, state)
+        first, second = percepts.values()
+        squared_gap = (first - second) ** 2 + strength(p, cues, width) * width**2
+        return Step.certain(percepts, {LOG_WIDTH: jnp.log(width**2 + p.rate * (squared_gap - width**2)) / 2})
