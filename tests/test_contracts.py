@@ -9,7 +9,7 @@ import cuefit as cf
 from cuefit.inference.binding import Binding
 from cuefit.inference.evaluate import chances
 from cuefit.inference.objective import Objective
-from cuefit.observers import look_up, model_names
+from cuefit.observers import OBSERVERS, look_up
 from cuefit.tasks import TASKS, questions
 
 LEVELS = [-12, -5, 0, 5, 12]
@@ -20,19 +20,35 @@ DESIGN = pd.DataFrame(
 NOISE = {"sigma_visual": 2.5, "sigma_auditory": 4, "prior_mean": 1, "prior_sd": 12, "lapse": 0.04}
 
 
-@pytest.fixture(scope="module", params=[(m, t) for m in model_names() for t in TASKS], ids="/".join)
+NEEDED = {
+    "robust-likelihood": {"outlier_sd_visual": cf.Free()},
+    "robust-coupling": {"prior_mean": 1, "prior_sd": 12},  # sides alone cannot tell these from the coupling
+}
+EVERY_RULE_WITH_EVERY_TASK = ("causal", "partitions")
+
+
+def pairings():
+    """Other observers take their rules in turn. Those that learn have contracts in test_learning.py."""
+    for name, observer in OBSERVERS.items():
+        for number, task in enumerate([] if observer.learns else TASKS):
+            turn = observer.rules[number % len(observer.rules)]
+            for rule in observer.rules if name in EVERY_RULE_WITH_EVERY_TASK else [turn]:
+                yield f"{name}-{rule}", task
+
+
+@pytest.fixture(scope="module", params=list(pairings()), ids="/".join)
 def pairing(request):
-    """A model with true values, and a way to have it answer a design."""
+    """A model with true values, the same to be fitted, and a way to have it answer a design."""
     name, task = request.param
+    free = cf.Model(name, NEEDED.get(name.rpartition("-")[0]), judged_cue="auditory")
     if TASKS[task].judges and not look_up(name)[0].judges_sameness:
         with pytest.raises(cf.InputError, match=f'"{name}".*"same"'):
             cf.fit(name, DESIGN.assign(same=1))
         pytest.skip("the pairing is refused by name")
-    space = Binding(cf.Model(name), cf.read_trials(DESIGN), fitting=True).space
+    space = Binding(free, cf.read_trials(DESIGN), fitting=True).space
     usual = dict(zip((slot.name for slot in space.slots), space.to_values(space.starts(1)[0]), strict=True))
-    model = cf.Model(
-        name, {key: NOISE.get(key, value * 1.1) for key, value in usual.items()}, judged_cue="auditory"
-    )
+    truth = {key: NOISE.get(key, value * 1.1) for key, value in usual.items()}
+    model = free.replace(params={**free.params, **truth})
     options = {"levels": LEVELS} if task == "level" else {"response_range": (-40, 40)}
 
     def run(design, repeats):
@@ -42,11 +58,11 @@ def pairing(request):
             cf.simulate(model, design, 5, tasks=task, repeats=repeats, **options), **options
         )
 
-    return model, run
+    return model, free, run
 
 
 def test_probabilities_sum_to_one_and_agree_with_simulation(pairing):
-    model, run = pairing
+    model, _, run = pairing
     trials = run(row(stim_visual=-2, stim_auditory=4), 40_000)
     for column, task in questions(trials).items():
         answers, choices = trials.table[column].to_numpy(), np.array(task.choices(trials, column), float)
@@ -62,8 +78,8 @@ def test_probabilities_sum_to_one_and_agree_with_simulation(pairing):
 
 
 def test_gradients_agree_with_finite_differences(pairing):
-    model, run = pairing
-    objective = Objective(Binding(model.replace(params={}), run(DESIGN, 2), fitting=True))
+    _, free, run = pairing
+    objective = Objective(Binding(free, run(DESIGN, 2), fitting=True))
     point, cases = objective.binding.space.starts(2)[1], objective.cases
     steps = 1e-6 * np.eye(len(point))
     logs, slopes = objective.scores(np.concatenate([[point], point + steps, point - steps]), cases, 2)
@@ -73,9 +89,9 @@ def test_gradients_agree_with_finite_differences(pairing):
 
 def test_parameters_are_recovered(pairing):
     """Some tasks determine few parameters, so the truth must be within what the fit says that it knows."""
-    model, run = pairing
+    model, free, run = pairing
     trials = run(DESIGN, 60)
-    fit = cf.fit(model.replace(params={}), trials).record()
+    fit = cf.fit(free, trials).record()
     gain = fit.loglik - cf.loglik(model, trials)
     assert fit.diagnostics.converged
     assert -0.1 < gain < 12

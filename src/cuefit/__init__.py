@@ -9,10 +9,12 @@ if TYPE_CHECKING:
     from cuefit.inference.evaluate import loglik as loglik
     from cuefit.inference.predict import predict as predict
     from cuefit.inference.simulate import simulate as simulate
+    from cuefit.inference.states import states as states
     from cuefit.model import Free as Free
     from cuefit.model import Model as Model
     from cuefit.report.document import Report as Report
     from cuefit.results.comparison import compare as compare
+    from cuefit.results.changes import what_changed as what_changed
     from cuefit.results.fits import Fits as Fits
     from cuefit.results.load import load as load
     from cuefit.results.optimality import optimal_fusion as optimal_fusion
@@ -45,6 +47,8 @@ _HOMES = {
     "recover": "results.recover",
     "sample": "results.samples",
     "simulate": "inference.simulate",
+    "states": "inference.states",
+    "what_changed": "results.changes",
 }
 __all__ = list(_HOMES)
 

@@ -77,5 +77,10 @@ def write_csv(frame: pd.DataFrame, path: Path | TextIO) -> None:
     frame.assign(**{str(name): _as_text(cells) for name, cells in texts.items()}).to_csv(path, index=False)
 
 
+def save_table(table: pd.DataFrame, file: Path, overwrite: bool) -> None:
+    with staged_folder(file.parent, overwrite=overwrite, marker=file.name) as folder:
+        write_csv(table, folder / file.name)
+
+
 def _as_text(cells: pd.Series) -> pd.Series:
     return cells.astype("str").str.replace(FORMULA_START, "'", regex=True)

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cuefit.cli import compare, demo, describe, fit, models, optimality, recover, sample, simulate
+from cuefit.cli import changed, compare, demo, describe, fit, models, optimality, recover, sample, simulate
 from cuefit.errors import InputError
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ for command in (
     simulate.simulate,
     simulate.predict,
     optimality.optimality,
+    changed.changed,
     models.models,
     demo.demo,
 ):

@@ -27,7 +27,7 @@ def demo(
     from cuefit import Model, factorial, read_trials, simulate
     from cuefit.likelihood.compiled import keep_compilations
     from cuefit.model import DEFAULT_MODELS
-    from cuefit.output import check_folder, staged_folder, write_csv
+    from cuefit.output import check_folder, save_table
     from cuefit.results.store import RESULTS
 
     for name in (RESULTS, TRIALS):
@@ -43,6 +43,5 @@ def demo(
     print()
     table = pd.concat(tables, ignore_index=True)
     fit_and_save(list(map(Model, DEFAULT_MODELS)), read_trials(table), out, overwrite, figures=True)
-    with staged_folder(out, overwrite=overwrite, marker=TRIALS) as folder:
-        write_csv(table, folder / TRIALS)
+    save_table(table, out / TRIALS, overwrite)
     print(f"To try the options on the same trials, see `cuefit fit --help` and {out / TRIALS}.")

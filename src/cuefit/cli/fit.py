@@ -20,6 +20,7 @@ from cuefit.cli.modelling import (
     Plugins,
     Priors,
     Reports,
+    Reset,
     by_columns,
     config_at,
     overrides,
@@ -50,6 +51,7 @@ def fit(
     reports: Reports = None,
     log_scale: LogScale = False,
     judged_cue: JudgedCue = None,
+    reset: Reset = None,
     starts: Annotated[int | None, typer.Option(metavar="N", help="Starting points for each fit.")] = None,
     tolerance: Annotated[
         float | None, typer.Option(metavar="NATS", help="The gain at which to stop.")
@@ -73,7 +75,7 @@ def fit(
 ) -> None:
     """Fit models to each participant, and rank them."""
     plan = config_at(config)
-    changes = overrides(fix, free, reports=reports, log_scale=log_scale, judged_cue=judged_cue)
+    changes = overrides(fix, free, reports=reports, log_scale=log_scale, judged_cue=judged_cue, reset=reset)
     trials = read_data(data, plan, reading)
     effort = dict(plan.fit) | typed(
         starts=starts, tolerance=tolerance, intervals=intervals, resamples=resamples

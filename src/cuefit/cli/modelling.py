@@ -44,6 +44,9 @@ LogScale = Annotated[bool, typer.Option("--log-scale", help="Encode the logarith
 JudgedCue = Annotated[
     str | None, typer.Option(metavar="CUE", help="The cue that side and chose_test are about.")
 ]
+Reset = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="Learning begins afresh whenever this column changes.")
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
 
 

@@ -21,8 +21,8 @@ def _catalogue() -> str:
 
     lines = ["Observers"]
     for name, observer in OBSERVERS.items():
-        lines.append(f"  {name + '[-RULE]' * (len(observer.rules) > 1):<24}{observer.summary}")
-    lines += ["", "Rules: the percept is ...", *(f"  {name:<24}{rule.about}" for name, rule in RULES.items())]
+        lines.append(f"  {name + '[-RULE]' * (len(observer.rules) > 1):<30}{observer.summary}")
+    lines += ["", "Rules: the percept is ...", *(f"  {name:<30}{rule.about}" for name, rule in RULES.items())]
     return "\n".join(
         [*lines, "", "`cuefit models NAME` lists a model's parameters, as in: cuefit models causal-matching"]
     )
@@ -31,12 +31,13 @@ def _catalogue() -> str:
 def _parameters(name: str) -> str:
     from cuefit.inference.setup import declared_parameters
     from cuefit.observers import look_up
-    from cuefit.parameters import Signal
     from cuefit.tasks.task import Setup
 
     observer, rule = look_up(name)
-    declared = declared_parameters(Setup(name, observer, rule, (Signal("visual"), Signal("auditory"))))
-    lines = [f"{name}: {observer.summary}", "", "Parameters, for cues called visual and auditory"]
+    cues = observer.example_signals
+    declared = declared_parameters(Setup(name, observer, rule, cues, observer.always_joint))
+    named = f", for {' and '.join(dict.fromkeys(signal.cue for signal in cues))}"
+    lines = [f"{name}: {observer.summary}", "", f"Parameters{named}"]
     for parameter in declared.values():
         default = (
             "free"

@@ -13,6 +13,7 @@ from cuefit.cli.modelling import (
     Overwrite,
     Plugins,
     Reports,
+    Reset,
     assignment,
     config_at,
     overrides,
@@ -59,12 +60,13 @@ def simulate(
     reports: Reports = None,
     log_scale: LogScale = False,
     judged_cue: JudgedCue = None,
+    reset: Reset = None,
 ) -> None:
     """Simulate trials from a model whose parameters are fixed."""
     from cuefit.inference.simulate import simulate
     from cuefit.trials.designs import for_group
 
-    options = {"reports": reports, "log_scale": log_scale, "judged_cue": judged_cue}
+    options = {"reports": reports, "log_scale": log_scale, "judged_cue": judged_cue, "reset": reset}
     chosen, trials = _model_and_design(design, stim, reading, config, model, fix, options)
     trials = for_group(trials, participants) if participants else trials
     _write(simulate(chosen, trials, seed, tasks=ask or (), repeats=repeats), out, overwrite)
@@ -84,11 +86,12 @@ def predict(
     ask: Ask = None,
     log_scale: LogScale = False,
     judged_cue: JudgedCue = None,
+    reset: Reset = None,
 ) -> None:
     """Predict mean percepts and chances of each answer from a model whose parameters are fixed."""
     from cuefit.inference.predict import predict
 
-    options = {"log_scale": log_scale, "judged_cue": judged_cue}
+    options = {"log_scale": log_scale, "judged_cue": judged_cue, "reset": reset}
     chosen, trials = _model_and_design(design, stim, reading, config, model, fix, options)
     _write(predict(chosen, trials, tasks=ask or ()), out, overwrite)
 
@@ -138,11 +141,10 @@ def _stimuli(text: str) -> tuple[str, list[float]]:
 def _write(table: "pd.DataFrame", out: Path | None, overwrite: bool) -> None:
     import sys
 
-    from cuefit.output import staged_folder, write_csv
+    from cuefit.output import save_table, write_csv
 
     if out is None:
         write_csv(table, sys.stdout)
         return
-    with staged_folder(out.parent, overwrite=overwrite, marker=out.name) as folder:
-        write_csv(table, folder / out.name)
+    save_table(table, out, overwrite)
     print(f"Wrote {len(table):,} rows to {out}.")

@@ -2,14 +2,18 @@
 
 from matplotlib.figure import Figure
 
+from cuefit.figures.course import draw_course
 from cuefit.figures.curves import draw_curves
 from cuefit.figures.distributions import draw_distributions
 from cuefit.inference.binding import Binding
 from cuefit.inference.curves import curves
 from cuefit.inference.distributions import distributions
+from cuefit.inference.states import course
 from cuefit.model import Model
+from cuefit.observers import learns
 from cuefit.tasks import questions
 from cuefit.trials.names import of_kind
+from cuefit.trials.reaching import is_reaching
 from cuefit.trials.table import Trials, split_signals
 
 MOST_CONDITIONS = 8
@@ -20,7 +24,10 @@ def fit_figures(model: Model, trials: Trials, title: str) -> dict[str, Figure]:
     model = model.replace(reports="separate")  # one answer's distribution is the same either way
     by = sorted(of_kind(Binding.fixed(model, trials).definitions.used_columns, "condition"))
     figures, left = {}, list(questions(trials))
-    if len(table := distributions(model, trials, by)):
+    if learns(model.name):
+        figures["course"] = draw_course(course(model, trials), title)
+        left = [] if is_reaching(trials.table) else left
+    elif len(table := distributions(model, trials, by)):
         dimensions = {f"resp_{name}": part[1] for name, part in split_signals(trials.signals).items()}
         for dimension, part in table.groupby(table["column"].map(dimensions), sort=False):
             figures[f"distributions-{dimension}".strip("-")] = draw_distributions(part, title)

@@ -26,7 +26,6 @@ Rates: TypeAlias = dict[str, dict[int, np.ndarray]]  # its slope for each slot t
 # A lane is one point with one slot's slope.
 STRETCH, LANES = 256, 16
 FEW_CONTEXTS = 16
-FILTER_LEVEL, OPEN_LEVEL = 1, 5  # of the nodes within a step, with answers to fit and without
 ORDER = "trial"
 
 
@@ -53,7 +52,7 @@ class History:
         shown = np.array(
             [[s in pattern for s in self.setup.signals] for pattern in patterns(self.setup.signals)]
         )
-        pattern = (shown[..., None] == ~np.isnan(stimuli)).all(axis=1).argmax(axis=0)
+        pattern = (shown[..., None] == ~np.isnan(stimuli)).all(axis=1).argmax(axis=0).astype(np.int32)
         inputs = learner_of(layout).inputs(table)
         self.used_columns = {ORDER, tidy(reset or ""), *inputs} & set(table.columns)
         self._trials = Trial(
@@ -108,13 +107,12 @@ class History:
         """The first `wanted` outputs of the filter and their slopes, each with shape (lanes, trials)."""
         layout, stretches = self._answered
         start, count = (filled(len(self.state_names), np.zeros(LANES)),) * 2, lanes.shape[-1]
-        level = np.int32(FILTER_LEVEL if layout.tasks else OPEN_LEVEL)
         padded = lanes[..., np.arange(-(-count // LANES) * LANES) % count]
         outputs = [
             (values[:wanted], slopes[:wanted])
             for first in range(0, count, LANES)
             for values, slopes in self._scan(
-                track, layout, start, padded[..., first : first + LANES], stretches, level
+                track, layout, start, padded[..., first : first + LANES], stretches
             )
         ]
 
@@ -133,13 +131,12 @@ class History:
         state: Any,
         table: np.ndarray,
         stretches: Sequence[Trial],
-        *shared: Any,
     ) -> list[Any]:
         outputs, few = [], table[np.arange(FEW_CONTEXTS) % len(table)]
         for stretch in stretches:
             rows = few if self._few_contexts else table[stretch.context]
             trials = stretch if self._few_contexts else stretch._replace(context=np.arange(STRETCH))
-            state, output = run_compiled(function, layout, len(rows), state, rows, trials, *shared)
+            state, output = run_compiled(function, layout, len(rows), state, rows, trials)
             outputs.append(output)
         return outputs
 

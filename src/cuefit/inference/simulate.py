@@ -15,7 +15,7 @@ from cuefit.inference.predict import by_layout
 from cuefit.likelihood.compiled import LARGE, in_chunks
 from cuefit.likelihood.percepts import draw
 from cuefit.model import Model, as_model
-from cuefit.observers import look_up
+from cuefit.observers import learns
 from cuefit.tasks import questions
 from cuefit.tasks.task import Percepts, Task
 from cuefit.trials.designs import as_table, one_row_a_trial, without_answers
@@ -49,7 +49,7 @@ def simulate(
     given = prepared(model, read_trials(design, response_range=response_range, levels=levels))
     trials = one_row_a_trial(given, repeats)
     usual = "two-interval" if of_kind(trials.table, "test") else "estimate"
-    if repeats > 1 and ORDER in trials.table and look_up(model.name)[0].learns:
+    if repeats > 1 and ORDER in trials.table and learns(model.name):
         numbers = trials.table.groupby("participant").cumcount() + 1.0
         trials = replace(trials, table=trials.table.assign(**{ORDER: numbers.to_numpy()}))
     table = without_answers(trials).table

@@ -14,7 +14,7 @@ import jax.numpy as jnp
 from cuefit.likelihood import normal
 from cuefit.likelihood.forms import chance_of_judgement
 from cuefit.likelihood.kernel import Layout, target_of
-from cuefit.likelihood.nodes import sum_over_nodes
+from cuefit.likelihood.nodes import rule
 from cuefit.likelihood.polynomial import Polynomial, dot, variable
 from cuefit.likelihood.sequence import Trial, learner_of, scan, values_on, with_stimuli
 from cuefit.observers.learner import Outlook
@@ -22,6 +22,7 @@ from cuefit.observers.observer import log_weight
 from cuefit.parameters import Signal, Value, Values
 from cuefit.tasks.events import Report
 
+NODES, OPEN_NODES = 48, 384  # within a step that is not linear: with answers to fit, and without
 TRACE = 1e-100
 SHARPNESS = 4.0  # of the soft choice that stands in for a hard one, on the few nodes of one step
 
@@ -49,7 +50,7 @@ class Normal(NamedTuple):
         )
 
 
-def track(layout: Layout, before: Any, table: Value, trials: Trial, level: Value) -> Any:
+def track(layout: Layout, before: Any, table: Value, trials: Trial) -> Any:
     """Filter a stretch of trials. `table` has shape (contexts, 2, parameters, lanes): values and slopes.
 
     Returns the last state and, for each trial, the values of the learner's forecast and the state's means
@@ -59,17 +60,18 @@ def track(layout: Layout, before: Any, table: Value, trials: Trial, level: Value
     def one(before: Any, trial: Trial) -> Any:
         values, slopes = map(list, table[trial.context])
         found = jax.jvp(
-            lambda state, parameters: _advance(layout, state, parameters, trial, level),
+            lambda state, parameters: _advance(layout, state, parameters, trial),
             (before[0], values),
             (before[1], slopes),
         )
         after, outputs = zip(*found, strict=True)
         return after, outputs
 
-    return scan(one, before, trials)
+    few_nodes = learner_of(layout).linear or bool(layout.tasks)
+    return (scan if few_nodes else jax.lax.scan)(one, before, trials)
 
 
-def _advance(layout: Layout, before: Normal, parameters: Sequence[Value], trial: Trial, level: Value) -> Any:
+def _advance(layout: Layout, before: Normal, parameters: Sequence[Value], trial: Trial) -> Any:
     learner, p, zero = (
         learner_of(layout),
         values_on(layout, parameters, trial),
@@ -85,7 +87,9 @@ def _advance(layout: Layout, before: Normal, parameters: Sequence[Value], trial:
     def expect(stimuli: dict[Signal, Value]) -> Normal:
         outcomes, size = _outcomes(layout, p, names, state, stimuli), count + len(stimuli)
         found = (
-            _exact_moments(outcomes, size) if learner.linear else _summed_moments(outcomes, size, zero, level)
+            _exact_moments(outcomes, size)
+            if learner.linear
+            else _summed_moments(outcomes, size, NODES if layout.tasks else OPEN_NODES, zero)
         )
         return Normal(*jax.tree.map(lambda x: x + zero, tuple(found)))
 
@@ -93,12 +97,13 @@ def _advance(layout: Layout, before: Normal, parameters: Sequence[Value], trial:
     percepts = slice(count, count + len(layout.present))
     outlook = Outlook(
         dict(zip(names, state.means, strict=True)),
-        {name: row[-1] for name, row in zip(names, state.covariance, strict=True)},
+        state.covariance,
         joint.means[percepts],
         _cholesky([row[percepts] for row in joint.covariance[percepts]]),
     )
     joint = _after_answers(layout, p, names, joint, trial.extra)
-    outputs = learner.forecast.values(outlook, layout.present), outlook.state_means, outlook.state_variances
+    variances = {name: row[-1] for name, row in zip(names, state.covariance, strict=True)}
+    outputs = learner.forecast.values(outlook, layout.present), outlook.state_means, variances
     return Normal(joint.means[:count], joint.covariance[:count]), outputs
 
 
@@ -106,7 +111,7 @@ def _outcomes(
     layout: Layout, p: Values, names: Sequence[str], state: Normal, stimuli: dict[Signal, Value]
 ) -> Outcomes:
     """The values are the next state, the percepts and, if that is asked, the chance of "same"."""
-    rule, factor = layout.setup.rule, _cholesky(state.covariance)
+    decision, factor = layout.setup.rule, _cholesky(state.covariance)
 
     def outcomes(draws: Sequence[Value]) -> list[tuple[Value, list[Value]]]:
         now = [mean + dot(row, draws[: len(row)]) for mean, row in zip(state.means, factor, strict=True)]
@@ -124,12 +129,12 @@ def _outcomes(
         ]
         if len(values) == 1:
             return [(1.0, values[0])]
-        shares = rule.shares(beliefs, SHARPNESS)
-        if not rule.blends:
+        shares = decision.shares(beliefs, SHARPNESS)
+        if not decision.blends:
             return list(zip(shares, values, strict=True))
         blend = [dot(shares, each) for each in zip(*values, strict=True)]
         if judged:
-            blend[-1] = chance_of_judgement(rule, beliefs.log_weights, beliefs.common, 1, SHARPNESS)
+            blend[-1] = chance_of_judgement(decision, beliefs.log_weights, beliefs.common, 1, SHARPNESS)
         return [(1.0, blend)]
 
     return outcomes
@@ -143,21 +148,18 @@ def _exact_moments(outcomes: Outcomes, size: int) -> Normal:
     return Normal([form.coefficient() for form in forms], covariance)
 
 
-def _summed_moments(outcomes: Outcomes, size: int, zero: Value, level: Value) -> Normal:
-    """Moments are taken about the noiseless values, which keeps their digits."""
-    centres = jax.lax.stop_gradient(outcomes([0.0] * size)[0][1])
-
-    def at(node: Sequence[Value], _: Value) -> Normal:
-        chances, values = zip(*outcomes(node), strict=True)
-        gaps = [[value - centre for value in each] for centre, *each in zip(centres, *values, strict=True)]
-        weighted = [[chance * gap for chance, gap in zip(chances, each, strict=True)] for each in gaps]
-        products = [[dot(row, other) for other in gaps[: i + 1]] for i, row in enumerate(weighted)]
-        return Normal(list(map(sum, weighted)), products)
-
-    moves, products = sum_over_nodes(at, filled(len(centres), zero), size, level)
+def _summed_moments(outcomes: Outcomes, size: int, count: int, zero: Value) -> Normal:
+    """The first axis runs over `count` nodes."""
+    nodes, weights = rule(size, count)
+    chances, values = zip(*outcomes(list(nodes.T[..., None])), strict=True)
+    chances = tuple(chance * weights[:, None] + zero for chance in chances)
+    means = [
+        jnp.asarray(dot(chances, each) + 0 * chances[0]).sum(axis=0) for each in zip(*values, strict=True)
+    ]
+    gaps = [[value - mean for value in each] for mean, *each in zip(means, *values, strict=True)]
+    weighted = [[chance * gap for chance, gap in zip(chances, each, strict=True)] for each in gaps]
     return Normal(
-        [centre + move for centre, move in zip(centres, moves, strict=True)],
-        [[x - moves[i] * moves[j] for j, x in enumerate(row)] for i, row in enumerate(products)],
+        means, [[dot(row, other).sum(axis=0) for other in gaps[: i + 1]] for i, row in enumerate(weighted)]
     )
 
 

@@ -40,14 +40,15 @@ def values_on(layout: Layout, parameters: Sequence[Value], trial: Trial) -> Valu
 def with_stimuli(layout: Layout, trial: Trial, function: Callable[[dict[Signal, Value]], Any]) -> Any:
     """`function` of the stimuli that the trial shows."""
     stimuli = dict(zip(layout.present, trial.stimuli, strict=True))
-    branches = [
-        lambda shown=shown: function({s: stimuli[s] for s in shown}) for shown in patterns(layout.present)
-    ]
+    branches = [partial(function, {s: stimuli[s] for s in shown}) for shown in patterns(layout.present)]
     return branches[0]() if len(branches) == 1 else jax.lax.switch(trial.pattern, branches)
 
 
 def scan(step: Callable[[Any, Trial], Any], state: Any, trials: Trial) -> Any:
-    """`lax.scan`, marked for XLA to compile as one kernel. Otherwise each small operation is dispatched."""
+    """`lax.scan`, marked for XLA to compile as one kernel, which is several times quicker.
+
+    XLA fails on such a kernel if `step` has a loop of its own, or sums over thousands of values.
+    """
     (first, *rest), tree = jax.tree.flatten(jax.jit(partial(jax.lax.scan, step))(state, trials))
     marked = set_xla_metadata(first, xla_cpu_small_call="true", inlineable="false")
     return jax.tree.unflatten(tree, [marked, *rest])

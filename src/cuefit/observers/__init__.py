@@ -56,6 +56,12 @@ def model_names() -> list[str]:
     ]
 
 
+def learns(model: str) -> bool:
+    """False for a model whose observer is not registered, as when results are opened without their plugin."""
+    observer = OBSERVERS.get(model) or OBSERVERS.get(model.rpartition("-")[0])
+    return bool(observer and observer.learns)
+
+
 def look_up(model: str) -> tuple[Observer, Rule]:
     """The observer and the decision rule that a name such as `causal-matching` stands for."""
     if model in OBSERVERS:

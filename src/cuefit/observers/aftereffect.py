@@ -1,5 +1,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import prod
 
 import jax.numpy as jnp
 
@@ -14,28 +15,30 @@ SHIFT_RATE = Parameter("rate", RATE, "share of a trial's pull that stays as a sh
 
 
 class ShiftedCausal(Causal, Forecast):
-    """Causal inference on one trial. What is not known of a learned shift widens the cue's true noise."""
+    """Causal inference on one trial. What is not known of the learned shifts adds to the true noise."""
 
     reads_parameters = True
 
     def values(self, outlook: Outlook, signals: Sequence[Signal]) -> dict[str, Value]:
-        means = {f"mean of {name}": value for name, value in outlook.state_means.items()}
-        return means | {f"variance of {name}": value for name, value in outlook.state_variances.items()}
+        found = {"covariance of shifts": outlook.state_covariance[1][0]}
+        for signal, mean, row in zip(
+            signals, outlook.state_means.values(), outlook.state_covariance, strict=True
+        ):
+            found |= {f"mean of {signal.name}": mean, f"variance of {signal.name}": row[-1]}
+        return found
 
     def scene(self, p: Values, cues: Sequence[str], stimuli: Mapping[Signal, Value], merge: bool) -> Scene:
+        wider, sds = dict(p.named), []
+        for signal, stimulus in stimuli.items():
+            own = true_sd(p, signal, stimulus)
+            sds.append((own, total := jnp.sqrt(own**2 + p.named[f"variance of {signal.name}"])))
+            wider[f"sigma_{signal.name}"] *= total / own
+            wider[f"shift_{signal.name}"] += p.named[f"mean of {signal.name}"]
+        if len(sds) == 2:
+            before, after = map(prod, zip(*sds, strict=True))
+            wider["rho"] = (p.rho * before + p.named["covariance of shifts"]) / after
         infer = self.inference(p, cues, list(stimuli), merge)
-        means, variances = (
-            {s: p.named[f"{x} of shift_{s.cue}"] for s in stimuli} for x in ("mean", "variance")
-        )
-        widening = [
-            jnp.sqrt(1 + variances[s] / true_sd(p, s, stimulus) ** 2) for s, stimulus in stimuli.items()
-        ]
-
-        def measured(draws: Sequence[Value]) -> dict[Signal, Value]:
-            wider = [factor * draw for factor, draw in zip(widening, draws, strict=True)]
-            return {signal: x + means[signal] for signal, x in measure(p, stimuli, wider).items()}
-
-        return Scene(list(stimuli), lambda draws: infer(measured(draws)))
+        return Scene(list(stimuli), lambda draws: infer(measure(Values(wider), stimuli, draws)))
 
 
 class Aftereffect(Learner):

@@ -12,7 +12,9 @@ from cuefit.observers.observer import FLAT_PRIOR_SD, PRIOR_MEAN, PRIOR_SD, Obser
 from cuefit.observers.segregation import CUE_PRIORS, own_causes
 from cuefit.parameters import FINITE_SPREAD, WIDTH, Parameter, Value, Values
 
-COUPLING_SD = Parameter("coupling_sd", WIDTH, "SD of the true gap between cues of one cause", unused=0)
+COUPLING_SD = Parameter(
+    "coupling_sd", WIDTH, "SD of the true gap between cues of one cause", between_cues=True, unused=0
+)
 
 # In noise SDs. Wider offsets change no percept by more than rounding does, and would swamp a flat prior.
 WIDEST = 1e7

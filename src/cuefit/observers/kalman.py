@@ -26,7 +26,12 @@ GENEROUS = (0.3, 0.8)
 REACH_NOISE = Parameter("motor_sd", replace(JITTER, starts=GENEROUS), "SD of the noise in a reach", neutral=0)
 GAIN = (
     Parameter("mapping_sd", STEP, "the observer's doubt about the mapping", only_with="feedback"),
-    Parameter("sigma_feedback", replace(NOISE, starts=GENEROUS), "SD of the noise in the error that is seen", only_with="feedback"),
+    Parameter(
+        "sigma_feedback",
+        replace(NOISE, starts=GENEROUS),
+        "SD of the noise in the error that is seen",
+        only_with="feedback",
+    ),
     Parameter("drift_sd", STEP, "step of a random walk in the mapping", neutral=0, fitted=False),
 )
 RETAINED = Parameter("retention", RETENTION, "share of what was learned that lasts one trial", neutral=1)
@@ -38,10 +43,16 @@ REACH_BIAS = Parameter(
 class Kalman(Learner):
     """Reaching that corrects a share of each error, by the gain of a Kalman filter (Burge et al. 2008)."""
 
-    parameters: ClassVar[Sequence[Parameter]] = (*GAIN, replace(RETAINED, fitted=False), REACH_BIAS, REACH_NOISE)
+    parameters: ClassVar[Sequence[Parameter]] = (
+        *GAIN,
+        replace(RETAINED, fitted=False),
+        REACH_BIAS,
+        REACH_NOISE,
+    )
     encoding = ()
     linear = True
     reaches = True
+    example_signals = (Signal("reach"),)
 
     def memories(self, p: Values) -> dict[str, tuple[Value, Value]]:
         """Each state, with its retention and its share of a correction. Their sum estimates the rotation."""

@@ -1,9 +1,8 @@
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import jax.numpy as jnp
 
-from cuefit.observers.coupling import COUPLING_SD, Coupling, strength
+from cuefit.observers.coupling import Coupling, strength
 from cuefit.observers.encoding import measure
 from cuefit.observers.learner import Learner, State, Step
 from cuefit.observers.observer import FLAT_PRIOR_SD, PRIOR_MEAN
@@ -16,7 +15,7 @@ class LearnedCoupling(Learner):
     """Partial fusion whose width follows the discrepancies that were met (after Ernst 2007)."""
 
     parameters = (
-        replace(COUPLING_SD, kind=NOISE, about="the width of the coupling before any learning", unused=0.5),
+        Parameter("coupling_sd", NOISE, "the width of the coupling before any learning"),
         Parameter("rate", RATE, "weight of the last trial in the width"),
         PRIOR_MEAN,
         FLAT_PRIOR_SD,

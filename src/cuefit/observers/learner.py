@@ -27,7 +27,7 @@ class Outlook(NamedTuple):
     """What the experimenter can expect of a trial, given the answers so far."""
 
     state_means: State
-    state_variances: State
+    state_covariance: Sequence[Sequence[Value]]  # its lower half
     percept_means: Sequence[Value]  # for each signal of the experiment; 0 if it is absent
     percept_factor: Sequence[Sequence[Value]]  # the Cholesky factor of their covariance
 
@@ -46,8 +46,10 @@ class Forecast(Observer):
 
     def names(self, state: Sequence[str], signals: Sequence[Signal]) -> list[str]:
         """Those of its `values`."""
-        zeros, factor = dict.fromkeys(state, 0), [[0] * (i + 1) for i in range(len(signals))]
-        return list(self.values(Outlook(zeros, zeros, [0] * len(signals), factor), signals))
+        covariance, factor = ([[0] * (i + 1) for i in range(len(each))] for each in (state, signals))
+        return list(
+            self.values(Outlook(dict.fromkeys(state, 0), covariance, [0] * len(signals), factor), signals)
+        )
 
     def scene(self, p: Values, cues: Sequence[str], stimuli: Mapping[Signal, Value], merge: bool) -> Scene:
         def percept(signal: Signal, draws: Sequence[Value]) -> Value:

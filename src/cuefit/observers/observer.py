@@ -52,6 +52,7 @@ class Observer:
     learns: ClassVar[bool] = False  # whether one trial bears on the next, so that their order matters
     always_joint: ClassVar[bool] = False  # whether a trial's answers must come from one measurement
     reaches: ClassVar[bool] = False  # whether it models reaching, and not the perception of cues
+    example_signals: ClassVar[tuple[Signal, ...]] = (Signal("visual"), Signal("auditory"))  # for help texts
 
     @property
     def summary(self) -> str:

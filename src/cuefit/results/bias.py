@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.inference.binding import Binding
-from cuefit.inference.curves import _expected_answers
+from cuefit.inference.curves import expected_answers
 from cuefit.results.fits import Fits
 from cuefit.tasks import questions
 from cuefit.trials.describe import across_participants
@@ -28,8 +28,10 @@ def bias_table(fits: Fits, by: Sequence[str]) -> pd.DataFrame:
     seen, expected = [], []
     for participant in dict.fromkeys(fit.participant for fit in fits.records if not fit.failure):
         own = fits.trials.by_participant[participant]
-        binding = Binding.fixed(fits.fitted_model(participant).replace(reports="separate"), own)
-        means = dict(_expected_answers(binding, of_kind(questions(own), "resp")))
+        binding = Binding.fixed(
+            fits.fitted_model(participant).replace(reports="separate"), own, listens=False
+        )
+        means = dict(expected_answers(binding, of_kind(questions(own), "resp")))
         table = own.table.assign(count=own.counts, condition="")
         for name in by:
             table["condition"] += (f", {name} " + table[name].astype("str").str.removesuffix(".0")).fillna("")

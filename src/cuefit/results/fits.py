@@ -15,6 +15,7 @@ from cuefit.inference.record import Fit
 from cuefit.inference.resample import with_values
 from cuefit.model import Model
 from cuefit.results.records import Records
+from cuefit.inference.states import states
 from cuefit.trials.table import Trials
 
 if TYPE_CHECKING:
@@ -78,8 +79,14 @@ class Fits:
         fitted = {name: estimate.value for name, estimate in found.estimates.items() if estimate.bounds}
         return with_values(original, fitted)
 
+    def states(self, participant: object = None, model: Model | str | None = None) -> pd.DataFrame:
+        """The participant's trials, with the hidden states of a model that learns."""
+        found = self.record(participant, model)
+        trials = self.trials.by_participant[found.participant]
+        return states(self.fitted_model(found.participant, found.model), trials)
+
     def figures(self, participant: object = None, model: Model | str | None = None) -> dict[str, "Figure"]:
-        """Data against prediction: "distributions" of reports, "curves" of mean answers, or both."""
+        """Data against prediction: "distributions" of reports, "curves" of means, a learner's "course"."""
         from cuefit.figures.fit import fit_figures
 
         found = self.record(participant, model)

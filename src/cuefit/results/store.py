@@ -15,6 +15,7 @@ from cuefit.errors import InputError, plain_validation
 from cuefit.inference.effort import Effort
 from cuefit.inference.record import Fit
 from cuefit.model import Model, ModelFields, Plain
+from cuefit.observers import learns
 from cuefit.output import staged_folder, write_csv
 from cuefit.results.fits import Fits
 from cuefit.trials.table import Range, Trials
@@ -22,9 +23,10 @@ from cuefit.trials.table import Range, Trials
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # it adds fields with defaults, so format 1 is read as it is
 RESULTS = "results.json"
-FIGURES = ("figures/distributions-*.png", "figures/curves-*.png")
+FIGURES = ("figures/distributions-*.png", "figures/curves-*.png", "figures/course-*.png")
+STATES = "states.csv"
 
 
 class StoredTrials(Plain):
@@ -89,8 +91,12 @@ def save(fits: Fits, folder: Path, overwrite: bool, figures: bool) -> None:
         fits=fits.records,
         trials=StoredTrials.of(fits.trials),
     )
-    with staged_folder(folder, overwrite=overwrite, marker=RESULTS, owned=FIGURES) as staging:
+    with staged_folder(folder, overwrite=overwrite, marker=RESULTS, owned=(*FIGURES, STATES)) as staging:
         write_csv(fits.table, staging / "fits.csv")
+        if learners := [model.label for model in fits.models if learns(model.name)]:
+            learned = [each for each in fits.records if each.model in learners and not each.failure]
+            tables = [fits.states(each.participant, each.model).assign(model=each.model) for each in learned]
+            write_csv(pd.concat(tables) if tables else pd.DataFrame(), staging / STATES)
         (staging / RESULTS).write_text(stored.model_dump_json(), encoding="utf-8")
         people = fits.trials.by_participant
         stems = dict(zip(people, file_stems(people), strict=True))
@@ -127,7 +133,7 @@ def read_json(path: Path) -> Any:
 def load(path: Path) -> Fits:
     """The results.json that `cuefit fit` or `Fits.save` wrote."""
     content = read_json(path)
-    if isinstance(content, dict) and content.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+    if isinstance(content, dict) and content.get("format_version", 1) not in range(1, FORMAT_VERSION + 1):
         raise InputError(f'"{path}" was written by a later cuefit. Upgrade cuefit to open it.')
     with plain_validation(str(path)):
         stored = Stored.model_validate(content)

@@ -77,14 +77,14 @@ def describe(
             spoilt = of_kind(table, *ANSWERS) if kind_of(str(column)) == "stim" else [str(column)]
             table.loc[cells.to_numpy(), spoilt] = np.nan
     never = np.zeros(len(table), bool)
-    phases = _phases(trials, *aftereffect) if aftereffect else (never, never)
+    times = phases(trials, *aftereffect) if aftereffect else (never, never)
     bias = measures.cross_modal_bias(table)
     found = {
         "one_cue": measures.one_cue_measures(table),
         "overall_bias": measures.overall_bias(bias),
         "bias": bias,
         "answers": measures.answer_curves(table),
-        "aftereffect": measures.aftereffect(table, *phases),
+        "aftereffect": measures.aftereffect(table, *times),
     }
     if aftereffect and found["aftereffect"].empty:
         raise InputError("An aftereffect needs one-cue reports from the same participant, before and after.")
@@ -130,7 +130,7 @@ def _labels(trials: Trials, by: Sequence[str]) -> np.ndarray | str:
     return labels
 
 
-def _phases(trials: Trials, name: str, before: object, after: object) -> tuple[np.ndarray, np.ndarray]:
+def phases(trials: Trials, name: str, before: object, after: object) -> tuple[np.ndarray, np.ndarray]:
     texts, which = _condition(trials, name).distinct()
     keys = np.array([TYPED.key(text) for text in texts], object)
     early, late = (TYPED.key(TYPED.text(value)) for value in (before, after))

@@ -89,7 +89,7 @@ def _understand(raw: RawTable, participant: str, options: ReadOptions) -> RawTab
 
     # Stimuli come first: an instruction screen has none, and may have anything in its other cells.
     stimuli = of_kind(raw.labels, "stim")
-    _convert(raw, stimuli, options)
+    _convert(raw, [] if reaching else stimuli, options)
     raw.keep(raw.cells[stimuli].notna().any(axis="columns").to_numpy(), "rows with no stimulus")
     expand_counts(raw, options)
     split_tasks(raw, options)
