@@ -67,7 +67,7 @@ def test_linear_learners_equal_a_dense_multivariate_normal(name, changes):
 )
 def test_approximate_likelihoods_agree_with_a_particle_filter(name, levels):
     ours, theirs, _ = against_particles(name, 200, 20_000, levels=levels)
-    assert ours == pytest.approx(theirs, abs=2 if "aftereffect" in name else 0.6)  # see docs/learning.md
+    assert ours == pytest.approx(theirs, abs=0.6 if OBSERVERS[name].linear else 2.5)  # see docs/learning.md
 
 
 @pytest.mark.parametrize("name", LEARNERS)

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from cuefit.model import Free as Free
     from cuefit.model import Model as Model
     from cuefit.report.document import Report as Report
-    from cuefit.results.comparison import compare as compare
     from cuefit.results.changes import what_changed as what_changed
+    from cuefit.results.comparison import compare as compare
     from cuefit.results.fits import Fits as Fits
     from cuefit.results.load import load as load
     from cuefit.results.optimality import optimal_fusion as optimal_fusion

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from cuefit.inference.approximate import Normal, approximate, importance
-from cuefit.inference.objective import IMAGINARY_STEP, Objective
+from cuefit.inference.binding import IMAGINARY_STEP
+from cuefit.inference.objective import Objective
 from cuefit.inference.priors import priors_of
 from cuefit.inference.search import Summit
 from cuefit.inference.space import Space

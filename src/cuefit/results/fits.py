@@ -13,9 +13,9 @@ from cuefit.inference.diagnostics import warnings
 from cuefit.inference.effort import Effort
 from cuefit.inference.record import Fit
 from cuefit.inference.resample import with_values
+from cuefit.inference.states import states
 from cuefit.model import Model
 from cuefit.results.records import Records
-from cuefit.inference.states import states
 from cuefit.trials.table import Trials
 
 if TYPE_CHECKING:
