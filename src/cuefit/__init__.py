@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from cuefit.results.changes import what_changed as what_changed
     from cuefit.results.comparison import compare as compare
     from cuefit.results.fits import Fits as Fits
+    from cuefit.results.hierarchy import hierarchical as hierarchical
     from cuefit.results.load import load as load
     from cuefit.results.optimality import optimal_fusion as optimal_fusion
     from cuefit.results.recover import recover as recover
@@ -38,6 +39,7 @@ _HOMES = {
     "describe": "trials.describe",
     "factorial": "trials.designs",
     "fit": "results.run",
+    "hierarchical": "results.hierarchy",
     "load": "results.load",
     "load_config": "config",
     "loglik": "inference.evaluate",

@@ -19,6 +19,7 @@ app = typer.Typer(
 for command in (
     fit.fit,
     sample.sample,
+    hierarchical.hierarchical,
     compare.compare,
     recover.recover,
     describe.describe,

@@ -110,9 +110,14 @@ def _model_and_design(
     keep_compilations()
     plan = config_at(config)
     trials = read_design(design, stim, plan, reading)
+    return plan.build_models(trials, only_model(model, plan), overrides(fix, None, **options))[0], trials
+
+
+def only_model(model: str | None, plan: "Config") -> list[str]:
+    """The names for `build_models`, where it must build one."""
     if not model and len(plan.models) != 1:
         raise InputError("Name one model, as in --model causal-matching. `cuefit models` lists them.")
-    return plan.build_models(trials, [model] if model else [], overrides(fix, None, **options))[0], trials
+    return [model] if model else []
 
 
 def read_design(

@@ -25,6 +25,11 @@ class Normal(NamedTuple):
         variances, axes = np.linalg.eigh(self.covariance)
         return np.asarray((axes * np.sqrt(variances.clip(1e-24))) @ axes.T)
 
+    @property
+    def probes(self) -> np.ndarray:
+        """A few points that have exactly this mean and covariance."""
+        return np.asarray(self.mean + _probes(len(self.mean)) @ self.root)
+
     def moved_from(self, other: "Normal") -> float:
         """The largest change of a mean or an SD, in SDs."""
         sds, before = (np.sqrt(np.diag(normal.covariance)) for normal in (self, other))
@@ -39,7 +44,7 @@ def linearise(density: Density, around: Normal) -> tuple[np.ndarray, np.ndarray]
     """
     root = around.root
     probes = _probes(len(root))
-    slopes = density(around.mean + probes @ root)[1] @ root
+    slopes = density(around.probes)[1] @ root
     slope, turns = slopes.mean(axis=0), -probes.T @ slopes / len(probes)
     curvatures, axes = np.linalg.eigh((turns + turns.T) / 2)
     curvatures = np.maximum(curvatures, abs(slope @ axes) / FARTHEST_PEAK)

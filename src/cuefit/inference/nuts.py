@@ -62,7 +62,8 @@ def _own_device() -> Any:
 
     On one core that would be the only thread, and neither would ever end.
     """
-    return make_cpu_client().devices()[0]
+    client: Any = make_cpu_client()
+    return client.devices()[0]
 
 
 class _Sampler:

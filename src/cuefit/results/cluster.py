@@ -20,7 +20,8 @@ class _Remote(Executor):
         self.executor, self.setting = executor, setting
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
-        return self.executor.submit(_on_worker, self.setting, function, *arguments)
+        # A model can be unpacked only once its observer is registered, so the job travels packed.
+        return self.executor.submit(_on_worker, self.setting, pickle.dumps((function, arguments)))
 
 
 @contextmanager
@@ -46,8 +47,9 @@ def cluster(address: str) -> Iterator[Executor]:
             ) from None
 
 
-def _on_worker(setting: tuple[str, bytes], function: Callable[..., Any], *arguments: Any) -> Any:
+def _on_worker(setting: tuple[str, bytes], job: bytes) -> Any:
     _prepare(*setting)
+    function, arguments = pickle.loads(job)
     return function(*arguments)
 
 

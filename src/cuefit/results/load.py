@@ -6,12 +6,13 @@ from typing import Any
 from cuefit.errors import InputError, plain_validation
 from cuefit.results import store
 from cuefit.results.comparison import Comparison
+from cuefit.results.hierarchy import Hierarchy
 from cuefit.results.recovery import Recovery
 from cuefit.results.result import Result
 from cuefit.results.samples import Samples
 from cuefit.results.workers import Folder
 
-KINDS: dict[str, type[Result]] = {kind.FILE: kind for kind in (Samples, Recovery, Comparison)}
+KINDS: dict[str, type[Result]] = {kind.FILE: kind for kind in (Samples, Hierarchy, Recovery, Comparison)}
 
 
 def load(folder: Folder) -> Any:

@@ -1,0 +1,144 @@
+"""Long runs: on a real Dask cluster on loopback, on one core, and resumed."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pandas as pd
+import pytest
+from common import DESIGN, NORMAL, normal_trials, person
+
+import cuefit as cf
+from cuefit.observers import OBSERVERS
+from cuefit.observers.fusion import Fusion
+from cuefit.results import cluster, recover
+
+DASK = [sys.executable, "-m", "dask"]
+CUEFIT = [sys.executable, "-W", "error", "-m", "cuefit"]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def dask(tmp_path):
+    """The scheduler's address, and the processes of the scheduler and of two workers."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    address = f"tcp://127.0.0.1:{port}"
+    local = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
+    worker = ["worker", address, *local, "--nthreads=1", "--no-nanny"]
+    with ExitStack() as stack:
+        processes = []
+        for number, command in enumerate([["scheduler", f"--port={port}", *local], worker, worker]):
+            log = stack.enter_context((tmp_path / f"{number}.log").open("w"))
+            processes.append(
+                stack.enter_context(subprocess.Popen([*DASK, *command], stderr=log, cwd=tmp_path))
+            )
+            stack.callback(processes[-1].kill)
+        wait_for(lambda: (tmp_path / "0.log").read_text().count("Register worker") == 2)
+        yield address, processes
+
+
+def test_a_cluster_gives_the_serial_results_though_a_worker_is_killed(dask, tmp_path, monkeypatch):
+    (address, processes), kept = dask, tmp_path / "kept"
+    trials = pd.concat(person(seed, 3).assign(participant=seed) for seed in range(30))
+    trials = pd.concat([trials, trials.head(1).assign(participant="brief")])
+    with ThreadPoolExecutor(1) as aside:
+        running = aside.submit(cf.fit, "fusion", trials, scheduler=address, checkpoint=kept)
+        wait_for(lambda: running.done() or len(list(kept.glob("*.json"))) >= 4)
+        processes[1].kill()
+        assert len(list(kept.glob("*.json"))) < 25
+        remote = running.result(timeout=120)
+    pd.testing.assert_frame_equal(remote.table, cf.fit("fusion", trials, workers=1).table, check_exact=True)
+    assert "Remove worker" in (tmp_path / "0.log").read_text()
+
+    class Mine(Fusion):
+        """It exists only in this process."""
+
+    monkeypatch.setitem(OBSERVERS, "mine", Mine())
+    own = cf.fit(NORMAL.replace(name="mine"), normal_trials(30), scheduler=address)
+    assert own.records == cf.fit(NORMAL, normal_trials(30)).records
+
+    with ThreadPoolExecutor(1) as aside:
+        running = aside.submit(cf.recover, "fusion", DESIGN, people=500, scheduler=address, checkpoint=kept)
+        wait_for(lambda: running.done() or len(list(kept.glob("*.json"))) >= 32)
+        processes[0].kill()
+        with pytest.raises(cf.InputError, match="gave up"):
+            running.result(timeout=120)
+
+
+def test_a_scheduler_that_is_not_there_is_an_error(monkeypatch):
+    monkeypatch.setattr(cluster, "SECONDS_TO_CONNECT", 0.2)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for address in (f"tcp://127.0.0.1:{closed.getsockname()[1]}", "nonsense://127.0.0.1"):
+            with pytest.raises(cf.InputError, match="No Dask scheduler answers"):
+                cf.fit(NORMAL, normal_trials(30), scheduler=address)
+
+
+def test_a_recovery_study_goes_on_from_its_checkpoint(tmp_path, monkeypatch):
+    def study(people, **options):
+        return cf.recover(NORMAL, pd.DataFrame({"stim_x": [0.0]}), repeats=30, people=people, **options)
+
+    whole, real, calls = study(5), recover.recover_one, []
+    study(3, checkpoint=tmp_path)
+    monkeypatch.setattr(recover, "recover_one", lambda *job: calls.append(job) or real(*job))
+    assert (study(5, checkpoint=tmp_path).people, len(calls)) == (whole.people, 2)
+
+
+def test_the_commands_of_a_group_analysis(tmp_path):
+    people = [
+        normal_trials(40, 2 + seed, seed).table.assign(participant=seed, kind=seed % 2) for seed in range(4)
+    ]
+    pd.concat(people).to_csv(tmp_path / "trials.csv", index=False)
+    model = "--model fusion --fix prior_sd=inf --fix prior_mean=0 --fix lapse=0"
+    (tmp_path / "rivals.toml").write_text(
+        'data = "trials.csv"\nall_models.params = {prior_sd = inf, prior_mean = 0, lapse = 0}\n'
+        'fit.folds = 2\nmodels = [{name = "fusion"},'
+        ' {name = "fusion", label = "one", params = {sigma_x = 1}}]'
+    )
+
+    def run(line):
+        done = subprocess.run(
+            [*CUEFIT, *line.split(), "--no-figures"], cwd=tmp_path, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    assert "(random effects) by log evidence" in run("fit --config rivals.toml --evidence")
+    assert "Families" in run("compare results --criterion cv --family free=fusion --out compared")
+    assert cf.load(tmp_path / "compared").table["model"][0] == "fusion"
+    assert "1: sigma_x − 0: sigma_x" in run(f"hierarchical trials.csv {model} --groups kind")
+    run("recover results --people 2 --sizes 30,60 --truth sigma_x=4:5 --criterion bic")
+    assert cf.load(tmp_path / "recovery").table["truth"].between(4, 5).all()
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs a way to choose cores")
+def test_sampling_ends_on_one_core(tmp_path):
+    """The sampler and the likelihood both need JAX's threads, of which there is then only one."""
+    person(repeats=3).to_csv(tmp_path / "trials.csv", index=False)
+    script = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
+    script += "; from cuefit.cli import main; main()"
+    line = "sample trials.csv --model causal-matching --draws 50 --warmup 25 --simulations 0 --no-figures"
+    command = [
+        sys.executable,
+        "-W",
+        "error",
+        "-c",
+        script,
+        *line.split(),
+        "--prior",
+        "p_common=uniform(0.6,0.7)",
+    ]
+    subprocess.run(command, cwd=tmp_path, check=True, timeout=200, capture_output=True)
+    assert cf.load(tmp_path / "samples").draws()["p_common"].between(0.6, 0.7).all()
