@@ -1,4 +1,4 @@
-"""Simulation-based calibration: a truth drawn from the prior must rank uniformly among the posterior's draws.
+"""Simulation-based calibration: a truth drawn from the prior must rank uniformly among the draws.
 
 ./dev python benchmarks/calibration.py
 """
@@ -34,7 +34,9 @@ def main():
     name, count = options.pop("model"), options.pop("people")
     truths = pd.DataFrame({key: prior.rvs(count, random_state=rng) for key, (_, prior) in PRIORS.items()})
     trials = pd.concat(
-        cf.simulate(cf.Model(name, dict(truth)), DESIGN, rng, repeats=3, response_range=RANGE).assign(participant=who)
+        cf.simulate(cf.Model(name, dict(truth)), DESIGN, rng, repeats=3, response_range=RANGE).assign(
+            participant=who
+        )
         for who, truth in truths.iterrows()
     )
     samples = cf.sample(
@@ -54,7 +56,9 @@ def main():
     for key, (_, prior) in PRIORS.items():
         counts = np.bincount(ranks[key] * BINS // (KEPT + 1), minlength=BINS)
         narrowed = np.median([own[key].std() for own in draws]) / prior.std()
-        print(f"| `{key}` | {' '.join(map(str, counts))} | {stats.chisquare(counts).pvalue:.2f} | {narrowed:.2f} |")
+        print(
+            f"| `{key}` | {' '.join(map(str, counts))} | {stats.chisquare(counts).pvalue:.2f} | {narrowed:.2f} |"
+        )
 
 
 if __name__ == "__main__":

@@ -34,7 +34,11 @@ def simulated(rng):
 
 
 def unpack(x):
-    means, sds, own = x[:, None, :SIZE], np.exp(x[:, None, SIZE : 2 * SIZE]), x[:, 2 * SIZE :].reshape(len(x), -1, SIZE)
+    means, sds, own = (
+        x[:, None, :SIZE],
+        np.exp(x[:, None, SIZE : 2 * SIZE]),
+        x[:, 2 * SIZE :].reshape(len(x), -1, SIZE),
+    )
     return means, sds, own, np.where(VAGUE, means + sds * own, own)
 
 
@@ -67,12 +71,15 @@ def main():
     objectives = [Objective(Binding(MODEL, own, fitting=True)) for own in trials.by_participant.values()]
     chains = exact([Member(*pair, scale) for pair in zip(objectives, fits.records, strict=True)], scale)
     rhat, ess, _ = np.array([convergence(each) for each in chains.positions.transpose(2, 0, 1)]).T
-    print(f"Default: {middle - start:.1f} s. NUTS: {time.perf_counter() - middle:.0f} s, R-hat {rhat.max():.3f},", end=" ")
+    print(
+        f"Default: {middle - start:.1f} s. NUTS: {time.perf_counter() - middle:.0f} s, R-hat {rhat.max():.3f},",
+        end=" ",
+    )
     print(f"effective sample size {ess.min():.0f}, {chains.diverging.sum()} divergences.\n")
 
     means, sds, _, z = unpack(np.concatenate(chains.positions))
     table, people = quick.table, quick.individuals
-    print("| | largest gap between medians, in posterior SDs | NUTS draws within the 95% intervals |\n|---|---|---|")
+    print("| | largest gap of medians, in SDs | NUTS draws within the 95% intervals |\n|---|---|---|")
     for name, ours, draws in [
         ("means", table[["mean", "mean_lo", "mean_hi"]], scale.values(means)),
         ("spreads", table[["spread", "spread_lo", "spread_hi"]], sds),

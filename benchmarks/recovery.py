@@ -32,7 +32,9 @@ def main():
                 time.sleep(0.25)
         if run.returncode:
             raise subprocess.CalledProcessError(run.returncode, command)
-    print(f"\n{time.perf_counter() - start:.0f} s with compilation, and {peak / 1e9:.2f} GB in all processes.")
+    print(
+        f"\n{time.perf_counter() - start:.0f} s with compilation, and {peak / 1e9:.2f} GB in all processes."
+    )
 
 
 if __name__ == "__main__":

@@ -21,7 +21,9 @@ def main():
         found = cf.load(Path(folder) / "samples").diagnostics.iloc[0]
     peer = peer_seconds(table)
     print(f"Seed {seed}. bcitoolbox: {peer:.0f} s.")
-    print(f"cuefit sample, first run ever: {took:.1f} s, {megabytes:.0f} MB, {peer / took:.2f} times as fast.")
+    print(
+        f"cuefit sample, first run ever: {took:.1f} s, {megabytes:.0f} MB, {peer / took:.2f} times as fast."
+    )
     print("R-hat {rhat:.4f}, effective sample size {ess:.0f}, {divergences} divergences.".format(**found))
 
 

@@ -92,27 +92,24 @@ def peer_seconds(table):
     )
 
 
+def run_command(folder, *arguments):
+    """Seconds and megabytes. Compiled code is kept in `folder`, so the first run there starts cold."""
+    environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(Path(folder) / "cache")}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    command = [sys.executable, "-c", MEASURE, sys.executable, "-m", "cuefit", *arguments]
+    took, kilobytes = map(float, subprocess.check_output(command, cwd=folder, env=environment).split())
+    return took, kilobytes / 1024
+
+
 def whole_command(table, peer):
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(Path(folder) / "trials.csv", index=False)
-        environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(Path(folder) / "cache")}
-        environment.pop("PYTHONDONTWRITEBYTECODE", None)
-        command = [
-            sys.executable,
-            "-m",
-            "cuefit",
-            "fit",
-            "trials.csv",
-            "--overwrite",
-            *(f"--model={m}" for m in RULES),
-        ]
+        models = [f"--model={rule}" for rule in RULES]
         for name in ("first run ever", "later run"):
-            measured = subprocess.check_output(
-                [sys.executable, "-c", MEASURE, *command], cwd=folder, env=environment
+            took, megabytes = run_command(folder, "fit", "trials.csv", "--overwrite", *models)
+            print(
+                f"| command, {name} | | {peer:.0f} s | {took:.2f} s, {megabytes:.0f} MB | {peer / took:.1f}× |"
             )
-            took, kilobytes = map(float, measured.split())
-            ours = f"{took:.2f} s, {kilobytes / 1024:.0f} MB"
-            print(f"| command, {name} | | {peer:.0f} s | {ours} | {peer / took:.1f}× |")
 
 
 def main():

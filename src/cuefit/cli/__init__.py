@@ -6,7 +6,19 @@ import sys
 
 import typer
 
-from cuefit.cli import changed, compare, demo, describe, fit, models, optimality, recover, sample, simulate
+from cuefit.cli import (
+    changed,
+    compare,
+    demo,
+    describe,
+    fit,
+    hierarchical,
+    models,
+    optimality,
+    recover,
+    sample,
+    simulate,
+)
 from cuefit.errors import InputError
 
 app = typer.Typer(

@@ -26,7 +26,7 @@ BOOTSTRAP_TOLERANCE = 0.005  # nats
 
 
 def learns(model: Model) -> bool:
-    return getattr(look_up(model.name)[0], "learns", False)
+    return look_up(model.name)[0].learns
 
 
 def with_values(model: Model, values: Mapping[str, float]) -> Model:
