@@ -55,10 +55,9 @@ def main():
     print("| parameter | ranks in ten bins | p of χ² | posterior SD / prior SD |\n|---|---|---|---|")
     for key, (_, prior) in PRIORS.items():
         counts = np.bincount(ranks[key] * BINS // (KEPT + 1), minlength=BINS)
+        p = stats.chisquare(counts).pvalue
         narrowed = np.median([own[key].std() for own in draws]) / prior.std()
-        print(
-            f"| `{key}` | {' '.join(map(str, counts))} | {stats.chisquare(counts).pvalue:.2f} | {narrowed:.2f} |"
-        )
+        print(f"| `{key}` | {' '.join(map(str, counts))} | {p:.2f} | {narrowed:.2f} |")
 
 
 if __name__ == "__main__":

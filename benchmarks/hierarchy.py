@@ -72,10 +72,10 @@ def main():
     chains = exact([Member(*pair, scale) for pair in zip(objectives, fits.records, strict=True)], scale)
     rhat, ess, _ = np.array([convergence(each) for each in chains.positions.transpose(2, 0, 1)]).T
     print(
-        f"Default: {middle - start:.1f} s. NUTS: {time.perf_counter() - middle:.0f} s, R-hat {rhat.max():.3f},",
+        f"Default: {middle - start:.1f} s. NUTS: {time.perf_counter() - middle:.0f} s,",
         end=" ",
     )
-    print(f"effective sample size {ess.min():.0f}, {chains.diverging.sum()} divergences.\n")
+    print(f"R-hat {rhat.max():.3f}, ESS {ess.min():.0f}, {chains.diverging.sum()} divergences.\n")
 
     means, sds, _, z = unpack(np.concatenate(chains.positions))
     table, people = quick.table, quick.individuals

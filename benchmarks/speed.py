@@ -107,9 +107,8 @@ def whole_command(table, peer):
         models = [f"--model={rule}" for rule in RULES]
         for name in ("first run ever", "later run"):
             took, megabytes = run_command(folder, "fit", "trials.csv", "--overwrite", *models)
-            print(
-                f"| command, {name} | | {peer:.0f} s | {took:.2f} s, {megabytes:.0f} MB | {peer / took:.1f}× |"
-            )
+            ours = f"{took:.2f} s, {megabytes:.0f} MB"
+            print(f"| command, {name} | | {peer:.0f} s | {ours} | {peer / took:.1f}× |")
 
 
 def main():
