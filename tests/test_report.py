@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from common import person
+from common import NORMAL, normal_trials, person
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
@@ -20,8 +20,7 @@ import cuefit as cf
 from cuefit.observers import OBSERVERS
 from cuefit.observers.fusion import Fusion
 from cuefit.report.blocks import Fold, Notes, Table, Verdict, fragment
-from cuefit.report.methods import CITATION
-from cuefit.report.references import REFERENCES
+from cuefit.report.references import REFERENCES, citations
 from cuefit.results.bias import bias_table
 
 MARKUP = "<script>alert(1)</script>"
@@ -80,7 +79,11 @@ def test_every_figure_is_available_from_python(fits):
 
 
 def test_bias_is_that_of_the_reports_and_of_the_predictions(fits):
-    row = bias_table(fits, []).query("cue == 'auditory' and disparity == 12").iloc[0]
+    row = (
+        bias_table(fits.trials, {name: fits.fitted_model(name) for name in PEOPLE}, [])
+        .query("cue == 'auditory' and disparity == 12")
+        .iloc[0]
+    )
     seen, predicted = [], []
     for name, own in fits.trials.by_participant.items():
         table = own.table.reset_index(drop=True).query("abs(stim_visual - stim_auditory) == 12")
@@ -121,7 +124,7 @@ def test_a_new_observer_gets_its_methods_and_a_lost_one_costs_no_report(fits, tm
 
 
 def test_every_observers_citation_has_a_reference():
-    cited = {citation for observer in OBSERVERS.values() for citation in CITATION.findall(observer.summary)}
+    cited = {citation for observer in OBSERVERS.values() for citation in citations(observer.summary)}
     assert "Körding et al. 2007" in cited
     assert cited <= REFERENCES.keys()
 
@@ -147,6 +150,42 @@ def test_stored_results_get_a_report_that_replaces_nothing_unasked(tmp_path):
     assert "img" in Page((tmp_path / "mine.html").read_text(encoding="utf-8")).tags
     with pytest.raises(cf.InputError, match="result of fit"):
         cf.Report("results")
+
+
+def test_the_group_result_and_the_options_are_reported(fits, tmp_path):
+    text = words(fits, tmp_path)
+    assert (
+        f"protected exceedance probability of {fits.compare().table['protected_exceedance'][0]:.2f}" in text
+    )
+    assert REFERENCES["Rigoux et al. 2014"] in text
+    effort = fits.effort.model_copy(update={"intervals": "bootstrap", "resamples": 250})
+    assert "250 bootstrap resamples" in cf.Report(replace(fits, effort=effort)).methods
+
+
+def test_the_report_on_samples(tmp_path):
+    wrong = NORMAL.replace(label=MARKUP, params={**NORMAL.params, "shift_x": 4})
+    samples = cf.sample([NORMAL, wrong], normal_trials(30), chains=2, draws=50, warmup=40, simulations=20)
+    samples.save(tmp_path)
+    page = Page((tmp_path / "report.html").read_text(encoding="utf-8"))
+    assert f"Of 2 models, {NORMAL.label} predicts best." in page.text
+    assert "The sampler did not converge for 2 of 2 posteriors." in page.text
+    assert "2 chains of 50 draws after 40 of warm-up" in page.text
+    assert f"{samples.table['lo'][0]:.3g} to {samples.table['hi'][0]:.3g}" in page.texts
+    assert (page.tags.count("img"), page.tags.count("script")) == (3, 0)
+    assert "table" in Page(samples._repr_html_()).tags
+
+
+def test_the_report_on_recovery(tmp_path):
+    wrong = NORMAL.replace(label=MARKUP, params={**NORMAL.params, "shift_x": 4})
+    recovery = cf.recover(
+        [NORMAL, wrong], cf.factorial({"x": [0]}), people=4, sizes=[60], truth={"sigma_x": (1, 3)}
+    )
+    recovery.save(tmp_path)
+    page = Page((tmp_path / "report.html").read_text(encoding="utf-8"))
+    assert "With 60 trials, the true model was chosen for 100% of people." in page.text
+    assert "4 people were simulated on 60 trials. Their true values were sigma_x from 1 to 3" in page.text
+    assert page.tags.count("img") == len(list((tmp_path / "figures").iterdir())) == 3
+    assert "script" not in page.tags + Page(recovery._repr_html_()).tags
 
 
 def test_results_are_tables_in_a_notebook(fits):

@@ -10,7 +10,6 @@ from common import person
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import cuefit as cf
-from cuefit.results import store
 
 NAMES = ["=1+1", "../A$\\frac$", "../a$\\frac$"]
 
@@ -84,7 +83,7 @@ def test_a_failed_write_leaves_things_as_they_were(fits, tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "rename", full_disk)
     with pytest.raises(cf.InputError, match="No space"):
         fits.save(tmp_path / "old", overwrite=True, figures=False)
-    monkeypatch.setattr(store, "file_stems", lambda _: 1 / 0)
+    monkeypatch.setattr(cf.Report, "write", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         fits.save(tmp_path / "new")
     assert contents(tmp_path) == before

@@ -93,10 +93,10 @@ def fit_and_save(
     models: Sequence["Model"], trials: "Trials", out: Path, overwrite: bool, figures: bool, **options: Any
 ) -> None:
     from cuefit.results.run import fit
-    from cuefit.results.store import RESULTS
+    from cuefit.results.store import REPORT, RESULTS
     from cuefit.trials.summary import summarise
 
-    with resumable(out, overwrite, RESULTS) as unfinished:
+    with resumable(out, overwrite, RESULTS, REPORT) as unfinished:
         print(summarise(trials), end="\n\n", flush=True)
         fits = fit(models, trials, checkpoint=unfinished, **options)
         print(fits, flush=True)

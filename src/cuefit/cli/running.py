@@ -28,12 +28,13 @@ def typed(**options: Any) -> dict[str, Any]:
 
 
 @contextmanager
-def resumable(out: Path, overwrite: bool, marker: str) -> Iterator[Path]:
+def resumable(out: Path, overwrite: bool, *markers: str) -> Iterator[Path]:
     """Yields a folder for finished jobs, which outlasts anything but success."""
     from cuefit.likelihood.compiled import keep_compilations
     from cuefit.output import check_folder
 
-    check_folder(out, overwrite=overwrite, marker=marker)
+    for marker in markers:
+        check_folder(out, overwrite=overwrite, marker=marker)
     keep_compilations()
     place = out.resolve()
     inside, beside = place / ".unfinished", place.with_name(f".{place.name}.unfinished")
@@ -53,11 +54,14 @@ def resumable(out: Path, overwrite: bool, marker: str) -> Iterator[Path]:
 def run_and_save(
     job: Callable[..., "Result"], kind: type["Result"], out: Path, overwrite: bool, figures: bool
 ) -> None:
-    with resumable(out, overwrite, kind.FILE) as unfinished:
+    from cuefit.results.store import REPORT
+
+    files = [kind.FILE, *[REPORT] * kind.REPORTED]
+    with resumable(out, overwrite, *files) as unfinished:
         result = job(checkpoint=unfinished)
         print(result, flush=True)
         result.save(out, overwrite=overwrite, figures=figures)
-    saved([*(f"{name}.csv" for name in result.tables), kind.FILE], figures, out)
+    saved([*(f"{name}.csv" for name in result.tables), *files], figures, out)
     if failures := len(result.failures):
         print(f"cuefit: {failures} fit(s) could not be made; see above.", file=sys.stderr)
         raise typer.Exit(1)

@@ -22,7 +22,7 @@ MOST_CONDITIONS = 8
 def fit_figures(model: Model, trials: Trials, title: str) -> dict[str, Figure]:
     """Distributions of reports where conditions repeat, and curves of the mean for all other answers."""
     model = model.replace(reports="separate")  # one answer's distribution is the same either way
-    by = sorted(of_kind(Binding.fixed(model, trials).definitions.used_columns, "condition"))
+    by = conditions_read(model, trials)
     figures, left = {}, list(questions(trials))
     if learns(model.name):
         figures["course"] = draw_course(course(model, trials), title)
@@ -35,6 +35,10 @@ def fit_figures(model: Model, trials: Trials, title: str) -> dict[str, Figure]:
     if left:
         figures["curves"] = draw_curves(curves(model, trials, few_conditions(trials, by), left), title)
     return figures
+
+
+def conditions_read(model: Model, trials: Trials) -> list[str]:
+    return sorted(of_kind(Binding.fixed(model, trials).definitions.used_columns, "condition"))
 
 
 def few_conditions(trials: Trials, columns: list[str]) -> list[str]:

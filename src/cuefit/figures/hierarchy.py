@@ -33,7 +33,7 @@ def draw_shrinkage(population: pd.DataFrame, individuals: pd.DataFrame, model: s
             axes.plot(
                 own["x"][shown] - 0.2, alone[shown], marker, ms=3.5, color="#777777", mfc="none", mew=0.8
             )
-        name_people(axes, list(people), room=30)
+        name_people(axes, list(people))
         plain(axes, str(name)[:36])
     grid.caption(
         f"Hierarchical fit of {model}",

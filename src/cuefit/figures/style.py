@@ -88,9 +88,6 @@ class Grid:
     def legend(self, handles: Sequence[Artist], names: Sequence[str]) -> None:
         plain_legend(self.figure, handles, names, loc="upper right", ncols=(len(names) + 1) // 2)
 
-    def legend_beside(self, axes: Axes, handles: Sequence[Artist], names: Sequence[str]) -> None:
-        plain_legend(axes, handles, names, loc="upper left", bbox_to_anchor=(1.01, 1))
-
 
 def plain_legend(owner: Figure | Axes, handles: Sequence[Artist], names: Sequence[str], **place: Any) -> None:
     """A "$" in a user's label is a dollar."""

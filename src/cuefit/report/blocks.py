@@ -54,10 +54,11 @@ class Table:
 
 @dataclass(frozen=True)
 class Figures:
-    """Figures by name, drawn only when they are wanted. `participant` is set if they show one person."""
+    """Figures by name, drawn only when they are wanted."""
 
     draw: Callable[[], Mapping[str, Figure]]
-    participant: str | None = None
+    participant: str | None = None  # if they show one person
+    file_suffix: str | None = None  # of their names as files, if they are saved beside the report too
 
 
 @dataclass(frozen=True)

@@ -7,25 +7,32 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
-from PIL.Image import Image
 
 from cuefit.errors import InputError
 from cuefit.figures.style import rendered
 from cuefit.output import staged_folder
 from cuefit.report.blocks import TEMPLATES, Figures, Sections, embedded, figures_in
 from cuefit.report.fit import fit_sections
+from cuefit.report.recover import recovery_sections
+from cuefit.report.sample import sample_sections
 from cuefit.results.fits import Fits
+from cuefit.results.recovery import Recovery
+from cuefit.results.samples import Samples
+from cuefit.results.store import REPORT
 
-REPORT = "report.html"
-KINDS: dict[type, tuple[str, Callable[[Any], Sections]]] = {Fits: ("Model fits", fit_sections)}
+KINDS: dict[type, tuple[str, Callable[[Any], Sections]]] = {
+    Fits: ("Model fits", fit_sections),
+    Samples: ("Posteriors", sample_sections),
+    Recovery: ("Recovery study", recovery_sections),
+}
 
 
 class Report:
-    """The report on what `fit` gave."""
+    """The report on what `fit`, `sample` or `recover` gave."""
 
     def __init__(self, result: object) -> None:
         if type(result) not in KINDS:
-            raise InputError("A report is made from the result of fit.")
+            raise InputError("A report is made from the result of fit, sample or recover.")
         self.title, sections = KINDS[type(result)]
         self.sections = {heading: blocks for heading, blocks in sections(result).items() if blocks}
 
@@ -47,16 +54,15 @@ class Report:
         with staged_folder(file.parent, overwrite=overwrite, marker=file.name) as folder:
             self.write(folder / file.name)
 
-    def write(
-        self, file: Path, figures: bool = True, keep: Callable[[str, str, Image], None] | None = None
-    ) -> None:
-        """`keep` gets the participant, kind and picture of each personal figure, so none is drawn twice."""
+    def write(self, file: Path, figures: bool = True, folder: Path | None = None) -> None:
+        """Figures that belong in a results folder go into `folder` as they are drawn."""
 
         def pictures(block: Figures) -> Iterator[dict[str, object]]:
             for kind, figure in block.draw().items():
                 image = rendered(figure)
-                if keep and block.participant is not None:
-                    keep(block.participant, kind, image)
+                if folder and block.file_suffix is not None:
+                    folder.mkdir(exist_ok=True)
+                    image.save(folder / f"{kind}{block.file_suffix}.png", compress_level=2)
                 width = round(100 * figure.get_figwidth())
                 yield {"name": _name(kind, block), "address": embedded(image), "width": width}
 

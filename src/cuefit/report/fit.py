@@ -5,9 +5,10 @@ from functools import partial
 from math import isnan
 from pathlib import PurePath
 
-from cuefit.figures.overview import bias_figures, comparison_figures, estimate_figures
+from cuefit.figures.overview import estimate_figures
 from cuefit.inference.diagnostics import warnings
 from cuefit.inference.record import Fit
+from cuefit.report import group
 from cuefit.report.blocks import (
     Block,
     Figures,
@@ -21,15 +22,13 @@ from cuefit.report.blocks import (
     listed,
     signed,
 )
-from cuefit.report.methods import describe_models, methods
-from cuefit.report.reading import what_was_read
-from cuefit.results.bias import has_bias
+from cuefit.report.methods import describe_models, methods, search_method
+from cuefit.report.reading import bias_blocks, what_was_read
+from cuefit.results.comparison import Comparison, ranked
 from cuefit.results.fits import Fits
 from cuefit.trials.raw import plural
 
 CLOSE, CLEAR = 2, 10  # differences of BIC
-MOST_OPEN = 3  # participants whose figures show without a click
-MOST_IN_NOTEBOOK = 30
 ADVICE = {
     "did not converge": "A search that did not converge may have stopped short. Use more starts.",
     "Not determined": "A parameter is not determined when its interval runs to a limit of the search. Its"
@@ -42,29 +41,44 @@ ADVICE = {
 
 
 def fit_sections(fits: Fits) -> Sections:
+    comparison, people = _comparison(fits), group.fitted_people(fits.records)
+    best, *others = group.by_model(fits.records, fits.ranking["model"])
+    starts = [len(fit.diagnostics.shortfalls) for fit in fits.records if not fit.failure]
     return {
         "Conclusion": [conclusion(fits)],
         "What was read": what_was_read(fits.trials),
-        "Model comparison": _comparison(fits),
-        "Estimates": _estimates(fits),
-        "Bias against disparity": _bias(fits),
-        "Data against prediction": _people(fits),
-        "Diagnostics": _diagnostics(fits),
-        "Methods": methods([describe_models(fits.models, fits.trials), *_procedure(fits)]),
+        "Model comparison": [
+            ranking_table(fits),
+            "A lower BIC or AIC is better: each weighs the fit against the number of free parameters. ΔBIC is"
+            " the distance from the best model. R² is 0 for a model that does no better than guessing.",
+            *(group.comparison_blocks(comparison) if comparison else ()),
+        ],
+        "Estimates": [
+            *[Figures(partial(estimate_figures, best))] * (len(best) > 1),
+            *estimate_blocks(best),
+            *(Fold(records[0].model, estimate_blocks(records)) for records in others),
+        ],
+        "Bias against disparity": bias_blocks(fits.trials, people, fits.fitted_model),
+        "Data against prediction": [
+            "Each participant is shown with the model that fits them best by BIC.",
+            *group.personal_folds(list(map(fits.record, people)), fits.figures, warnings),
+        ],
+        "Diagnostics": _diagnostics(fits, best, others),
+        "Methods": methods(
+            [
+                describe_models(fits.models, fits.trials),
+                *search_method(fits.effort, starts),
+                "Models were ranked by the Bayesian information criterion (BIC)." * (len(fits.models) > 1),
+                group.group_method(comparison),
+            ]
+        ),
     }
 
 
-def digest(fits: Fits) -> list[Block]:
-    """What a notebook shows."""
-    best = _by_model(fits)[0]
-    rest = f"The first {MOST_IN_NOTEBOOK} participants are shown, and `.table` has all {len(best):,}."
-    return [
-        conclusion(fits),
-        ranking_table(fits),
-        *estimate_blocks(best[:MOST_IN_NOTEBOOK]),
-        _warnings(fits, best[:MOST_IN_NOTEBOOK]),
-        rest * (len(best) > MOST_IN_NOTEBOOK),
-    ]
+def _comparison(fits: Fits) -> Comparison | None:
+    """If it would say more than the ranking by BIC does."""
+    several = len(fits.trials.by_participant) > 1
+    return ranked(fits) if several or fits.effort.folds or fits.effort.evidence else None
 
 
 def conclusion(fits: Fits) -> Verdict:
@@ -97,12 +111,18 @@ def conclusion(fits: Fits) -> Verdict:
         f" lower than that of the runner-up, {second}. A lead below {CLOSE} means little, and one above"
         f" {CLEAR} is strong evidence.",
         f"It is the best model for {best['wins']} of the {people}." * (people > 1),
+        group.group_finding(comparison) if (comparison := _comparison(fits)) else "",
         quality,
     ]
+    ending = (
+        " overall, but people differ"
+        if comparison and group.people_differ(comparison)
+        else ", narrowly" * (lead < CLEAR)
+    )
     headline = (
         f"The data do not tell {name} from {second}."
         if lead < CLOSE
-        else f"Of {len(ranking)} models, {name} fits best{', narrowly' * (lead < CLEAR)}."
+        else f"Of {len(ranking)} models, {name} fits best{ending}."
     )
     return Verdict(headline, details, cautions)
 
@@ -138,57 +158,7 @@ def _estimate(fit: Fit, name: str) -> tuple[str, str]:
     return value, "by formula" if isnan(found.low) else "fixed"
 
 
-def _by_model(fits: Fits) -> list[list[Fit]]:
-    """The fits that could be made, with the best model's first."""
-    order = dict.fromkeys([*fits.ranking["model"], *(model.label for model in fits.models)])
-    found = [[fit for fit in fits.records if fit.model == name and not fit.failure] for name in order]
-    return [records for records in found if records]
-
-
-def _comparison(fits: Fits) -> list[Block]:
-    blocks: list[Block] = [
-        ranking_table(fits),
-        "A lower BIC or AIC is better: each weighs the fit against the number of free parameters. ΔBIC is the"
-        " distance from the best model. R² is 0 for a model that does no better than guessing.",
-    ]
-    if len(fits.models) > 1 and len(fits.trials.by_participant) > 1:
-        blocks.append(Figures(partial(comparison_figures, fits.table)))
-    return blocks
-
-
-def _estimates(fits: Fits) -> list[Block]:
-    best, *others = _by_model(fits)
-    figure = [Figures(partial(estimate_figures, best))] * (len(best) > 1)
-    folds = [Fold(records[0].model, estimate_blocks(records)) for records in others]
-    return [*figure, *estimate_blocks(best), *folds]
-
-
-def _bias(fits: Fits) -> list[Block]:
-    meaning = (
-        "Bias is how far the report of one cue is drawn toward the other, as a share of the gap between them."
-        " Fusion keeps it the same at every disparity, and causal inference lets it fall."
-    )
-    return [meaning, Figures(partial(bias_figures, fits))] if has_bias(fits.trials) else []
-
-
-def _people(fits: Fits) -> list[Block]:
-    fitted = dict.fromkeys(fit.participant for fit in fits.records if not fit.failure)
-    folds = [
-        Fold(
-            f"Participant {fit.participant}: {fit.model}, R² {signed(fit.r2, 2)}",
-            [
-                Figures(partial(fits.figures, fit.participant), participant=fit.participant),
-                Notes(warnings(fit)),
-            ],
-            open=at == 0 or len(fitted) <= MOST_OPEN,
-        )
-        for at, fit in enumerate(map(fits.record, fitted))
-    ]
-    return ["Each participant is shown with the model that fits them best by BIC.", *folds]
-
-
-def _diagnostics(fits: Fits) -> list[Block]:
-    best, *others = _by_model(fits)
+def _diagnostics(fits: Fits, best: Sequence[Fit], others: Sequence[Sequence[Fit]]) -> list[Block]:
     made = [fit for fit in fits.records if not fit.failure]
     error = max(fit.diagnostics.quadrature_error for fit in made)
     said = " ".join(warning for fit in made for warning in warnings(fit))
@@ -197,25 +167,20 @@ def _diagnostics(fits: Fits) -> list[Block]:
         {"where": PurePath(x.place).name, "answer": x.column, "chance of a lapse": x.probability}
         for x in lapses[:10]
     ]
-    failures = [
-        {"participant": fit.participant, "model": fit.model, "reason": fit.failure}
-        for fit in fits.records
-        if fit.failure
-    ]
     return [
         f"{sum(fit.diagnostics.converged for fit in made)} of {len(made)} searches converged. The largest"
         f" numerical error in a log likelihood is estimated at {error:.2g} nats."
         + " No fit has a warning."
         * (not said),
-        Table("Fits that could not be made", failures),
-        _warnings(fits, best),
+        group.failure_table(fits.records),
+        warning_table(fits, best),
         Notes([advice for sign, advice in ADVICE.items() if sign in said]),
-        *(Fold(table.caption, [table]) for records in others if (table := _warnings(fits, records)).rows),
+        *(Fold(table.caption, [table]) for records in others if (table := warning_table(fits, records)).rows),
         *[Fold("Answers most likely to be lapses", [Table(f"Under {best[0].model}", rows)])] * bool(rows),
     ]
 
 
-def _warnings(fits: Fits, records: Sequence[Fit]) -> Table:
+def warning_table(fits: Fits, records: Sequence[Fit]) -> Table:
     whose: dict[str, list[str]] = {}
     for fit in records:
         for warning in warnings(fit):
@@ -226,16 +191,3 @@ def _warnings(fits: Fits, records: Sequence[Fit]) -> Table:
         for text, who in whose.items()
     ]
     return Table(f"Warnings about {records[0].model}", rows)
-
-
-def _procedure(fits: Fits) -> list[str]:
-    starts = [len(fit.diagnostics.shortfalls) for fit in fits.records if not fit.failure]
-    count = f"{min(starts)} to " * (min(starts) < max(starts)) + plural(max(starts), "starting point")
-    return [
-        "Each participant was fitted alone by maximum likelihood, with the probability of each answer found"
-        f" by numerical integration. Each search had {count}, and stopped when less than"
-        f" {fits.effort.tolerance:g} nats was left to gain.",
-        "The 95% intervals come from the curvature of the log likelihood, or from its profile where that was"
-        " not bell-shaped, widened by a sandwich estimate for answers that share a trial.",
-        "Models were compared by the Bayesian information criterion (BIC)." * (len(fits.models) > 1),
-    ]

@@ -4,13 +4,16 @@ import platform
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import TypeVar
 
-from cuefit.errors import InputError
 from cuefit.inference.binding import Binding
+from cuefit.inference.effort import Effort
+from cuefit.inference.search import FIRST_STARTS, MOST_STARTS
 from cuefit.model import Free, Model
+from cuefit.observers import OBSERVERS, look_up, model_names
 from cuefit.report.blocks import Block, Fold, Notes, listed, signed
-from cuefit.report.references import REFERENCES
+from cuefit.report.references import REFERENCES, citations, summary_of
 from cuefit.tasks import questions
 from cuefit.trials.raw import plural
 from cuefit.trials.summary import count_answers
@@ -19,38 +22,73 @@ from cuefit.trials.table import Trials
 Key = TypeVar("Key")
 Member = TypeVar("Member")
 
-# As in "(Körding et al. 2007)" or "(...; Ernst & Banks 2002)".
-CITATION = re.compile(r"(?:\(|; )([A-ZÀ-Þ][^();\d]+ (?:19|20)\d\d[a-z]?)(?=[);,])")
-LIBRARIES = {"JAX": "jax", "NumPy": "numpy", "SciPy": "scipy"}
+INTERVALS = {
+    "auto": "come from the curvature of the log likelihood, or from its profile where that was not"
+    " bell-shaped, and allow for the dependence between answers on one trial",
+    "profile": "come from the profile likelihood, and allow for the dependence between answers on one trial",
+    "bootstrap": "are bias-corrected percentiles of {resamples:,} bootstrap resamples, with seed {seed}",
+}
+LIBRARIES = ("JAX", "NumPy", "SciPy")
 
 
 def methods(sentences: Iterable[str], *libraries: str) -> list[Block]:
     """The paragraph, which ends with the versions of the software, and the works that it cites."""
-    packages = LIBRARIES | {name: name.lower() for name in libraries}
-    versions = [f"Python {platform.python_version()}", *(f"{n} {version(p)}" for n, p in packages.items())]
+    packages = [name for name in (*LIBRARIES, *libraries) if find_spec(name.lower())]  # extras may be absent
+    versions = [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in packages)]
     software = f"The software was cuefit {version('cuefit')}, with {listed(versions)}."
     paragraph = " ".join(filter(None, [*sentences, software]))
-    cited = sorted({REFERENCES.get(citation, citation) for citation in CITATION.findall(paragraph)})
+    cited = sorted({REFERENCES.get(citation, citation) for citation in citations(paragraph)})
     return [paragraph, *[Fold("References", [Notes(cited)], open=True)] * bool(cited)]
 
 
-def describe_models(models: Sequence[Model], trials: Trials, *, fitting: bool = True) -> str:
+def describe_models(models: Sequence[Model], trials: Trials) -> str:
     """The answers, the observers, their decision rules and their parameters."""
-    sentences = [_answers(trials)]
-    try:
-        bindings = [Binding(model, trials, fitting=fitting) for model in models]
-    except InputError:  # saved results open even if their observer is no longer registered
-        return f"{sentences[0]} The models were {listed(model.label for model in models)}."
-    observers = _gathered((_aside(b.setup.observer.summary), _title(b.model)) for b in bindings)
+    bindings = [Binding(model, trials, fitting=True) for model in models] if _registered(models) else []
+    return " ".join([_answers(trials), describe_observers(models), *_parameters(bindings)])
+
+
+def describe_observers(models: Sequence[Model]) -> str:
+    opening = f"The model{'s were' if len(models) > 1 else ' was'}"
+    if not _registered(models):
+        return f"{opening} {listed(model.label for model in models)}."
+    found = [(model, *look_up(model.name)) for model in models]
+    observers = _gathered((_aside(summary_of(observer)), _title(model)) for model, observer, _ in found)
     named = [f"{listed(titles)} ({summary})" if summary else listed(titles) for summary, titles in observers]
-    sentences.append(f"The model{'s were' if len(models) > 1 else ' was'} {'; '.join(named)}.")
-    choosing = [b for b in bindings if len(b.setup.observer.rules) > 1]
-    if rules := _gathered((b.setup.rule.about, b.model.label) for b in choosing):
+    sentences = [f"{opening} {'; '.join(named)}."]
+    if rules := _gathered((rule.about, m.label) for m, observer, rule in found if len(observer.rules) > 1):
         percepts = [f"in {listed(labels)}, {about}" for about, labels in rules]
         sentences.append(f"The percept was, {'; '.join(percepts)} (Wozny et al. 2010).")
     for options, labels in _gathered((option, model.label) for model in models for option in _options(model)):
         sentences.append(f"{options}{f' in {listed(labels)}' * (len(labels) < len(models))}.")
-    return " ".join([*sentences, *_parameters(bindings)])
+    return " ".join(sentences)
+
+
+def search_method(effort: Effort, starts: Sequence[int]) -> Iterator[str]:
+    """`starts` are the numbers that the searches used, if those were kept."""
+    starts = starts or ([effort.starts] if effort.starts else [FIRST_STARTS, MOST_STARTS])
+    count = f"{min(starts)} to " * (min(starts) < max(starts)) + plural(max(starts), "starting point")
+    yield (
+        "Each participant was fitted alone by maximum likelihood, with the probability of each answer found"
+        f" by numerical integration. Each search had {count}, and stopped when less than"
+        f" {effort.tolerance:g} nats was left to gain."
+    )
+    yield f"The 95% intervals {INTERVALS[effort.intervals].format(**dict(effort))}."
+    if effort.folds:
+        kind = (
+            "runs of consecutive trials"
+            if effort.blocks
+            else f"folds of trials, drawn with seed {effort.seed}"
+        )
+        yield f"The log likelihood was cross-validated over {effort.folds} {kind}."
+    if effort.evidence:
+        given = [f"{name} ~ {prior}" for name, prior in effort.priors.items()]
+        priors = listed([*given, f"cuefit's default priors{' on the rest' * bool(given)}"])
+        yield f"Each model's evidence was found by importance sampling, under {priors}."
+
+
+def _registered(models: Sequence[Model]) -> bool:
+    """Saved results open even if a user's own observer has not been registered again."""
+    return all(model.name in OBSERVERS or model.name in model_names() for model in models)
 
 
 def _answers(trials: Trials) -> str:

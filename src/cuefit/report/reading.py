@@ -1,10 +1,14 @@
-"""The part of a report that says which trials it is about."""
+"""The parts of a report that describe the trials."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import PurePath
 
-from cuefit.report.blocks import Block, Fold, Table, listed
+from cuefit.figures.overview import bias_figures
+from cuefit.model import Model
+from cuefit.report.blocks import Block, Figures, Fold, Table, listed
+from cuefit.results.bias import has_bias
 from cuefit.trials.describe import column_table, participant_table
 from cuefit.trials.summary import summarise
 from cuefit.trials.table import Trials
@@ -22,3 +26,12 @@ def what_was_read(trials: Trials) -> list[Block]:
         Table.of(f"Columns in use, from {listed(files, 4)}", column_table(trials)),
         *[Fold("Trials of each participant", [Table.of("", people)])] * (len(people) > 1),
     ]
+
+
+def bias_blocks(trials: Trials, people: list[str], fitted: Callable[[str], Model]) -> list[Block]:
+    meaning = (
+        "Bias is how far the report of one cue is drawn toward the other, as a share of the gap between them."
+        " Fusion keeps it the same at every disparity, and causal inference lets it fall."
+    )
+    figures = Figures(lambda: bias_figures(trials, {name: fitted(name) for name in people}))
+    return [meaning, figures] if has_bias(trials) else []

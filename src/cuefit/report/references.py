@@ -1,12 +1,23 @@
-"""The works that a methods paragraph may cite. One that is not here is listed as it was cited."""
+"""What observers say of themselves, and the works that they cite."""
 
-REFERENCES = {
-    "Burge et al. 2008": "Burge, J., Ernst, M. O., & Banks, M. S. (2008). The statistical determinants of"
-    " adaptation rate in human reaching. Journal of Vision, 8(4):20, 1–19.",
-    "Ernst & Banks 2002": "Ernst, M. O., & Banks, M. S. (2002). Humans integrate visual and haptic"
-    " information in a statistically optimal fashion. Nature, 415, 429–433.",
-    "Körding et al. 2007": "Körding, K. P., Beierholm, U., Ma, W. J., Quartz, S., Tenenbaum, J. B., & Shams,"
-    " L. (2007). Causal inference in multisensory perception. PLoS ONE, 2(9), e943.",
-    "Wozny et al. 2010": "Wozny, D. R., Beierholm, U. R., & Shams, L. (2010). Probability matching as a"
-    " computational strategy used in perception. PLoS Computational Biology, 6(8).",
-}
+import re
+import tomllib
+from importlib.resources import files
+
+from cuefit.observers.observer import Observer
+
+REFERENCES: dict[str, str] = tomllib.loads((files("cuefit.report") / "references.toml").read_text("utf-8"))
+# As in "Körding et al. 2007", "Ernst & Di Luca 2011" or "Samad (2016)".
+NAME = r"[A-ZÀ-Þ][^\W\d]+"
+CITATION = re.compile(rf"({NAME}(?:(?:, | & | ){NAME})*(?: et al\.)?) \(?((?:19|20)\d\d)\b")
+
+
+def citations(text: str) -> list[str]:
+    return [" ".join(parts) for parts in CITATION.findall(text)]
+
+
+def summary_of(observer: Observer) -> str:
+    """A summary that begins "The same" cannot stand alone, so it follows that of the observer it extends."""
+    if not observer.summary.startswith("The same"):
+        return observer.summary
+    return f"{summary_of(type(observer).__mro__[1]()).rstrip('.')}; here t{observer.summary[1:]}"

@@ -1,13 +1,13 @@
 """Cross-modal bias in the data, beside the bias that the fitted models have on the same trials."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from cuefit.inference.binding import Binding
 from cuefit.inference.curves import expected_answers
-from cuefit.results.fits import Fits
+from cuefit.model import Model
 from cuefit.tasks import questions
 from cuefit.trials.describe import across_participants
 from cuefit.trials.measures import cross_modal_bias
@@ -20,17 +20,15 @@ def has_bias(trials: Trials) -> bool:
     return not cross_modal_bias(trials.table.reset_index(drop=True).assign(condition="", count=1.0)).empty
 
 
-def bias_table(fits: Fits, by: Sequence[str]) -> pd.DataFrame:
-    """The means over participants, each under their best model, for each level of the columns `by`.
+def bias_table(trials: Trials, models: Mapping[str, Model], by: Sequence[str]) -> pd.DataFrame:
+    """The means over participants, each under their own model, for each level of the columns `by`.
 
     Columns: `condition`, `cue`, `toward`, `disparity`, `bias`, `bias_se` and `predicted`.
     """
     seen, expected = [], []
-    for participant in dict.fromkeys(fit.participant for fit in fits.records if not fit.failure):
-        own = fits.trials.by_participant[participant]
-        binding = Binding.fixed(
-            fits.fitted_model(participant).replace(reports="separate"), own, listens=False
-        )
+    for participant, model in models.items():
+        own = trials.by_participant[participant]
+        binding = Binding.fixed(model.replace(reports="separate"), own, listens=False)
         means = dict(expected_answers(binding, of_kind(questions(own), "resp")))
         table = own.table.assign(count=own.counts, condition="")
         for name in by:

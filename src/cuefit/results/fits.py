@@ -110,10 +110,9 @@ class Fits:
         return summary(self)
 
     def _repr_html_(self) -> str:
-        from cuefit.report.blocks import fragment
-        from cuefit.report.fit import digest
+        from cuefit.report.notebook import fits_html
 
-        return fragment(digest(self))
+        return fits_html(self)
 
     @cached_property
     def _records(self) -> Records[Fit]:

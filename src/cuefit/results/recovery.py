@@ -60,6 +60,7 @@ class Recovery(Result):
 
     FILE: ClassVar = "recovery.json"
     FIGURES: ClassVar = ("recovery-", "confusion", "trials-needed")
+    REPORTED: ClassVar = True
 
     models: tuple[KeptModel, ...]
     study: Study

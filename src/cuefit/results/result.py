@@ -1,6 +1,5 @@
 """What the results of `sample`, `hierarchical`, `compare` and `recover` share. Their fields are stored."""
 
-from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
@@ -10,7 +9,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator
 
 from cuefit.model import Model, ModelFields, Plain
 from cuefit.output import staged_folder, write_csv
-from cuefit.results.store import StoredTrials
+from cuefit.results.store import REPORT, StoredTrials
 from cuefit.results.workers import Folder
 from cuefit.trials.table import Trials
 
@@ -38,6 +37,7 @@ KeptTrials = Annotated[Trials, PlainValidator(_trials), PlainSerializer(StoredTr
 class Result(Plain):
     FILE: ClassVar[str]
     FIGURES: ClassVar[tuple[str, ...]]  # what the names of its figures begin with
+    REPORTED: ClassVar[bool] = False  # whether `save` writes report.html
 
     format_version: Literal[1] = 1
     cuefit_version: str = Field(default_factory=lambda: version("cuefit"))
@@ -58,23 +58,28 @@ class Result(Plain):
     def figures(self) -> dict[str, "Figure"]:
         raise NotImplementedError
 
-    def saved_figures(self) -> Iterator[tuple[str, "Figure"]]:
-        yield from self.figures().items()
-
     def save(self, folder: Folder, *, overwrite: bool = False, figures: bool = True) -> None:
         """Write the tables, the figures and the file that `load` reads: all of them, or none."""
         from cuefit.figures.style import rendered
+        from cuefit.report.document import Report
 
         owned = tuple(f"figures/{name}*.png" for name in self.FIGURES)
         with staged_folder(Path(folder), overwrite=overwrite, marker=self.FILE, owned=owned) as staging:
             (staging / self.FILE).write_text(self.model_dump_json(), encoding="utf-8")
             for name, table in self.tables.items():
                 write_csv(table, staging / f"{name}.csv")
-            for name, figure in self.saved_figures() if figures else ():
+            if self.REPORTED:
+                Report(self).write(staging / REPORT, figures, staging / "figures")
+            for name, figure in self.figures().items() if figures and not self.REPORTED else ():
                 (staging / "figures").mkdir(exist_ok=True)
                 rendered(figure).save(staging / "figures" / f"{name}.png")
 
     def __repr__(self) -> str:
         return self.summary()
+
+    def _repr_html_(self) -> str:
+        from cuefit.report.notebook import result_html
+
+        return result_html(self)
 
     __str__ = __repr__

@@ -1,6 +1,6 @@
 """`sample` and its result: each participant's posterior under each model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
@@ -20,7 +20,6 @@ from cuefit.model import Model, as_models
 from cuefit.results.records import Records
 from cuefit.results.result import KeptModel, KeptTrials, Result
 from cuefit.results.run import checked
-from cuefit.results.store import file_stems
 from cuefit.results.text import MOST_WARNINGS, aligned, tabulated
 from cuefit.results.workers import Folder, Runner, reason
 from cuefit.trials.read import Source, read_trials
@@ -89,6 +88,7 @@ class Samples(Result):
 
     FILE: ClassVar = "samples.json"
     FIGURES: ClassVar = ("posterior-", "checks-")
+    REPORTED: ClassVar = True
 
     models: tuple[KeptModel, ...]
     sampling: Sampling
@@ -181,11 +181,6 @@ class Samples(Result):
         if record.checks:
             figures["checks"] = draw_checks(pd.DataFrame(map(dict, record.checks)), title)
         return figures
-
-    def saved_figures(self) -> Iterator[tuple[str, "Figure"]]:
-        people = dict.fromkeys(record.participant for record in self.records if not record.failure)
-        for participant, stem in zip(people, file_stems(people), strict=True):
-            yield from ((f"{kind}-{stem}", figure) for kind, figure in self.figures(participant).items())
 
     def summary(self) -> str:
         from cuefit.results.comparison import ranked

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -20,11 +20,8 @@ from cuefit.output import staged_folder, write_csv
 from cuefit.results.fits import Fits
 from cuefit.trials.table import Range, Trials
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
-
 FORMAT_VERSION = 2  # it adds fields with defaults, so format 1 is read as it is
-RESULTS = "results.json"
+RESULTS, REPORT = "results.json", "report.html"
 FIGURES = ("figures/distributions-*.png", "figures/curves-*.png", "figures/course-*.png")
 STATES = "states.csv"
 
@@ -81,7 +78,7 @@ def _lists(table: pd.DataFrame) -> dict[str, list[Any]]:
 
 
 def save(fits: Fits, folder: Path, overwrite: bool, figures: bool) -> None:
-    from cuefit.report.document import REPORT, Report
+    from cuefit.report.document import Report
 
     stored = Stored(
         format_version=FORMAT_VERSION,
@@ -98,14 +95,7 @@ def save(fits: Fits, folder: Path, overwrite: bool, figures: bool) -> None:
             tables = [fits.states(each.participant, each.model).assign(model=each.model) for each in learned]
             write_csv(pd.concat(tables) if tables else pd.DataFrame(), staging / STATES)
         (staging / RESULTS).write_text(stored.model_dump_json(), encoding="utf-8")
-        people = fits.trials.by_participant
-        stems = dict(zip(people, file_stems(people), strict=True))
-
-        def keep(participant: str, kind: str, image: "Image") -> None:
-            (staging / "figures").mkdir(exist_ok=True)
-            image.save(staging / "figures" / f"{kind}-{stems[participant]}.png", compress_level=2)
-
-        Report(fits).write(staging / REPORT, figures, keep)
+        Report(fits).write(staging / REPORT, figures, staging / "figures")
 
 
 def file_stems(names: Iterable[str]) -> list[str]:

@@ -1,0 +1,31 @@
+"""Results as tidy tables in Jupyter."""
+
+from cuefit.report import group
+from cuefit.report.blocks import Block, Fold, Table, fragment
+from cuefit.report.document import Report
+from cuefit.report.fit import conclusion, estimate_blocks, ranking_table, warning_table
+from cuefit.results.fits import Fits
+from cuefit.results.result import Result
+
+MOST_ROWS = 30
+
+
+def fits_html(fits: Fits) -> str:
+    best = group.by_model(fits.records, fits.ranking["model"])[0]
+    shown = best[:MOST_ROWS]
+    tables = [ranking_table(fits), *estimate_blocks(shown), warning_table(fits, shown)]
+    return fragment([conclusion(fits), *tables, _rest(len(best), "participants", ".table")])
+
+
+def result_html(result: Result) -> str:
+    blocks: list[Block] = list(Report(result).sections["Conclusion"]) if result.REPORTED else []
+    for at, (name, table) in enumerate(result.tables.items()):
+        rows = [Table.of("", table.head(MOST_ROWS)), _rest(len(table), "rows", f'.tables["{name}"]')]
+        blocks.append(Fold(name, rows, open=at == 0))  # type: ignore[arg-type]
+    return fragment([*blocks, *result.failures[:MOST_ROWS]])
+
+
+def _rest(total: int, noun: str, attribute: str) -> str:
+    return f"These are the first {MOST_ROWS} of {total:,} {noun}. {attribute} has them all." * (
+        total > MOST_ROWS
+    )
