@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from cuefit.config import load_config as load_config
     from cuefit.errors import InputError as InputError
+    from cuefit.explorer.view import view as view
     from cuefit.inference.evaluate import loglik as loglik
     from cuefit.inference.predict import predict as predict
     from cuefit.inference.simulate import simulate as simulate
@@ -51,6 +52,7 @@ _HOMES = {
     "simulate": "inference.simulate",
     "states": "inference.states",
     "what_changed": "results.changes",
+    "view": "explorer.view",
 }
 __all__ = list(_HOMES)
 

@@ -11,6 +11,7 @@ from cuefit.cli import (
     compare,
     demo,
     describe,
+    explore,
     fit,
     hierarchical,
     models,
@@ -39,6 +40,7 @@ for command in (
     simulate.predict,
     optimality.optimality,
     changed.changed,
+    explore.explore,
     models.models,
     demo.demo,
 ):

@@ -54,11 +54,12 @@ ConfigFile = Annotated[Path | None, typer.Option(metavar="FILE.toml", help="An a
 Data = Annotated[list[Path] | None, typer.Argument(help="Trial files, or folders of them.")]
 
 
-def _run_plugins(files: list[Path] | None) -> None:
+def _run_plugins(files: list[Path] | None) -> list[Path] | None:
     for file in files or ():
         if not file.is_file():
             raise InputError(f'--plugin "{file}": there is no such file.')
         runpy.run_path(str(file))
+    return files
 
 
 Plugins = Annotated[

@@ -1,0 +1,71 @@
+"""`cuefit explore`: models on sliders, in the browser."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cuefit.cli.modelling import Fix, LogScale, Overwrite, Plugins, overrides
+
+if TYPE_CHECKING:
+    from cuefit.explorer.view import View
+
+
+def explore(
+    panel: Annotated[
+        str, typer.Option(metavar="NAME", help='The panel to open, such as "discrete" or "fit".')
+    ] = "continuous",
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model to begin with.")] = None,
+    stim: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A stimulus; with no value, it is absent.")
+    ] = None,
+    fix: Fix = None,
+    show: Annotated[
+        str | None, typer.Option(metavar="PART,...", help="What to draw: response,mean,...")
+    ] = None,
+    axis: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[DIMENSION=]A,B,...", help="The ends of an axis, or its levels."),
+    ] = None,
+    log_scale: LogScale = False,
+    plugin: Plugins = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the view as .png, .svg or .csv, and serve nothing."),
+    ] = None,
+    overwrite: Overwrite = False,
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="By default, any free one.")] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
+) -> None:
+    """Move sliders on the models, or fit files, in the browser."""
+    from cuefit.explorer.panels import PANELS
+    from cuefit.explorer.view import view
+    from cuefit.likelihood.compiled import keep_compilations
+    from cuefit.model import Model
+
+    keep_compilations()
+    first = None
+    if panel != "fit" or out:
+        name = model or PANELS.get(panel, PANELS["continuous"]).model
+        first = view(
+            panel,
+            Model(name, overrides(fix, None).params, log_scale=log_scale),
+            {name: value or None for name, _, value in (text.partition("=") for text in stim or ())},
+            show=None if show is None else list(filter(None, show.split(","))),
+            axes={name: ends.split(",") for name, _, ends in (text.rpartition("=") for text in axis or ())},
+        )
+    if first and out:
+        return _write(first, out, overwrite)
+    from cuefit.explorer.app import Explorer
+    from cuefit.explorer.server import serve
+
+    plugins = [file.resolve() for file in plugin or ()]
+    return serve(lambda document: Explorer(document, first, plugins), port, browser)
+
+
+def _write(view: "View", out: Path, overwrite: bool) -> None:
+    from cuefit.output import staged_folder
+
+    with staged_folder(out.parent, overwrite=overwrite, marker=out.name) as folder:
+        (folder / out.name).write_bytes(view.exported(out.suffix.lower().removeprefix(".")))
+    print(f"Wrote {out}.")

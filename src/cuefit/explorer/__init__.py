@@ -1,0 +1,1 @@
+"""`cuefit explore`: models on sliders, and fitting without programming."""

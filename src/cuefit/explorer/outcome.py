@@ -1,0 +1,108 @@
+"""A finished fit on the page: the ranking, each person's fit, and the way from there to the sliders."""
+
+from collections.abc import Callable
+
+import numpy as np
+from bokeh.models import Select
+
+from cuefit.errors import InputError
+from cuefit.explorer.job import Job
+from cuefit.explorer.panels import PANELS
+from cuefit.explorer.view import View, view
+from cuefit.explorer.widgets import Downloads, Message, button, div, heading, html, line, stack, watch
+from cuefit.figures.style import rendered
+from cuefit.inference.binding import Binding
+from cuefit.inference.conditions import spelled
+from cuefit.inference.diagnostics import warnings
+from cuefit.model import Model
+from cuefit.report.blocks import Notes, embedded, fragment
+from cuefit.report.fit import conclusion, estimate_blocks, ranking_table
+from cuefit.results.fits import Fits
+from cuefit.results.store import REPORT
+from cuefit.trials.distinct import distinct_columns
+
+BEST = "(their best)"
+
+
+class Outcome:
+    def __init__(
+        self, job: Job, downloads: Downloads, message: Message, explore: Callable[[View, str], None]
+    ) -> None:
+        self.fits, self.message, self.explore = job.result(), message, explore
+        people, models = list(self.fits.trials.by_participant), [model.label for model in self.fits.models]
+        self.person = Select(
+            title="Participant", options=people, value=people[0], name="participant", width=200, margin=0
+        )
+        self.model = Select(
+            title="Model", options=[BEST, *models], value=BEST, name="fitted model", width=200, margin=0
+        )
+        overview, self.details = div(), div()
+        overview.text = fragment([conclusion(self.fits), ranking_table(self.fits)])
+        self.root = stack(
+            overview,
+            line(
+                button(
+                    "Download the results",
+                    lambda: downloads.send("results.zip", job.zipped()),
+                    button_type="primary",
+                ),
+                button(
+                    "Download the report", lambda: downloads.send(REPORT, (job.out / REPORT).read_bytes())
+                ),
+            ),
+            heading("Each person's fit"),
+            line(
+                self.person, self.model, button("Load into the sliders", self._load), **{"align-items": "end"}
+            ),
+            self.details,
+            spacing=8,
+        )
+        watch([self.person, self.model], "value", self._show)
+        self._show()
+
+    @property
+    def _chosen(self) -> tuple[str, str | None]:
+        return self.person.value, None if self.model.value == BEST else self.model.value
+
+    def _show(self) -> None:
+        self.details.text = ""
+        with self.message.faults():
+            fit, figures = self.fits.record(*self._chosen), self.fits.figures(*self._chosen)
+            pictures = (
+                html('<img alt="{}" src="{}">', kind, embedded(rendered(each)))
+                for kind, each in figures.items()
+            )
+            estimates = fragment([*estimate_blocks([fit]), Notes(warnings(fit))])
+            self.details.text = f'<div class="person">{"".join(pictures)}{estimates}</div>'
+            self.message.say()
+
+    def _load(self) -> None:
+        with self.message.faults():
+            self.explore(*view_of_fit(self.fits, *self._chosen))
+
+
+def view_of_fit(fits: Fits, participant: str, label: str | None) -> tuple[View, str]:
+    """A person's fit on the panel that suits it, with a note that says which it is.
+
+    A slider has one value, so parameters that differ by condition are taken on one trial: the first on which
+    the most cues were shown, of those with the commonest conditions.
+    """
+    model, own = fits.fitted_model(participant, label), fits.trials.by_participant[participant]
+    binding = Binding.fixed(model, own)
+    shown = np.sum(~np.isnan(binding.setup.stimuli(own)), axis=0)
+    by_trial = [binding.by_trial().named[name] for name in binding.definitions.varying]
+    _, kinds = distinct_columns(np.nan_to_num(by_trial))
+    row = int(np.lexsort((-np.bincount(kinds)[kinds], -shown))[0])
+    values = {
+        name: float(f"{x[row]:.4g}") for name, x in zip(binding.definitions.varying, by_trial, strict=True)
+    }
+    conditions = "".join(
+        f", {n} {spelled(own.table[n].iloc[row])}" for n in sorted(binding.definitions.used_columns)
+    )
+    note = f"Participant {participant}, as fitted by {model.label}{conditions}."
+    for name, panel in PANELS.items():
+        if panel.suits(binding.setup.observer) and (found := panel.like(binding.setup, own, row)):
+            return view(
+                name, Model(model.name, values, log_scale=model.log_scale), found[0], axes=found[1]
+            ), note
+    raise InputError(f'No panel shows "{model.name}" on trials like these.')

@@ -1,0 +1,111 @@
+"""Likelihood, prior and posterior over the sources of two cues, side by side (Ernst & Di Luca 2011)."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import TYPE_CHECKING, ClassVar
+
+import jax.numpy as jnp
+import numpy as np
+
+from cuefit.errors import InputError
+from cuefit.explorer.panels.inputs import derived
+from cuefit.explorer.panels.panel import PRIOR_COLOUR, Axes, Panel
+from cuefit.explorer.sliders import Travel
+from cuefit.figures.chart import Chart, Plot, Series
+from cuefit.inference.predict import by_layout
+from cuefit.likelihood.compiled import in_chunks
+from cuefit.likelihood.kernel import Layout
+from cuefit.likelihood.percepts import HARD
+from cuefit.likelihood.polynomial import dot
+from cuefit.observers.encoding import ENCODING, assumed_noise
+from cuefit.observers.observer import Observer
+from cuefit.observers.robust_likelihood import RobustLikelihood
+from cuefit.parameters import Parameter, Value
+
+if TYPE_CHECKING:
+    from cuefit.explorer.view import View
+
+PIXELS = 121
+# The measurements are given here, so how they came about plays no part.
+OF_ENCODING = tuple(parameter.name for parameter in ENCODING if parameter.name not in ("sigma", "rho"))
+
+
+class CouplingPrior(Panel):
+    title = "Coupling"
+    about = "A narrow prior along the diagonal fuses the two cues, and a wide one leaves them apart."
+    model = "coupling"
+    stimuli: ClassVar[Mapping[str, float]] = {"visual": -8, "haptic": 10}
+    axes: ClassVar[Axes] = {"": (-25, 25)}
+    values: ClassVar[Mapping[str, float]] = {
+        "sigma_visual": 3,
+        "sigma_haptic": 5,
+        "coupling_sd": 5,
+        "prior_sd": 15,
+    }
+
+    def suits(self, observer: Observer) -> bool:
+        """Those whose hypotheses are all about the sources, and none about the noise."""
+        by_hypotheses = type(observer).inference is Observer.inference and not observer.learns
+        return by_hypotheses and not isinstance(observer, RobustLikelihood)
+
+    def bears_on(self, parameter: Parameter) -> bool:
+        return super().bears_on(parameter) and not parameter.name.startswith(OF_ENCODING)
+
+    def stimulus(self, view: "View", name: str) -> tuple[str, Travel]:
+        return "what was measured on this trial", super().stimulus(view, name)[1]
+
+    def chart(self, view: "View") -> Chart:
+        if (
+            len(view.stimuli) != 2
+            or np.isnan(measured := list(view.stimuli.values())).any()
+            or view.model.log_scale
+        ):
+            raise InputError("This panel needs a value for each of two cues, on a plain scale.")
+        binding, (low, *_, high) = view.binding, view.axes[""]
+        ((layout, _, inputs),) = by_layout(binding)
+        axis, cues = np.linspace(low, high, PIXELS), binding.setup.cues
+        sources = np.meshgrid(axis, axis)
+        # The evidence for measurements with next to no noise is the prior over their sources.
+        sharp = {f"sigma_{cue}": (axis[1] - axis[0]) / 2 for cue in cues} | {"rho": 0}
+        rows = [
+            np.asarray(sharp.get(name, value)) for name, value in zip(layout.varying, inputs, strict=False)
+        ]
+        prior = in_chunks(_beliefs, layout, [*rows, *sources], chunk=PIXELS**2)[0]
+        estimate = in_chunks(_beliefs, layout, list(inputs))[1:, 0]
+        misses = {cue: source - x for cue, source, x in zip(cues, sources, measured, strict=True)}
+        precision = assumed_noise(binding.by_trial(), cues).precision()
+        likelihood = -sum(value * misses[a] * misses[b] for (a, b), value in precision.items()) / 2
+
+        def plot(title: str, logs: Value, colour: str, marks: Sequence[Series]) -> Plot:
+            image = Series(
+                "density", "image", axis, axis, colour, values=np.exp(logs - logs.max()), in_key=False
+            )
+            diagonal = Series("the cues agree", "dotted", [low, high], [low, high])
+            labels = [f"{cue} source" for cue in cues]
+            return Plot(
+                title, labels[0], labels[1], (low, high), (low, high), [image, diagonal, *marks], square=True
+            )
+
+        seen = Series("measurements", "circle", measured[0], measured[1], "#1c2530")
+        path = Series("pull", "dashed", [measured[0], estimate[0]], [measured[1], estimate[1]], in_key=False)
+        plots = [
+            plot("Likelihood", likelihood, "#0072B2", [seen]),
+            plot("× Prior", prior, PRIOR_COLOUR, []),
+            plot(
+                "= Posterior",
+                likelihood + prior,
+                "#7b4fa0",
+                [path, seen, Series("percept", "square", estimate[0], estimate[1], "#D55E00")],
+            ),
+        ]
+        percepts = {f"{cue} percept": value for cue, value in zip(cues, estimate, strict=True)}
+        return Chart(plots, percepts | derived(binding))
+
+
+def _beliefs(layout: Layout, packed: Value) -> list[Value]:
+    """The log evidence for two measurements, up to a constant, and the percepts that they give on average."""
+    parameters, measured = layout.unpack(packed)
+    beliefs = layout.scene(parameters, measured, merge=False).infer([0.0, 0.0])
+    shares = layout.setup.rule.shares(beliefs, HARD)
+    percepts = [dot(shares, [each[signal] for each in beliefs.estimates]) for signal in layout.present]
+    return [reduce(jnp.logaddexp, beliefs.log_weights), *percepts]

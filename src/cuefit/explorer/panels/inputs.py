@@ -1,0 +1,65 @@
+"""What panels draw of one trial: the encoding of each cue, and the prior."""
+
+from math import isfinite
+from typing import NamedTuple
+
+import numpy as np
+
+from cuefit.inference.binding import NO_POINT, Binding
+from cuefit.inference.derived import derived_by_level
+from cuefit.inference.predict import percept_moments
+from cuefit.observers.encoding import measure
+from cuefit.parameters import Signal, Value, Values
+
+MOMENTS_LEVEL = 8
+
+
+class Normal(NamedTuple):
+    mean: float
+    sd: float
+    logged: bool  # it is the logarithm that is normal
+
+    def at(self, z: np.ndarray) -> Value:
+        """The values that lie `z` SDs from the mean."""
+        return np.exp(self.mean + self.sd * z) if self.logged else self.mean + self.sd * z
+
+    def density(self, x: np.ndarray) -> Value:
+        with np.errstate(all="ignore"):
+            z = ((np.log(x) if self.logged else x) - self.mean) / self.sd
+            return np.nan_to_num(
+                np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi) / self.sd / (x if self.logged else 1)
+            )
+
+
+def encodings(binding: Binding) -> dict[Signal, Normal]:
+    """The distribution of the measurement of each signal that is present."""
+    setup, found = binding.setup, {}
+    for signal, (stimulus,) in zip(setup.signals, setup.stimuli(binding.trials), strict=True):
+        if not np.isnan(stimulus):
+            mean, above = measure(_values(binding), {signal: stimulus}, [np.arange(2)])[signal]
+            found[signal] = Normal(mean, above - mean, signal.dimension in setup.log_dimensions)
+    return found
+
+
+def prior(binding: Binding, dimension: str) -> Normal | None:
+    """None if it is flat."""
+    p = _values(binding).within(dimension)
+    sd = p.get("prior_sd", default=np.inf)
+    logged = dimension in binding.setup.log_dimensions
+    return Normal(p.get("prior_mean", default=0), sd, logged) if isfinite(sd) else None
+
+
+def moments(binding: Binding) -> tuple[dict[str, float], dict[str, float]]:
+    """The moments of the percepts under the names that `predict` gives them, and the chart's readings."""
+    found = {name: values[0] for name, values in percept_moments(binding, MOMENTS_LEVEL).items()}
+    compares = binding.setup.observer.judges_sameness and len({s.cue for s in encodings(binding)}) > 1
+    return found, {"mean P(one cause | measurements)": found["posterior_common"]} if compares else {}
+
+
+def derived(binding: Binding) -> dict[str, float]:
+    """What the observer says follows from its parameters, as readings."""
+    return {name.replace("_", " "): value for name, value in derived_by_level(binding, NO_POINT).items()}
+
+
+def _values(binding: Binding) -> Values:
+    return Values(binding.all_values(NO_POINT))

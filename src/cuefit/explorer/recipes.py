@@ -1,0 +1,77 @@
+"""The Python and the command that do what the page did."""
+
+import json
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from math import isinf, isnan
+from typing import Any
+
+from cuefit.explorer.view import View
+from cuefit.model import Free, Model
+
+
+def view_python(view: View) -> str:
+    options = {"show": list(view.show) if view.panel.toggles else None}
+    options |= {"axes": None if view.axes == view.panel.axes else view.axes}  # type: ignore[dict-item]
+    return (
+        f"import cuefit as cf\n\nmodel = {literal(view.model)}\n"
+        f"view = {call('cf.view', [view.name, Name('model'), view.stimuli], options)}\n"
+        f'view.figure().savefig("{view.name}.png", dpi=300)\nprint(view.table)'
+    )
+
+
+def view_command(view: View) -> str:
+    words = ["cuefit", "explore", "--panel", view.name, "--model", view.model.name]
+    words += repeated(
+        "--stim", (f"{name}={'' if isnan(x) else literal(x)}" for name, x in view.stimuli.items())
+    )
+    words += repeated("--fix", (f"{name}={value:.12g}" for name, value in view.model.params.items()))
+    words += ["--show", ",".join(view.show)] * bool(view.panel.toggles)
+    if view.axes != view.panel.axes:
+        axes = (f"{name}={','.join(map(literal, axis))}" for name, axis in view.axes.items())
+        words += (f"--axis={axis.removeprefix('=')}" for axis in axes)
+    return shlex.join(words + ["--log-scale"] * bool(view.model.log_scale))
+
+
+def fit_python(
+    files: list[str], reading: Mapping[str, Any], models: list[Model], effort: Mapping[str, Any]
+) -> str:
+    listed = "".join(f"    {literal(model)},\n" for model in models)
+    return (
+        f"import cuefit as cf\n\ntrials = {call('cf.read_trials', [files], reading)}\nmodels = [\n{listed}]\n"
+        f"fits = {call('cf.fit', [Name('models'), Name('trials')], effort)}\n"
+        'print(fits)\nfits.save("results")'
+    )
+
+
+def repeated(option: str, values: Iterable[str]) -> Iterator[str]:
+    for value in values:
+        yield from (option, value)
+
+
+class Name(str):
+    """A variable, as opposed to a text."""
+
+
+def call(function: str, arguments: Iterable[Any], options: Mapping[str, Any]) -> str:
+    named = [f"{name}={literal(value)}" for name, value in options.items() if value is not None]
+    return f"{function}({', '.join([*map(literal, arguments), *named])})"
+
+
+def literal(value: Any) -> str:
+    """Source code for a value."""
+    match value:
+        case Name():
+            return value
+        case Model():
+            options = value.model_dump(exclude_defaults=True, exclude={"name", "label", "params"})
+            return call("cf.Model", [value.name, *[value.params] * bool(value.params)], options)
+        case Free():
+            return call("cf.Free", [], value.model_dump(exclude_defaults=True))
+        case Mapping():
+            return f"{{{', '.join(f'{literal(key)}: {literal(each)}' for key, each in value.items())}}}"
+        case list() | tuple():
+            return f"[{', '.join(map(literal, value))}]"
+        case float():
+            return "None" if isnan(value) else f'float("{value}")' if isinf(value) else f"{value:.12g}"
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)

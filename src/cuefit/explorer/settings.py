@@ -1,0 +1,110 @@
+"""The table in which a user fixes, bounds or splits each parameter of the models to be fitted."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from bokeh.models import NumericInput, Row, Select, TextInput, Toggle
+
+from cuefit.errors import InputError
+from cuefit.explorer.widgets import div, heading, stack, watch
+from cuefit.parameters import Parameter
+
+FREE, FIXED, UNUSED, ALL_TRIALS = "free", "fixed", "not used", "(nothing)"
+WIDTHS = {"is": 100, "value or formula": 130, "lowest": 80, "highest": 80, "differs by": 130}
+
+
+class Choices(NamedTuple):
+    """As the options of the command have them."""
+
+    fix: list[str]
+    free: list[str]
+    by: dict[str, list[str]]
+
+
+class Settings:
+    def __init__(self, changed: Callable[[], None]) -> None:
+        self.changed, self.rows, self.listed = changed, dict[str, _Row](), dict[str, Parameter]()
+        self.conditions: list[str] = []
+        self.table, self.more = stack(spacing=4), Toggle(label="More parameters", margin=(6, 0))
+        titles = [
+            div('<p class="hint">{}</p>', title, width=width, sizing_mode="fixed")
+            for title, width in WIDTHS.items()
+        ]
+        head = Row(children=[div(), *titles], sizing_mode="stretch_width", spacing=8)
+        self.root = stack(heading("Parameters"), head, self.table, self.more, max_width=980)
+        watch([self.more], "active", self._arrange)
+
+    def offer(self, parameters: Mapping[str, Parameter], conditions: Sequence[str]) -> None:
+        if (parameters, conditions) != (self.listed, self.conditions):
+            self.listed, self.conditions = dict(parameters), list(conditions)
+            self._arrange()
+
+    def choices(self) -> Choices:
+        """Only what differs from the defaults."""
+        found = Choices([], [], {})
+        for row in (self.rows[name] for name in self.listed if name in self.rows):
+            row.add_to(found)
+        return found
+
+    def _arrange(self) -> None:
+        shown = []
+        for name, parameter in sorted(self.listed.items(), key=lambda item: not item[1].fitted):
+            changed = name in self.rows and self.rows[name].state.value != UNUSED
+            if parameter.fitted or changed or self.more.active:
+                if name not in self.rows or self.rows[name].parameter.fitted != parameter.fitted:
+                    self.rows[name] = _Row(parameter, self.changed)
+                self.rows[name].offer(self.conditions)
+                shown.append(self.rows[name].root)
+        self.table.children = shown
+
+
+class _Row:
+    def __init__(self, parameter: Parameter, changed: Callable[[], None]) -> None:
+        self.parameter, name = parameter, parameter.name
+        states = [FREE, FIXED] if parameter.fitted else [UNUSED, FREE, FIXED]
+        self.state = Select(options=states, value=states[0], name=f"{name} is")
+        self.value = TextInput(value="" if parameter.neutral is None else f"{parameter.neutral:g}")
+        self.low, self.high = (
+            NumericInput(mode="float", placeholder="auto", name=f"{name} {end}")
+            for end in ("lowest", "highest")
+        )
+        self.by = Select(value=ALL_TRIALS, name=f"{name} by")
+        inputs = [self.state, self.value, self.low, self.high, self.by]
+        for widget, width in zip(inputs, WIDTHS.values(), strict=True):
+            widget.update(width=width, margin=0)
+        label = div(
+            '<p class="label" title="{1}"><b>{0}</b> {1}</p>',
+            name,
+            parameter.about,
+            align="center",
+            min_width=0,
+        )
+        self.root = Row(children=[label, *inputs], sizing_mode="stretch_width", spacing=8)
+        self._enable()
+        watch([self.state], "value", self._enable)
+        watch(inputs, "value", changed)
+
+    def offer(self, conditions: Sequence[str]) -> None:
+        self.by.update(
+            options=[ALL_TRIALS, *conditions],
+            value=self.by.value if self.by.value in conditions else ALL_TRIALS,
+        )
+
+    def _enable(self) -> None:
+        self.value.disabled = self.state.value != FIXED
+        self.low.disabled = self.high.disabled = self.by.disabled = self.state.value != FREE
+
+    def add_to(self, choices: Choices) -> None:
+        name = self.parameter.name
+        if self.state.value == FIXED:
+            if not self.value.value.strip():
+                raise InputError(f'"{name}" is fixed, so it needs a value.')
+            choices.fix.append(f"{name}={self.value.value.strip()}")
+        elif self.state.value == FREE:
+            bounds = ":".join(
+                "" if end.value is None else f"{end.value:.12g}" for end in (self.low, self.high)
+            )
+            if bounds != ":" or not self.parameter.fitted:
+                choices.free.append(f"{name}={bounds}".removesuffix("=:"))
+            if self.by.value != ALL_TRIALS:
+                choices.by[name] = [self.by.value]

@@ -1,0 +1,164 @@
+"""The page of any panel: controls made from the model's own parameters, and the chart that they drive."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from math import isfinite, isnan
+
+from bokeh.document import Document
+from bokeh.models import CheckboxButtonGroup, MultiChoice, RadioButtonGroup, Select, Spacer
+
+from cuefit.errors import InputError
+from cuefit.explorer.canvas import Canvas
+from cuefit.explorer.recipes import view_command, view_python
+from cuefit.explorer.view import FORMATS, View
+from cuefit.explorer.widgets import (
+    Control,
+    Downloads,
+    Message,
+    button,
+    div,
+    heading,
+    html,
+    line,
+    recipe,
+    stack,
+    watch,
+)
+from cuefit.figures.chart import Chart
+from cuefit.observers import OBSERVERS, look_up
+from cuefit.observers.rules import RULES
+from cuefit.report.references import summary_of
+
+# Milliseconds. Moves of a slider that arrive within the first are drawn as one. The code can wait longer.
+MERGE, SETTLE = 2, 250
+AS_GOOD_AS_INFINITE = 1e35  # which a number box can hold
+
+
+class SimulationPage:
+    def __init__(self, document: Document, downloads: Downloads, first: View, note: str = "") -> None:
+        self.document, self.downloads, self.first, self.view = document, downloads, first, first
+        self.message, self.canvas, self._due = Message(), Canvas(), set[str]()
+        self.side, self.toolbar, self.key, self.code = stack(spacing=6), line(), div(), div()
+        about = div('<p class="about">{}</p>', note or first.panel.about)
+        self.slots = {
+            "side": [self.side],
+            "top": [about, self.toolbar, self.message.root],
+            "stage": [self.canvas.root],
+            "key": [self.key],
+            "code": [self.code],
+        }
+        self.reset()
+
+    def reset(self) -> None:
+        """Make every control afresh, as the page began."""
+        view = self.view = self.first
+        observer, rule = look_up(view.model.name)
+        name = next(name for name, each in OBSERVERS.items() if each is observer)
+        self.observer = Select(
+            options=view.observers(), value=name, name="observer", sizing_mode="stretch_width", margin=0
+        )
+        self.rule = RadioButtonGroup(
+            labels=[rule.capitalize() for rule in RULES], sizing_mode="stretch_width", margin=0
+        )
+        self.rule.active = list(RULES.values()).index(rule)
+        optional = [name for name in view.model.params if not view.is_main(view.declared[name])]
+        self.extras = MultiChoice(
+            value=optional,
+            options=optional,
+            placeholder="More parameters…",
+            sizing_mode="stretch_width",
+            margin=(6, 0, 60, 0),
+        )
+        self.toggles = CheckboxButtonGroup(labels=list(view.panel.toggles.values()), margin=0)
+        self.toggles.active = [at for at, name in enumerate(view.panel.toggles) if name in view.show]
+        self.stimuli = {
+            name: Control(name, *view.panel.stimulus(view, name), value, self._moved)
+            for name, value in view.stimuli.items()
+        }
+        self.parameters: dict[str, Control] = {}
+        self.summary, self.sliders = div(), stack(spacing=4)
+        self.side.children = [
+            *(heading("Model"), self.observer, self.summary, self.rule),
+            *(heading("Stimuli"), stack(*(control.root for control in self.stimuli.values()), spacing=4)),
+            *(heading("Parameters"), self.sliders, self.extras),
+        ]
+        exports = [button(form.upper(), partial(self._export, form)) for form in FORMATS]
+        gap = Spacer(sizing_mode="stretch_width", styles={"flex": "1"})
+        self.toolbar.children = [self.toggles, gap, button("Reset", self.reset), *exports]
+        watch([self.observer, self.extras], "value", self._remodel)
+        watch([self.rule], "active", self._remodel)
+        watch([self.toggles], "active", self._moved)
+        self._remodel()
+
+    def _remodel(self) -> None:
+        """Show the sliders of the chosen model. Those that it shares with the last one keep their values."""
+        with self.message.faults():
+            name, rule = self.observer.value, list(RULES)[self.rule.active or 0]
+            observer = OBSERVERS[name]
+            name += f"-{rule}" * (len(observer.rules) > 1 and rule in observer.rules)
+            bare = self.first.with_model(self.first.model.replace(name=name, label=name, params={}))
+            optional = {name: each for name, each in bare.parameters.items() if not bare.is_main(each)}
+            self.names = [n for n in bare.parameters if n not in optional or n in self.extras.value]
+            for parameter in (bare.parameters[n] for n in self.names if n not in self.parameters):
+                value = self.first.model.params.get(parameter.name, bare.start(parameter))
+                value = float(value) if isfinite(value) else AS_GOOD_AS_INFINITE  # type: ignore[arg-type]
+                control = Control(parameter.name, parameter.about, bare.travel(parameter), value, self._moved)
+                self.parameters[parameter.name] = control
+            self.model, self.rule.visible = bare.model, len(observer.rules) > 1
+            self.summary.text = html('<p class="hint">{}</p>', summary_of(observer))
+            self.extras.options = list(dict.fromkeys([*optional, *self.extras.value]))
+            self.sliders.children = [self.parameters[name].root for name in self.names]
+            self.message.say("Preparing the model…")
+            self._moved()
+
+    def _moved(self) -> None:
+        self._soon("_redraw", MERGE)
+
+    def _soon(self, method: str, milliseconds: int) -> None:
+        def run() -> None:
+            self._due.discard(method)
+            getattr(self, method)()
+
+        if method not in self._due:
+            self._due.add(method)
+            self.document.add_timeout_callback(run, milliseconds)
+
+    def _redraw(self) -> None:
+        with self.message.faults():
+            params = {name: self.parameters[name].value for name in self.names}
+            for name in (name for name, value in params.items() if isnan(value)):
+                raise InputError(f'"{name}" is empty. Give it a number.')
+            view = replace(
+                self.first,
+                model=self.model.replace(params=params),
+                stimuli={name: control.value for name, control in self.stimuli.items()},
+                show=tuple(
+                    name for at, name in enumerate(self.first.panel.toggles) if at in self.toggles.active
+                ),
+            )
+            self.canvas.draw(view.chart)
+            self.view, self.key.text = view, _key(view.chart)
+            self.message.say()
+            self._soon("_write_code", SETTLE)
+
+    def _write_code(self) -> None:
+        self.code.text = recipe(view_python(self.view), view_command(self.view))
+
+    def _export(self, form: str) -> None:
+        with self.message.faults():
+            self.downloads.send(f"{self.view.name}.{form}", self.view.exported(form))
+
+
+def _key(chart: Chart) -> str:
+    swatches = [
+        html('<span><i class="{}" style="color: {}"></i>{}</span>', s, c, name) for name, s, c in chart.key
+    ]
+    return f'<p class="key">{"".join(swatches)}</p><p class="key readings">{_readings(chart.readings)}</p>'
+
+
+def _readings(readings: Mapping[str, float]) -> str:
+    return "".join(
+        html("<span>{} <b>{}</b></span>", name, f"{value:z.2f}".replace("-", "−"))
+        for name, value in readings.items()
+    )

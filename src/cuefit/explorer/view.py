@@ -1,0 +1,170 @@
+"""What one panel shows at one setting, as plain data. The page, Python and the command all build this."""
+
+import io
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import isfinite, isnan, nan
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from cuefit.errors import InputError, quoted, unknown
+from cuefit.explorer.panels import PANELS
+from cuefit.explorer.panels.panel import Panel
+from cuefit.explorer.sliders import Travel, starting_value, travel
+from cuefit.figures.chart import Chart
+from cuefit.inference.binding import Binding
+from cuefit.inference.setup import declared_parameters, set_up
+from cuefit.model import Model, as_model
+from cuefit.observers import OBSERVERS
+from cuefit.output import write_csv
+from cuefit.parameters import Parameter, suffixed
+from cuefit.trials.table import Trials
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FORMATS = ("png", "svg", "csv")
+NUDGE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """`table` has the numbers that are drawn, and `figure()` draws them."""
+
+    name: str  # of the panel
+    model: Model
+    stimuli: Mapping[str, float]
+    show: tuple[str, ...]
+    axes: Mapping[str, tuple[float, ...]]
+
+    @property
+    def panel(self) -> Panel:
+        return PANELS[self.name]
+
+    @cached_property
+    def trials(self) -> Trials:
+        return self.panel.trials(self)
+
+    @cached_property
+    def declared(self) -> dict[str, Parameter]:
+        return declared_parameters(set_up(self.model, self.trials))
+
+    @property
+    def parameters(self) -> dict[str, Parameter]:
+        """Those that bear on what the panel shows."""
+        return {name: each for name, each in self.declared.items() if self.panel.bears_on(each)}
+
+    @cached_property
+    def binding(self) -> Binding:
+        """A value is kept just off its neutral one, where the model would be compiled anew without it."""
+        params = dict(self.model.params)
+        for name, parameter in self.declared.items():
+            if not parameter.fitted and params.get(name, nan) == (neutral := parameter.neutral or 0):
+                params[name] = neutral + (NUDGE if neutral < parameter.kind.allowed[1] else -NUDGE)
+        return Binding.fixed(self.model.replace(params=params), self.trials, listens=False)
+
+    @cached_property
+    def chart(self) -> Chart:
+        return self.panel.chart(self)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.chart.table
+
+    def figure(self) -> "Figure":
+        from cuefit.figures.view import draw_chart
+
+        stimuli = [f"{name} {'absent' if isnan(x) else f'= {x:g}'}" for name, x in self.stimuli.items()]
+        parameters = [f"{name} = {value:g}" for name, value in self.model.params.items()]
+        settings = ", ".join(text.replace(" ", "\N{NO-BREAK SPACE}") for text in stimuli + parameters)
+        return draw_chart(self.chart, f"{self.panel.title}: {self.model.name}", settings)
+
+    def exported(self, form: str) -> bytes:
+        """The figure as a 300 dpi "png" or an "svg", or the table as a "csv"."""
+        from cuefit.figures.style import any_script
+
+        if form not in FORMATS:
+            raise unknown("format", form, FORMATS)
+        if form == "csv":
+            write_csv(self.table, text := io.StringIO())
+            return text.getvalue().encode()
+        with any_script():
+            self.figure().savefig(picture := io.BytesIO(), format=form, dpi=300)
+        return picture.getvalue()
+
+    def travel(self, parameter: Parameter) -> Travel:
+        return travel(parameter.kind, self.panel.scale(self, parameter.owner.dimension))
+
+    def start(self, parameter: Parameter) -> float:
+        """The value at which a parameter's slider begins."""
+        if parameter.name in self.panel.values and self.axes == self.panel.axes:
+            return self.panel.values[parameter.name]
+        return starting_value(parameter, self.panel.scale(self, parameter.owner.dimension))
+
+    def observers(self) -> list[str]:
+        """All that the panel can show with these stimuli."""
+        found = []
+        for name in (name for name, observer in OBSERVERS.items() if self.panel.suits(observer)):
+            try:
+                declared_parameters(set_up(Model(name), self.trials))
+            except InputError:
+                continue
+            found.append(name)
+        return found
+
+    def with_model(self, model: Model) -> "View":
+        """The view of another model, whose missing values are those at which the sliders begin."""
+        bare = replace(self, model=model)
+        if not self.panel.suits(set_up(model, bare.trials).observer):
+            raise InputError(f'This panel cannot show "{model.name}". It has {quoted(bare.observers())}.')
+        for name, value in model.params.items():
+            if name not in bare.declared:
+                raise unknown("parameter", name, bare.parameters)
+            if not isinstance(value, float):
+                raise InputError(f'A view needs a number for "{name}", and no formula or bounds.')
+        params = {
+            name: model.params[name] if name in model.params else bare.start(parameter)
+            for name, parameter in bare.parameters.items()
+            if name in model.params or bare.is_main(parameter)
+        }
+        return replace(bare, model=model.replace(params=params))
+
+    def is_main(self, parameter: Parameter) -> bool:
+        """Whether it has a slider without the user asking for one."""
+        width = self.declared.get(suffixed(parameter.width, *parameter.owner)) if parameter.width else None
+        idle = width is not None and not self.is_main(width)  # the centre of a flat prior
+        return (parameter.fitted and not idle) or parameter.name in self.panel.extras
+
+
+def view(
+    panel: str = "continuous",
+    model: Model | str | None = None,
+    stimuli: Mapping[str, Any] | None = None,
+    *,
+    show: Collection[str] | None = None,
+    axes: Mapping[str, Sequence[Any]] | None = None,
+) -> View:
+    """What a panel of the explorer shows. Whatever is left out is as when the panel opens.
+
+    stimuli: by the names on the sliders; None or NaN is an absent cue.
+    show: the optional parts to draw, such as "encoding" and "mean".
+    axes: for each dimension ("" if there is only one), the two ends of its axis, or all its levels.
+    """
+    if panel not in PANELS:
+        raise unknown("panel", panel, PANELS)
+    chosen = PANELS[panel]
+    for name in set(show or ()) - chosen.toggles.keys():
+        raise unknown("part to show", name, chosen.toggles)
+    try:
+        given = {name: nan if x is None else float(x) for name, x in (stimuli or {}).items()}
+        ends = {name: tuple(map(float, axis)) for name, axis in (axes or chosen.axes).items()}
+    except (AttributeError, TypeError, ValueError):
+        raise InputError('Give numbers by name, as in {"visual": -5} or axes={"": (-40, 40)}.') from None
+    for axis in ends.values():
+        if len(axis) < 2 or not all(map(isfinite, axis)) or list(axis) != sorted(set(axis)):
+            raise InputError("An axis needs two or more numbers, in rising order.")
+    shown = tuple(name for name in chosen.toggles if name in (chosen.shown if show is None else show))
+    model = as_model(model or chosen.model)
+    return View(panel, model, chosen.completed(given), shown, ends).with_model(model)
