@@ -10,6 +10,7 @@ from cuefit.inference.binding import Binding
 from cuefit.inference.evaluate import chances
 from cuefit.inference.objective import Objective
 from cuefit.observers import OBSERVERS, look_up
+from cuefit.observers.observer import Observer
 from cuefit.tasks import TASKS, questions
 
 LEVELS = [-12, -5, 0, 5, 12]
@@ -27,10 +28,14 @@ NEEDED = {
 EVERY_RULE_WITH_EVERY_TASK = ("causal", "partitions")
 
 
+def takes_any_cues(observer):
+    return not observer.learns and observer.example_signals == Observer.example_signals
+
+
 def pairings():
-    """Other observers take their rules in turn. Those that learn have contracts in test_learning.py."""
+    """Other observers take their rules in turn. See also test_learning.py and test_body.py."""
     for name, observer in OBSERVERS.items():
-        for number, task in enumerate([] if observer.learns else TASKS):
+        for number, task in enumerate(TASKS if takes_any_cues(observer) else []):
             turn = observer.rules[number % len(observer.rules)]
             for rule in observer.rules if name in EVERY_RULE_WITH_EVERY_TASK else [turn]:
                 yield f"{name}-{rule}", task
@@ -45,7 +50,8 @@ def pairing(request):
         with pytest.raises(cf.InputError, match=f'"{name}".*"same"'):
             cf.fit(name, DESIGN.assign(same=1))
         pytest.skip("the pairing is refused by name")
-    space = Binding(free, cf.read_trials(DESIGN), fitting=True).space
+    rated = DESIGN.assign(rating_same=0) if task == "rating" else DESIGN
+    space = Binding(free, cf.read_trials(rated), fitting=True).space
     usual = dict(zip((slot.name for slot in space.slots), space.to_values(space.starts(1)[0]), strict=True))
     truth = {key: NOISE.get(key, value * 1.1) for key, value in usual.items()}
     model = free.replace(params={**free.params, **truth})

@@ -7,12 +7,16 @@ if TYPE_CHECKING:
     from cuefit.config import load_config as load_config
     from cuefit.errors import InputError as InputError
     from cuefit.explorer.view import view as view
+    from cuefit.gallery import reproduce as reproduce
     from cuefit.inference.evaluate import loglik as loglik
+    from cuefit.inference.illusion import illusion as illusion
     from cuefit.inference.predict import predict as predict
     from cuefit.inference.simulate import simulate as simulate
     from cuefit.inference.states import states as states
     from cuefit.model import Free as Free
     from cuefit.model import Model as Model
+    from cuefit.presets import body_model as body_model
+    from cuefit.presets import rubber_hand as rubber_hand
     from cuefit.report.document import Report as Report
     from cuefit.results.changes import what_changed as what_changed
     from cuefit.results.comparison import compare as compare
@@ -25,6 +29,7 @@ if TYPE_CHECKING:
     from cuefit.results.samples import sample as sample
     from cuefit.trials.describe import describe as describe
     from cuefit.trials.designs import factorial as factorial
+    from cuefit.trials.designs import hand_design as hand_design
     from cuefit.trials.read import read_trials as read_trials
     from cuefit.trials.table import Trials as Trials
 
@@ -36,11 +41,14 @@ _HOMES = {
     "Model": "model",
     "Report": "report.document",
     "Trials": "trials.table",
+    "body_model": "presets",
     "compare": "results.comparison",
     "describe": "trials.describe",
     "factorial": "trials.designs",
     "fit": "results.run",
+    "hand_design": "trials.designs",
     "hierarchical": "results.hierarchy",
+    "illusion": "inference.illusion",
     "load": "results.load",
     "load_config": "config",
     "loglik": "inference.evaluate",
@@ -48,6 +56,8 @@ _HOMES = {
     "predict": "inference.predict",
     "read_trials": "trials.read",
     "recover": "results.recover",
+    "reproduce": "gallery",
+    "rubber_hand": "presets",
     "sample": "results.samples",
     "simulate": "inference.simulate",
     "states": "inference.states",

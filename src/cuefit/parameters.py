@@ -98,7 +98,7 @@ class Parameter:
     name: str
     kind: Kind
     about: str
-    per: Literal["model", "dimension", "cue"] = "dimension"
+    per: Literal["model", "dimension", "cue", "signal"] = "dimension"  # "signal": it has its `owner` already
     neutral: float | None = None
     fitted: bool = True
     between_cues: bool = False  # it plays no part on a trial with one cue
@@ -110,6 +110,9 @@ class Parameter:
 
     def expanded(self, signals: Sequence[Signal]) -> Iterator["Parameter"]:
         """One parameter for each cue or dimension: `sigma` becomes `sigma_visual`, `sigma_auditory`."""
+        if self.per == "signal":
+            yield self
+            return
         owners = {
             "model": [NOBODY],
             "dimension": [Signal("", signal.dimension) for signal in signals],

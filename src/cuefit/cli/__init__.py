@@ -17,6 +17,7 @@ from cuefit.cli import (
     models,
     optimality,
     recover,
+    reproduce,
     sample,
     simulate,
 )
@@ -41,6 +42,7 @@ for command in (
     optimality.optimality,
     changed.changed,
     explore.explore,
+    reproduce.reproduce,
     models.models,
     demo.demo,
 ):

@@ -18,10 +18,16 @@ def models(
 def _catalogue() -> str:
     from cuefit.observers import OBSERVERS
     from cuefit.observers.rules import RULES
+    from cuefit.presets import PRESETS
 
     lines = ["Observers"]
     for name, observer in OBSERVERS.items():
         lines.append(f"  {name + '[-RULE]' * (len(observer.rules) > 1):<30}{observer.summary}")
+    lines += [
+        "",
+        "Presets, with every parameter fixed",
+        *(f"  {model.label:<30}{model.name}" for model in PRESETS),
+    ]
     lines += ["", "Rules: the percept is ...", *(f"  {name:<30}{rule.about}" for name, rule in RULES.items())]
     return "\n".join(
         [*lines, "", "`cuefit models NAME` lists a model's parameters, as in: cuefit models causal-matching"]

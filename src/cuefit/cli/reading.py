@@ -61,6 +61,7 @@ FLAGS = {
     "absent": Flag("--absent", "NUMBER", "The stimulus value that means no stimulus, such as 0.", float),
     "response_range": Flag("--range", "LO HI", "The range of possible reports.", tuple[float, float]),
     "levels": Flag("--levels", "0,1,2,...", 'The possible reports, or "continuous".', str, _levels),
+    "ratings": Flag("--ratings", "LO HI", "The ends of the rating scale, if not -3 3.", tuple[int, int]),
     "missing": Flag("--missing", "WORD", "A word or code that means no value, such as timeout.", list[str]),
     "values": Flag(
         "--values",

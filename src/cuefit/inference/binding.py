@@ -10,7 +10,7 @@ from cuefit.errors import InputError
 from cuefit.inference.conditions import Conditions
 from cuefit.inference.definitions import Definitions
 from cuefit.inference.history import History, Rates, Table
-from cuefit.inference.setup import set_up
+from cuefit.inference.setup import OWN_PRIOR, set_up
 from cuefit.inference.space import Space, extent, own_slot, slot
 from cuefit.likelihood.kernel import Layout
 from cuefit.model import Model
@@ -157,6 +157,19 @@ class Binding:
         )
 
     def layout(
-        self, present: tuple[Signal, ...], tasks: tuple[Task, ...] = (), tested: tuple[Signal, ...] = ()
+        self,
+        present: tuple[Signal, ...],
+        tasks: tuple[Task, ...] = (),
+        tested: tuple[Signal, ...] = (),
+        question: str = "",
     ) -> Layout:
-        return replace(self._layout, present=present, tasks=tasks, tested=tested)
+        return replace(
+            self._layout, present=present, tasks=tasks, tested=tested, question=self.telling(question)
+        )
+
+    def telling(self, question: str) -> str:
+        """The question if the model answers it in a way of its own, and else nothing."""
+        own = (
+            question in self.setup.observer.questions[1:] or OWN_PRIOR + question in self.definitions.varying
+        )
+        return question if own else ""

@@ -1,6 +1,6 @@
 """Mean answers beside a fitted model's predictions, as a table that a figure has only to draw."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,8 +9,9 @@ from cuefit.inference.binding import Binding
 from cuefit.inference.evaluate import chances
 from cuefit.inference.predict import percept_moments
 from cuefit.model import Model
+from cuefit.parameters import Signal
 from cuefit.tasks import questions
-from cuefit.trials.names import subject_of
+from cuefit.trials.names import GRADED, kind_of, subject_of
 from cuefit.trials.table import Trials
 
 MOST_POINTS, MOST_LINES = 13, 5
@@ -58,7 +59,7 @@ def expected_answers(binding: Binding, columns: Sequence[str]) -> Iterator[tuple
             lapse = binding.by_trial().lapse
             yield column, (1 - lapse) * means[f"mean_{subject_of(column)}"] + lapse * np.mean(choices)
             continue
-        worth, given = choices if column.startswith("resp_") else [1.0], np.where(given, 1, np.nan)
+        worth, given = choices if kind_of(column) in GRADED else [1.0], np.where(given, 1, np.nan)
         yield (
             column,
             np.sum([x * chances(binding.model, trials, trials.table, column, x * given) for x in worth], 0),
@@ -79,13 +80,22 @@ def _views(binding: Binding, column: str, answered: np.ndarray) -> Iterator[View
         rows, present = answered & (kinds == kind).all(axis=1), binding.setup.shown(kind[:-1])
         target = signals[kind[-1]]
         own = target if target in present else present[0]
-        others = [signal for signal in present if signal != own and signal.dimension == own.dimension]
-        gap = stimuli[others[0]] - stimuli[own] if others else np.zeros(len(table))
-        gap_label = f"{others[0].name} − {own.name}" if others else ""
-        x, x_label, line, line_label, baseline = stimuli[own], own.name, gap, gap_label, np.zeros(len(table))
-        y_label = {"resp": "mean report", "side": "P(right)", "same": "P(yes)", "chose": "P(chose test)"}.get(
-            column.split("_")[0], column
+        conflicts = {signal: _conflict(signal, present, stimuli) for signal in present}
+        # A judgement is about no one signal, so it goes by whichever conflicts vary most.
+        varied = sorted(
+            {s.dimension: s for s in present[::-1]}.values(), key=lambda s: -len(set(conflicts[s][0][rows]))
         )
+        own = varied[0] if task.judges and len(varied) > 1 else own
+        others = [signal for signal in present if signal != own and signal.dimension == own.dimension]
+        gap, gap_label = conflicts[own] if others else (np.zeros(len(table)), "")
+        x, x_label, line, line_label, baseline = stimuli[own], own.name, gap, gap_label, np.zeros(len(table))
+        y_label = {
+            "resp": "mean report",
+            "side": "P(right)",
+            "same": "P(yes)",
+            "rating": "mean rating",
+            "chose": "P(chose test)",
+        }.get(column.split("_")[0], column)
         if task.two_intervals:
             x, x_label = (
                 table[f"test_{target.name}"].to_numpy() - stimuli[own],
@@ -95,6 +105,8 @@ def _views(binding: Binding, column: str, answered: np.ndarray) -> Iterator[View
             x, x_label, line, line_label = gap, gap_label, np.zeros(len(table)), ""
             if column.startswith("resp_"):
                 baseline, y_label = stimuli[own], "mean report − stimulus"
+        if task.judges and len(varied) > 1 and len(set(conflicts[varied[1]][0][rows])) > 1:
+            line, line_label = conflicts[varied[1]]
         panel = f"{column}: {' + '.join(dict.fromkeys(signal.cue for signal in present))}"
         yield (
             {"panel": panel, "x_label": x_label, "y_label": y_label, "line_label": line_label},
@@ -103,6 +115,15 @@ def _views(binding: Binding, column: str, answered: np.ndarray) -> Iterator[View
             line,
             baseline,
         )
+
+
+def _conflict(
+    own: Signal, present: Sequence[Signal], stimuli: Mapping[Signal, np.ndarray]
+) -> tuple[np.ndarray, str]:
+    """How far the next cue in its dimension is from `own`, or else its own stimulus; with a label."""
+    for other in (signal for signal in present if signal != own and signal.dimension == own.dimension):
+        return stimuli[other] - stimuli[own], f"{other.name} − {own.name}"
+    return stimuli[own], own.name
 
 
 def _means(

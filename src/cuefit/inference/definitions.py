@@ -20,12 +20,12 @@ from cuefit.inference.conditions import (
     split_name,
     subject,
 )
-from cuefit.inference.setup import declared_parameters, refusal_by
+from cuefit.inference.setup import OWN_PRIOR, declared_parameters, refusal_by
 from cuefit.inference.space import extent
 from cuefit.model import Free, Model
 from cuefit.parameters import Parameter, suffixed
 from cuefit.tasks import TASKS, questions
-from cuefit.trials.names import kind_of, tidy
+from cuefit.trials.names import kind_of, of_kind, subject_of, tidy
 
 MOST_FREE = 200
 
@@ -90,6 +90,10 @@ class Definitions:
         for key, name in self._unmatched.items():
             if self.fitting or name in self._partly_stated:
                 raise unknown("level", key, self._entries[name])
+        asked = [OWN_PRIOR + subject_of(name) for name in of_kind(self.trials.table, "same", "rating")]
+        for name in self.varying if self.fitting else ():
+            if name.startswith(OWN_PRIOR) and name not in asked:
+                raise unknown("parameter", name, [*asked, *(self.declared.keys() - {name})])
         for read, values in self.columns.items():
             column, is_test, word = read.partition("==")
             if is_test and not (values == 1).any():

@@ -8,6 +8,7 @@ import numpy as np
 from cuefit.errors import InputError, unknown
 from cuefit.tasks import TASKS, questions
 from cuefit.trials.designs import without_answers
+from cuefit.trials.names import kind_of, tidy
 from cuefit.trials.table import Trials
 
 
@@ -21,6 +22,8 @@ def blank_form(trials: Trials, asked: str | Sequence[str]) -> Trials:
     offered |= {column: {column: rows} for columns in offered.values() for column, rows in columns.items()}
     wanted: dict[str, np.ndarray] = {}
     for name in names:
+        if kind_of(name) in ("same", "rating") and name == tidy(name):  # any question
+            offered[name] = {name: offered["same"]["same"]}
         if name not in offered:
             raise unknown("task", name, offered)
         if not any(rows.any() for rows in offered[name].values()):

@@ -39,7 +39,7 @@ class History:
         table = self.trials.table
         people = pd.factorize(table["participant"])[0]
         self.order = np.argsort(people, kind="stable")
-        self._refuse_what_has_no_order()
+        self._refuse_counts()
         runs = pd.factorize(conditions.column(reset))[0] if reset else np.zeros(len(table))
         for position in np.flatnonzero(runs < 0):
             raise InputError(
@@ -91,7 +91,7 @@ class History:
         return found
 
     def simulate(self, table: Table, motor_sd: Value, rng: np.random.Generator) -> np.ndarray:
-        """Each signal's percept with motor noise, and then whether they seemed one: (signals + 1, trials)."""
+        """Each signal's percept with motor noise, then whether they seemed one, and how surely."""
         size = len(self.setup.signals), len(self.order)
         noise = (
             list(rng.standard_normal(size)),
@@ -172,15 +172,11 @@ class History:
     def state_names(self) -> list[str]:
         return list(learner_of(self.layout).initial(self.layout.any_values(), self.setup.cues))
 
-    def _refuse_what_has_no_order(self) -> None:
-        learns = f'"{self.setup.name}" learns from trial to trial'
+    def _refuse_counts(self) -> None:
         for position in np.flatnonzero(self.trials.counts != 1):
             raise InputError(
-                f"{self.trials.place(position)}: {learns}, so it needs a row for each, not counts."
-            )
-        if of_kind(self.trials.table, "test"):
-            raise InputError(
-                f"{learns}, and cannot tell which of two intervals came first. Use another task."
+                f'{self.trials.place(position)}: "{self.setup.name}" learns from trial to trial, so it needs'
+                " a row for each, not counts."
             )
 
     def _check_numbering(self, fresh: np.ndarray) -> None:

@@ -17,7 +17,7 @@ from cuefit.model import Model, as_model
 from cuefit.tasks import questions
 from cuefit.trials.designs import as_given, without_answers
 from cuefit.trials.distinct import distinct_columns
-from cuefit.trials.names import of_kind
+from cuefit.trials.names import GRADED, kind_of, of_kind
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.table import Trials
 
@@ -46,7 +46,7 @@ def predict(model: Model, design: Source, *, tasks: str | Sequence[str] = ()) ->
     for column, task in questions(form).items():
         choices = (
             {f"{column}_{x:g}": x for x in task.choices(form, column)}
-            if column.startswith("resp_")
+            if kind_of(column) in GRADED
             else {column: 1}
         )
         for name, answer in {} if task.continuous else choices.items():
@@ -61,18 +61,22 @@ def predict(model: Model, design: Source, *, tasks: str | Sequence[str] = ()) ->
 
 def percept_moments(binding: Binding, level: int) -> dict[str, np.ndarray]:
     trials: Trials = binding.trials
-    names = [f"{moment}_{signal}" for signal in trials.signals for moment in ("mean", "sd")]
-    found = {name: np.full(len(trials.table), np.nan) for name in [*names, "posterior_common"]}
+    observer = binding.setup.observer
+    names = [f"{x}_{s.name}" for s in binding.setup.signals if observer.perceives(s) for x in ("mean", "sd")]
+    posteriors = ["posterior_common", *(f"posterior_{question}" for question in observer.questions[1:])]
+    found = {name: np.full(len(trials.table), np.nan) for name in [*names, *posteriors]}
     for layout, rows, inputs in by_layout(binding):
         distinct, which = distinct_columns(inputs)
         outputs = in_chunks(moments, layout, list(distinct), np.int32(level))[:, which]
-        order = [f"{moment}_{signal.name}" for moment in ("mean", "sd") for signal in layout.present]
-        for name, values in zip([*order, "posterior_common"], outputs, strict=True):
+        order = [f"{moment}_{signal.name}" for moment in ("mean", "sd") for signal in layout.perceived]
+        for name, values in zip([*order, *posteriors], outputs, strict=True):
             found[name][rows] = values
     return found
 
 
-def by_layout(binding: Binding, interval: int = 0) -> Iterator[tuple[Layout, np.ndarray, np.ndarray]]:
+def by_layout(
+    binding: Binding, interval: int = 0, question: str = ""
+) -> Iterator[tuple[Layout, np.ndarray, np.ndarray]]:
     """For each set of signals that is shown together: its rows, and their parameters and stimuli."""
     stimuli = binding.setup.stimuli(binding.trials, binding.conditions.intervals[interval])
     parameters = np.array(list(binding.table(NO_POINT).values()))[:, binding.contexts[interval]]
@@ -80,5 +84,5 @@ def by_layout(binding: Binding, interval: int = 0) -> Iterator[tuple[Layout, np.
     for number, shown in enumerate(patterns.T):
         if shown.any():
             rows = np.flatnonzero(pattern == number)
-            layout = binding.layout(binding.setup.shown(shown))
+            layout = binding.layout(binding.setup.shown(shown), question=question)
             yield layout, rows, np.concatenate([parameters[:, rows], stimuli[shown][:, rows]])

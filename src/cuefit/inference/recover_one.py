@@ -33,7 +33,9 @@ def recover_one(
     rng = np.random.default_rng(seed)
     form = _resized(design, size, rng, in_order=any(map(learns, models)))
     answers = simulate(truth, form, rng, tasks=tasks)
-    trials = read_trials(answers, response_range=form.response_range, levels=form.levels)
+    trials = read_trials(
+        answers, response_range=form.response_range, levels=form.levels, ratings=form.ratings
+    )
     return Refits(fits=tuple(fit_one(model, "", trials, effort) for model in models))
 
 

@@ -5,25 +5,41 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from cuefit.errors import InputError, quoted, unknown
+from cuefit.inference.conditions import subject
 from cuefit.model import Model
 from cuefit.observers import OBSERVERS, look_up
+from cuefit.observers.causal import P_COMMON
 from cuefit.parameters import Parameter, Signal
 from cuefit.tasks import TASKS
-from cuefit.tasks.task import LAPSE, MOTOR_SD, Setup
+from cuefit.tasks.task import LAPSE, Setup
+from cuefit.trials.names import of_kind, subject_of
 from cuefit.trials.reaching import is_reaching
 from cuefit.trials.table import Trials, split_signals
 
 MOST_CUES = 4
-MOST_SIGNALS = 8
+MOST_SIGNALS = 9
+OWN_PRIOR = f"{P_COMMON.name}_"  # and a question
 
 
 def set_up(model: Model, trials: Trials) -> Setup:
+    observer, rule = look_up(model.name)
     signals = tuple(Signal(*parts) for parts in split_signals(trials.signals).values())
+    if not observer.encoding:  # it names its own signals, whose dimensions two columns alone would not show
+        known = {signal.name: signal for signal in observer.example_signals}
+        signals = tuple(known.get(signal.name, signal) for signal in signals)
     dimensions = tuple(dict.fromkeys(signal.dimension for signal in signals))
     logged = dimensions * model.log_scale if isinstance(model.log_scale, bool) else model.log_scale
-    observer, rule = look_up(model.name)
     joint = model.reports == "joint" or observer.always_joint
-    setup = Setup(model.name, observer, rule, signals, joint, logged, model.judged_cue)
+    asked = [subject_of(column) for column in of_kind(trials.table, "same", "rating")]
+    asked += [subject(name).removeprefix(OWN_PRIOR) for name in model.params if name.startswith(OWN_PRIOR)]
+    setup = Setup(
+        *(model.name, observer, rule, signals, joint, logged, model.judged_cue),
+        questions=tuple(filter(None, dict.fromkeys(asked))),
+        rating_levels=trials.ratings[1] - trials.ratings[0] + 1,
+        rated=bool(trials.table[of_kind(trials.table, "rating")].notna().any(axis=None)),
+    )
+    if of_kind(trials.table, "test") and not observer.compares_intervals:
+        raise InputError(f'"{model.name}" cannot compare two intervals. Use another model or task.')
     if observer.reaches and not is_reaching(trials.table):
         raise InputError(
             f'"{model.name}" models reaching. It needs the columns rotation and reach, and no cues.'
@@ -55,7 +71,14 @@ def declared_parameters(setup: Setup) -> dict[str, Parameter]:
     """Every parameter that the model could have, in the order in which results list them."""
     with refusal_by(setup):
         own = setup.observer.declare(setup.signals)
-    of_tasks = dict.fromkeys(parameter for task in TASKS.values() for parameter in task.parameters)
+    of_tasks = dict.fromkeys(parameter for task in TASKS.values() for parameter in task.declare(setup))
+    by_question = [
+        replace(each, name=OWN_PRIOR + question, about=f'the same, when asked "{question}"', fitted=False)
+        for each in own
+        for question in setup.questions
+        if each.name == P_COMMON.name and not setup.observer.learns
+    ]
+    own = [*own, *by_question]
     listed = [
         *(parameter for parameter in own if parameter.between_cues),
         *(
@@ -64,11 +87,7 @@ def declared_parameters(setup: Setup) -> dict[str, Parameter]:
             if parameter.name != "rho" or len(setup.cues) == 2
         ),
         *(parameter for parameter in own if not parameter.between_cues),
-        *(
-            replace(parameter, fitted=setup.joint) if parameter == MOTOR_SD else parameter
-            for parameter in of_tasks
-            if parameter.name not in [each.name for each in own]
-        ),
+        *(parameter for parameter in of_tasks if parameter.name not in [each.name for each in own]),
         LAPSE,
     ]
     return {each.name: each for parameter in listed for each in parameter.expanded(setup.signals)}

@@ -1,6 +1,7 @@
 """Trials drawn from a model with fixed parameters."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -12,14 +13,15 @@ from cuefit.inference.evaluate import prepared
 from cuefit.inference.form import blank_form
 from cuefit.inference.history import ORDER
 from cuefit.inference.predict import by_layout
+from cuefit.inference.setup import set_up
 from cuefit.likelihood.compiled import LARGE, in_chunks
 from cuefit.likelihood.percepts import draw
 from cuefit.model import Model, as_model
 from cuefit.observers import learns
 from cuefit.tasks import questions
-from cuefit.tasks.task import Percepts, Task
+from cuefit.tasks.task import Percepts, Setup, Task
 from cuefit.trials.designs import as_table, one_row_a_trial, without_answers
-from cuefit.trials.names import of_kind
+from cuefit.trials.names import of_kind, subject_of
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.table import Range, Trials
 
@@ -48,7 +50,7 @@ def simulate(
     model = as_model(model)
     given = prepared(model, read_trials(design, response_range=response_range, levels=levels))
     trials = one_row_a_trial(given, repeats)
-    usual = "two-interval" if of_kind(trials.table, "test") else "estimate"
+    usual = _usual_tasks(set_up(model, trials), trials)
     if repeats > 1 and ORDER in trials.table and learns(model.name):
         numbers = trials.table.groupby("participant").cumcount() + 1.0
         trials = replace(trials, table=trials.table.assign(**{ORDER: numbers.to_numpy()}))
@@ -63,12 +65,24 @@ def simulate(
     return as_table(table.assign(**answers), design)
 
 
+def _usual_tasks(setup: Setup, trials: Trials) -> list[str]:
+    reports = [f"resp_{signal.name}" for signal in setup.signals if setup.observer.perceives(signal)]
+    if len(reports) < len(setup.signals):
+        return [*reports, *([f"same_{question}" for question in setup.observer.questions] or ["same"])]
+    return ["two-interval" if of_kind(trials.table, "test") else "estimate"]
+
+
 def _answers(model: Model, form: Trials, rng: np.random.Generator) -> dict[str, np.ndarray]:
     binding, asked = Binding.fixed(model, form), questions(form)
-    shared = _perceive(binding, rng) if binding.setup.joint or binding.history else None
+    start, seen = deepcopy(rng), dict[str, Percepts]()
     answers = {}
     for column, task in asked.items():
-        meant = task.respond(binding.setup, form, column, shared or _perceive(binding, rng))
+        question = binding.telling(subject_of(column) if task.judges else "")
+        if not (binding.setup.joint or binding.history):
+            seen[question] = _perceive(binding, rng, question)
+        elif question not in seen:  # every question is put to the same measurements
+            seen[question] = _perceive(binding, deepcopy(start) if seen else rng, question)._replace(rng=rng)
+        meant = task.respond(binding.setup, form, column, seen[question])
         answers[column] = np.where(form.table[column].notna(), meant, np.nan)
 
     # With no stated range and no reports to go by, guesses fall where the simulated reports do.
@@ -86,19 +100,21 @@ def _guesses(task: Task, trials: Trials, column: str, rng: np.random.Generator) 
     return rng.uniform(choices[0], choices[1], size) if task.continuous else rng.choice(choices, size)
 
 
-def _perceive(binding: Binding, rng: np.random.Generator) -> Percepts:
+def _perceive(binding: Binding, rng: np.random.Generator, question: str) -> Percepts:
     signals, size = binding.setup.signals, len(binding.trials.table)
     p = binding.by_trial()
     if binding.history:
         found = binding.history.simulate(binding.parameters(NO_POINT[None]), p.motor_sd, rng)
-        return Percepts(found[:-1], found[:-1], found[-1], p)
-    reports, same = np.full((2, len(signals), size), np.nan), np.full((2, size), np.nan)
+        return Percepts(found[:-2], found[:-2], found[-2], found[-1], p, rng)
+    reports, (same, belief) = np.full((2, len(signals), size), np.nan), np.full((2, 2, size), np.nan)
     for interval in range(len(binding.contexts)):
-        for layout, rows, inputs in by_layout(binding, interval):
+        for layout, rows, inputs in by_layout(binding, interval, question):
             noise = [*rng.standard_normal((len(layout.present), len(rows))), rng.random(len(rows))]
-            *percepts, same[interval, rows] = in_chunks(draw, layout, [*inputs, *noise], chunk=LARGE)
-            for signal, percept in zip(layout.present, percepts, strict=True):
+            *percepts, same[interval, rows], belief[interval, rows] = in_chunks(
+                draw, layout, [*inputs, *noise], chunk=LARGE
+            )
+            for signal, percept in zip(layout.perceived, percepts, strict=True):
                 reports[interval, signals.index(signal), rows] = percept
         for index, signal in enumerate(signals):
             reports[interval, index] += p.within(signal.dimension).motor_sd * rng.standard_normal(size)
-    return Percepts(reports[0], reports[1], same[0], p)
+    return Percepts(reports[0], reports[1], same[0], belief[0], p, rng)

@@ -15,8 +15,10 @@ from cuefit.likelihood import normal
 from cuefit.likelihood.forms import Forms, Reported, chance_of_judgement
 from cuefit.likelihood.nodes import expectation
 from cuefit.likelihood.polynomial import Polynomial, dot, turned, variable
+from cuefit.observers.observer import settled
 from cuefit.observers.rules import Rule, posterior
 from cuefit.parameters import Value
+from cuefit.tasks.events import Verdict
 
 REACH = 1e3  # SDs along a line beyond which a crossing is as good as none
 
@@ -26,17 +28,20 @@ class Line(NamedTuple):
 
     estimates: Sequence[Sequence[Value]]
     log_weights: Sequence[Sequence[Value]]
+    settle: jax.tree_util.Partial | None
 
     def percept(self, t: Value) -> tuple[Value, Value]:
         """The blend at `t`, and its slope."""
-        shares = posterior([dot([1, t], [c, dot([1, t], [b, a])]) for c, b, a in self.log_weights])
-        estimates = [start + rise * t for start, rise, _ in self.estimates]
+        weights = [dot([1, t], [c, dot([1, t], [b, a])]) for c, b, a in self.log_weights]
+        climbs = [dot([1, 2 * t], [b, a]) for _, b, a in self.log_weights]
+        if self.settle:
+            weights, climbs = ([x + 0 * t for x in each] for each in (weights, climbs))
+            weights, climbs = jax.jvp(self.settle, (weights,), (climbs,))
+        shares, estimates = posterior(weights), [start + rise * t for start, rise, _ in self.estimates]
         percept = dot(shares, estimates)
         slopes = [
-            dot([1, dot([1, 2 * t], [b, a])], [rise, estimate - percept])
-            for (_, rise, _), (_, b, a), estimate in zip(
-                self.estimates, self.log_weights, estimates, strict=True
-            )
+            dot([1, climb], [rise, estimate - percept])
+            for (_, rise, _), climb, estimate in zip(self.estimates, climbs, estimates, strict=True)
         ]
         return percept, dot(shares, slopes)
 
@@ -47,7 +52,7 @@ class Line(NamedTuple):
         return t - normal.clip((percept - report) * jax.lax.stop_gradient(1 / slope), -0.1, 0.1)
 
 
-def log_blend(forms: Forms, rule: Rule, same: Value | None, level: Value) -> Value:
+def log_blend(forms: Forms, rule: Rule, same: Verdict | None, level: Value) -> Value:
     forms = forms.with_motor_noise(1)
     first = forms.reports[0]
     slopes = [[estimate.coefficient(i) for i in range(forms.size)] for estimate in first.estimates]
@@ -71,12 +76,10 @@ def log_blend(forms: Forms, rule: Rule, same: Value | None, level: Value) -> Val
 
     def integrand(terms: Any, node: Sequence[Value], sharpness: Value) -> Value:
         (first, *others), log_weights, same, reference = terms
-        line = Line(
-            *(
-                [[part(node) for part in p.powers_of(last)] for p in ps]
-                for ps in (first.estimates, log_weights)
-            )
-        )
+        along = [
+            [[part(node) for part in p.powers_of(last)] for p in ps] for ps in (first.estimates, log_weights)
+        ]
+        line = Line(along[0], along[1], jax.tree_util.Partial(forms.settle) if forms.settle else None)
         t = line.crossing(first.low)
         if first.high is None:
             height = jnp.exp(normal.clip(normal.log_density(t) - reference, -jnp.inf, 200))
@@ -87,7 +90,7 @@ def log_blend(forms: Forms, rule: Rule, same: Value | None, level: Value) -> Val
             t = normal.within(t, high, node[last]) if placed else t
         if more:
             point = [*node[:last], t]
-            weights = [form(point) for form in log_weights]
+            weights = forms.at(log_weights, point)
             for other in others:
                 blur = 0.0 if other.high is None else _variance(other.estimates[0]) / sharpness**2 / 4
                 chance *= _chance_given_percept(other, posterior(weights), point, blur)
@@ -100,7 +103,7 @@ def log_blend(forms: Forms, rule: Rule, same: Value | None, level: Value) -> Val
     return reference + normal.floored_log(expectation(integrand, terms, last + placed, level))
 
 
-def log_folded(forms: Forms, rule: Rule, same: Value | None, level: Value) -> Value:
+def log_folded(forms: Forms, rule: Rule, same: Verdict | None, level: Value) -> Value:
     """For a percept that may pass a report several times, so that all the noise must go on nodes.
 
     A little of that noise is moved into the report, which bridges the gaps between the nodes. That is exact
@@ -110,7 +113,7 @@ def log_folded(forms: Forms, rule: Rule, same: Value | None, level: Value) -> Va
     def integrand(terms: Any, node: Sequence[Value], sharpness: Value) -> Value:
         reports, log_weights, same, moved = terms
         point = [jnp.sqrt(1 - moved) * x for x in node]
-        weights = [form(point) for form in log_weights]
+        weights = forms.at(log_weights, point)
         shares = posterior(weights)
         chance = 1.0 if same is None else chance_of_judgement(rule, weights, forms.common, same, sharpness)
         for report in reports:
@@ -156,5 +159,7 @@ def _newton(line: Line, report: Value) -> Value:
 
     low, high = reduce(jnp.minimum, own), reduce(jnp.maximum, own)
     middle = (low + high) / 2
-    middle = dot(posterior([c + middle * (b + middle * a) for c, b, a in line.log_weights]), own)
+    middle = dot(
+        posterior(settled(line.settle, [c + middle * (b + middle * a) for c, b, a in line.log_weights])), own
+    )
     return jax.lax.while_loop(unsettled, improve, (0, middle, low, high, 2 * (high - low) + 1))[1]

@@ -12,12 +12,12 @@ from cuefit.likelihood.kernel import Layout, log_probability_and_slopes
 from cuefit.tasks import questions
 from cuefit.tasks.task import Setup, Task
 from cuefit.trials.distinct import distinct_columns
-from cuefit.trials.names import of_kind
+from cuefit.trials.names import subject_of
 from cuefit.trials.table import Trials
 
 MOST_JOINT_ANSWERS = 4
 
-LayoutFor: TypeAlias = Callable[..., Layout]  # (present, tasks, tested) -> the layout
+LayoutFor: TypeAlias = Callable[..., Layout]  # (present, tasks, tested, question) -> the layout
 
 
 class Group(NamedTuple):
@@ -89,11 +89,9 @@ def arrange(
 ) -> tuple[Cases, Origins]:
     """Sort the answers into groups of distinct cases. `contexts` has shape (intervals, trials)."""
     asked = questions(trials)
-    for column in of_kind(trials.table, "rating"):
-        raise InputError(f'No model scores ratings such as "{column}". Leave it out with --drop {column}.')
     if not asked:
         raise InputError(
-            "There are no answers to score. They go in resp_<cue>, side, same, chose_test or reach."
+            "There are no answers to score. They go in resp_<cue>, side, same, chose_test or the like."
         )
     answers = {
         column: np.array(
@@ -105,6 +103,7 @@ def arrange(
     parts: dict[Layout, list[tuple[np.ndarray, np.ndarray, str]]] = {}
     for columns, rows in _scored_together(setup, trials, asked):
         tasks = tuple(asked[column] for column in columns)
+        question = "".join(subject_of(column) for column in columns if asked[column].judges)
         intervals = 1 + tasks[0].two_intervals
         stimuli = np.concatenate([standard, test][:intervals])[:, rows]
         patterns, pattern = distinct_columns(~np.isnan(stimuli))
@@ -113,7 +112,7 @@ def arrange(
             mine = rows[pattern == number]
             fields = [contexts[:intervals, mine], stimuli[shown][:, pattern == number]]
             fields += [answers[column][:, mine] for column in columns]
-            layout = layout_for(present, tasks, *tested).simplest()
+            layout = layout_for(present, tasks, *tested, question=question).simplest()
             parts.setdefault(layout, []).append((np.concatenate(fields), mine, " and ".join(columns)))
 
     groups, origins, total = [], [], 0

@@ -20,7 +20,7 @@ from cuefit.likelihood.sequence import Trial, learner_of, scan, values_on, with_
 from cuefit.observers.learner import Outlook
 from cuefit.observers.observer import log_weight
 from cuefit.parameters import Signal, Value, Values
-from cuefit.tasks.events import Report
+from cuefit.tasks.events import Judgement, Report
 
 NODES, OPEN_NODES = 48, 384  # within a step that is not linear: with answers to fit, and without
 TRACE = 1e-100
@@ -134,7 +134,9 @@ def _outcomes(
             return list(zip(shares, values, strict=True))
         blend = [dot(shares, each) for each in zip(*values, strict=True)]
         if judged:
-            blend[-1] = chance_of_judgement(decision, beliefs.log_weights, beliefs.common, 1, SHARPNESS)
+            blend[-1] = chance_of_judgement(
+                decision, beliefs.log_weights, beliefs.common, Judgement(1), SHARPNESS
+            )
         return [(1.0, blend)]
 
     return outcomes
@@ -183,6 +185,7 @@ def _after_answers(layout: Layout, p: Values, names: Sequence[str], joint: Norma
             log_odds = log_weight(1 - p.lapse) + answer.log_factor - log_weight(p.lapse) - log_guess
             pull, tightening = _surprise(event, dot(shares, joint.means[places]), variance, log_odds)
         else:  # regression on a yes or no gives the exact mean
+            assert isinstance(event, Judgement)
             column, chance = joint.column(len(slip) - 1), (1 - p.lapse) * joint.means[-1] + p.lapse / 2
             scale = (1 - p.lapse) / (chance * (1 - chance) + 1e-3)
             pull, tightening = scale * (event.same - chance), scale * (1 - p.lapse)

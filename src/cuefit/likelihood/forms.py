@@ -6,11 +6,12 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
+from cuefit.likelihood import normal
 from cuefit.likelihood.polynomial import Polynomial, dot, turned, variable
-from cuefit.observers.observer import Scene
-from cuefit.observers.rules import Rule, same_or_different
+from cuefit.observers.observer import Scene, Settle, settled
+from cuefit.observers.rules import Rule, posterior, same_or_different
 from cuefit.parameters import Value
-from cuefit.tasks.events import Report
+from cuefit.tasks.events import Grade, Report, Verdict
 
 
 class Reported(NamedTuple):
@@ -27,6 +28,11 @@ class Forms(NamedTuple):
     log_weights: Sequence[Polynomial]  # against the last hypothesis
     reports: Sequence[Reported]
     common: Sequence[bool]
+    settle: Settle | None
+
+    def at(self, log_weights: Sequence[Polynomial], node: Sequence[Value]) -> Sequence[Value]:
+        """The log weights at a node, given their forms in its coordinates."""
+        return settled(self.settle, [form(node) for form in log_weights])
 
     def with_motor_noise(self, count: int) -> "Forms":
         """The same, with the motor noise of the first `count` reports as further sources."""
@@ -48,7 +54,9 @@ def forms(scene: Scene, reports: Sequence[Report]) -> Forms:
         for target, *rest in reports
     ]
     *others, last = map(Polynomial.of, beliefs.log_weights)
-    return Forms(size, [*(other - last for other in others), Polynomial({})], reported, beliefs.common)
+    return Forms(
+        size, [*(other - last for other in others), Polynomial({})], reported, beliefs.common, beliefs.settle
+    )
 
 
 def across_the_edge(log_weights: Sequence[Polynomial], guide: int, start: int, stop: int) -> list[Polynomial]:
@@ -71,6 +79,17 @@ def across_the_edge(log_weights: Sequence[Polynomial], guide: int, start: int, s
 
 
 def chance_of_judgement(
-    rule: Rule, log_weights: Sequence[Value], common: Sequence[bool], same: Value, sharpness: Value
+    rule: Rule, log_weights: Sequence[Value], common: Sequence[bool], verdict: Verdict, sharpness: Value
 ) -> Value:
-    return jnp.where(same > 0, *rule.chances(same_or_different(log_weights, common), sharpness))
+    pooled = same_or_different(log_weights, common)
+    if isinstance(verdict, Grade):
+        felt = verdict.slope * posterior(pooled)[0]
+        return normal.between(verdict.low - felt, verdict.high - felt)
+    return jnp.where(verdict.same > 0, *rule.chances(pooled, sharpness))
+
+
+def chance_when_sure(common: Value, verdict: Verdict) -> Value:
+    """The same for an observer that has no doubt of whether there is one cause."""
+    if isinstance(verdict, Grade):
+        return normal.between(verdict.low - common * verdict.slope, verdict.high - common * verdict.slope)
+    return jnp.where((verdict.same > 0) == common, 1.0, 0.0)

@@ -15,9 +15,9 @@ from cuefit.likelihood.judgement import log_judgement
 from cuefit.likelihood.mixture import log_mixture
 from cuefit.observers.observer import Scene, log_weight
 from cuefit.observers.rules import RULES
-from cuefit.observers.scene import difference
+from cuefit.observers.scene import asked, difference
 from cuefit.parameters import Signal, Value, Values
-from cuefit.tasks.events import Judgement, Report
+from cuefit.tasks.events import Report, Verdict
 from cuefit.tasks.task import Answer, Setup, Task
 
 
@@ -31,6 +31,7 @@ class Layout:
     present: tuple[Signal, ...]
     tasks: tuple[Task, ...] = ()  # one for each answer that is scored together
     tested: tuple[Signal, ...] = ()  # present in the test interval
+    question: str = ""  # what a judgement is about, if that makes a difference
 
     def unpack(self, packed: Value) -> tuple[list[Value], list[Value]]:
         """The parameters, and the rest. A test interval has its own, as a formula may read its stimuli."""
@@ -43,7 +44,14 @@ class Layout:
         return standard * max(test, 1) > 2
 
     def values(self, parameters: Sequence[Value]) -> Values:
-        return Values({**dict(self.constants), **dict(zip(self.varying, parameters, strict=False))})
+        named = {**dict(self.constants), **dict(zip(self.varying, parameters, strict=False))}
+        if (own := f"p_common_{self.question}") in named:
+            named["p_common"] = named[own]
+        return Values(named)
+
+    @property
+    def perceived(self) -> list[Signal]:
+        return list(filter(self.setup.observer.perceives, self.tested or self.present))
 
     def any_values(self) -> Values:
         """For questions about the observer's structure. No two are the same object."""
@@ -55,7 +63,9 @@ class Layout:
     def simplest(self) -> "Layout":
         """One cue usually leaves no choice to make, and then all the decision rules can share their code."""
         setup, judged = self.setup, any(task.judges for task in self.tasks)
-        if len(self.present) > 1 or len(self.tested) > 1 or judged or setup.rule == RULES["averaging"]:
+        if len(self.present) > 1 or len(self.tested) > 1 or judged or not setup.observer.encoding:
+            return self
+        if setup.rule == RULES["averaging"]:
             return self
         p = self.any_values()
         if any(
@@ -70,7 +80,7 @@ class Layout:
 
         standard = interval(parameters, dict(zip(self.present, stimuli, strict=False)))
         if not self.tested:
-            return standard
+            return asked(standard, self.question)
         tests = dict(zip(self.tested, stimuli[len(self.present) :], strict=False))
         return difference(interval(parameters[len(self.varying) :], tests), standard)
 
@@ -110,7 +120,7 @@ def log_probability(
 
 
 def target_of(layout: Layout, answer: Answer) -> dict[Signal, Value]:
-    signals = layout.tested or layout.present
+    signals = layout.perceived
     if len(signals) == 1:
         return {signals[0]: 1.0}
     return {
@@ -118,13 +128,13 @@ def target_of(layout: Layout, answer: Answer) -> dict[Signal, Value]:
     }
 
 
-def _log_integral(layout: Layout, trial: Scene, events: Sequence[Report | Judgement], level: Value) -> Value:
+def _log_integral(layout: Layout, trial: Scene, events: Sequence[Report | Verdict], level: Value) -> Value:
     if not events:
         return 0.0
     reports = [event for event in events if isinstance(event, Report)]
-    same = next((event.same for event in events if isinstance(event, Judgement)), None)
+    same = next((event for event in events if not isinstance(event, Report)), None)
     found, rule = forms(trial, reports), layout.setup.rule
-    if not reports:
+    if same and not reports:
         return log_judgement(found, rule, same, level)
     if rule.blends and len(found.log_weights) > 1:
         return (log_folded if trial.folds else log_blend)(found, rule, same, level)

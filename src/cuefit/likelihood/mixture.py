@@ -13,12 +13,13 @@ import jax.numpy as jnp
 import numpy as np
 
 from cuefit.likelihood import normal
-from cuefit.likelihood.forms import Forms, Reported, across_the_edge, chance_of_judgement
+from cuefit.likelihood.forms import Forms, Reported, across_the_edge, chance_of_judgement, chance_when_sure
 from cuefit.likelihood.nodes import expectation, rounding
 from cuefit.likelihood.polynomial import Polynomial, dot, turned, variable
 from cuefit.likelihood.regions import chance_of_all, where_positive
 from cuefit.observers.rules import Rule
 from cuefit.parameters import Value
+from cuefit.tasks.events import Grade, Verdict
 
 
 class Standardised(NamedTuple):
@@ -32,7 +33,7 @@ class Standardised(NamedTuple):
         return self.low(values), None if self.high is None else self.high(values)
 
 
-def log_mixture(forms: Forms, rule: Rule, same: Value | None, level: Value) -> Value:
+def log_mixture(forms: Forms, rule: Rule, same: Verdict | None, level: Value) -> Value:
     forms, options = forms.with_motor_noise(len(forms.reports)), len(forms.log_weights)
     estimates = [[report.estimates[index] for report in forms.reports] for index in range(options)]
     if options <= 2:
@@ -47,7 +48,7 @@ def log_mixture(forms: Forms, rule: Rule, same: Value | None, level: Value) -> V
 
 
 def _under(
-    forms: Forms, rule: Rule, same: Value | None, level: Value, own: Value, estimates: Sequence[Polynomial]
+    forms: Forms, rule: Rule, same: Verdict | None, level: Value, own: Value, estimates: Sequence[Polynomial]
 ) -> tuple[Value, Value]:
     """The probability that hypothesis `own` is chosen and gives the answers, as a log and a factor."""
     options = len(forms.log_weights)
@@ -60,11 +61,13 @@ def _under(
     varying = reports[settled:]
     placed = sum(report.high is not None for report in varying)
     if options == 1 and len(varying) <= 1:
-        return log_probability, 1.0 if same is None else (same > 0) == forms.common[0]
+        return log_probability, 1.0 if same is None else chance_when_sure(forms.common[0], same)
 
     left_open = (size - placed) * (options > 1)
     # With two hypotheses, or under matching, one choice settles both the percept and the judgement.
-    judged_apart = same is not None and rule.decisive and options > 2
+    judged_apart = options > 1 and (
+        isinstance(same, Grade) or (same is not None and rule.decisive and options > 2)
+    )
     exact_line = rule.decisive and left_open > 0 and not judged_apart
     log_weights = [Polynomial.of(form(noise)) for form in forms.log_weights]
     if exact_line:
@@ -85,7 +88,7 @@ def _under(
         if exact_line:
             lines = [[part(values) for part in lead.powers_of(len(values))] for lead in log_weights]
             return chance * chance_of_all([where_positive(line, 1, eased) for line in lines])
-        weights = [form(values) for form in log_weights]
+        weights = forms.at(log_weights, values)
         chances = rule.chances(weights, sharpness)
         if judged_apart:
             chance *= chance_of_judgement(rule, weights, forms.common, same, sharpness)
@@ -96,7 +99,7 @@ def _under(
         integrand, (varying, log_weights, own, same, rounding(dimensions, level)), dimensions, level
     )
     if same is not None and not judged_apart:
-        factor *= jnp.asarray(forms.common)[own] == (same > 0)
+        factor *= chance_when_sure(jnp.asarray(forms.common)[own], same)
     return log_probability, factor
 
 

@@ -16,9 +16,10 @@ HARD = 1e12  # with no gradient to keep, a decisive choice can be as sharp as it
 
 
 def moments(layout: Layout, packed: Value, level: Value) -> list[Value]:
-    """The mean of each percept, then the SD of each, then the mean of P(one cause | measurements)."""
+    """The mean of each percept, the SD of each, and the mean of P(yes | measurements) for each question."""
     trial, _ = _unpack(layout, packed)
-    rule, size = layout.setup.rule, len(layout.present)
+    rule, size, perceived = layout.setup.rule, len(trial.sources), layout.perceived
+    others = layout.setup.observer.questions[1:]
 
     def outcomes(beliefs: Beliefs, signal: Signal) -> tuple[Sequence[Value], Sequence[Value]]:
         shares, values = rule.shares(beliefs, HARD), [estimates[signal] for estimates in beliefs.estimates]
@@ -27,47 +28,47 @@ def moments(layout: Layout, packed: Value, level: Value) -> list[Value]:
         return shares, [jnp.exp(v) if signal.dimension in layout.setup.log_dimensions else v for v in values]
 
     # Moments about the noiseless percept keep their digits, however far that is from zero.
-    centres = [dot(*outcomes(trial.infer([0.0] * size), signal)) for signal in layout.present]
+    centres = [dot(*outcomes(trial.infer([0.0] * size), signal)) for signal in perceived]
 
     def at(node: Sequence[Value], _: Value) -> list[Value]:
         beliefs = trial.infer(node)
-        found = [outcomes(beliefs, signal) for signal in layout.present]
+        found = [outcomes(beliefs, signal) for signal in perceived]
         powers = [
             dot(shares, [(value - centre) ** power for value in values])
             for power in (1, 2)
             for (shares, values), centre in zip(found, centres, strict=True)
         ]
-        return [*powers, dot(posterior(beliefs.log_weights), [float(c) for c in beliefs.common])]
+        chances, answers = posterior(beliefs.log_weights), [beliefs.answers[question] for question in others]
+        return [*powers, *(dot(chances, list(map(float, yes))) for yes in [beliefs.common, *answers])]
 
-    *powers, common = sum_over_nodes(at, [packed[0]] * (2 * size + 1), size, level)
-    shifts, squares = powers[:size], powers[size:]
+    count = len(perceived)
+    sums = sum_over_nodes(at, [packed[0]] * (2 * count + 1 + len(others)), size, level)
+    shifts, squares = sums[:count], sums[count : 2 * count]
     means = [centre + shift for centre, shift in zip(centres, shifts, strict=True)]
     sds = [jnp.sqrt(jnp.maximum(square - shift**2, 0)) for shift, square in zip(shifts, squares, strict=True)]
-    return [*means, *sds, common]
+    return [*means, *sds, *sums[2 * count :]]
 
 
 def draw(layout: Layout, packed: Value) -> list[Value]:
-    """Each percept, and whether it seemed one cause. `packed` ends with normal draws and a uniform one."""
+    """Each percept, and what `drawn` judges. `packed` ends with a normal draw a signal, and a uniform one."""
     trial, (*noise, uniform) = _unpack(layout, packed)
-    beliefs = trial.infer(noise)
-    shares, same = drawn(layout.setup.rule, beliefs, uniform)
-    percepts = [
-        dot(shares, [estimates[signal] for estimates in beliefs.estimates]) for signal in layout.present
-    ]
-    return [*percepts, same + jnp.zeros_like(uniform)]
+    beliefs = trial.infer(noise[: len(trial.sources)])
+    shares, *judged = drawn(layout.setup.rule, beliefs, uniform)
+    percepts = [dot(shares, [each[signal] for each in beliefs.estimates]) for signal in layout.perceived]
+    return [value + jnp.zeros_like(uniform) for value in (*percepts, *judged)]
 
 
-def drawn(rule: Rule, beliefs: Beliefs, uniform: Value) -> tuple[list[Value], Value]:
-    """How much each hypothesis counts on one trial, and whether the answer is "same"."""
-    shares = rule.shares(beliefs, HARD)
+def drawn(rule: Rule, beliefs: Beliefs, uniform: Value) -> tuple[list[Value], Value, Value]:
+    """How much each hypothesis counts on one trial, whether the answer is "same", and its probability."""
+    shares, common = rule.shares(beliefs, HARD), list(map(float, beliefs.common))
     if not rule.blends:
         passed = [0.0, *(1.0 * (uniform < total) for total in accumulate(shares[:-1])), 1.0]
         shares = [after - before for before, after in pairwise(passed)]
-    if rule.decisive:
-        return shares, jnp.greater(*same_or_different(beliefs.log_weights, beliefs.common))
-    return shares, dot(shares, [float(common) for common in beliefs.common])
+    hard = jnp.greater(*same_or_different(beliefs.log_weights, beliefs.common))
+    return shares, hard if rule.decisive else dot(shares, common), dot(posterior(beliefs.log_weights), common)
 
 
 def _unpack(layout: Layout, packed: Value) -> tuple[Scene, list[Value]]:
     parameters, data = layout.unpack(packed)
-    return layout.scene(parameters, data, merge=False), data[len(layout.present) :]
+    raw = layout.scene(parameters, data, merge=False)
+    return raw._replace(infer=lambda draws: raw.infer(draws).settled()), data[len(layout.present) :]

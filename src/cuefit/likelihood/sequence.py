@@ -57,7 +57,7 @@ def scan(step: Callable[[Any, Trial], Any], state: Any, trials: Trial) -> Any:
 def act(layout: Layout, before: Sequence[Value], table: Value, trials: Trial) -> Any:
     """Simulate. Each trial's `extra` is its sensory draws, its motor noise and a uniform draw.
 
-    Returns the last state and, for each trial, the percepts with motor noise and whether they seemed one.
+    Returns the last state and, for each trial, the percepts with motor noise, and what `drawn` judges.
     """
     learner, cues = learner_of(layout), layout.setup.cues
 
@@ -68,16 +68,16 @@ def act(layout: Layout, before: Sequence[Value], table: Value, trials: Trial) ->
 
         def experience(stimuli: dict[Signal, Value]) -> list[Value]:
             step = learner.step(p, cues, state, stimuli, draws[: len(stimuli)])
-            shares, same = drawn(layout.setup.rule, step.beliefs, uniform)
+            shares, *judged = drawn(layout.setup.rule, step.beliefs, uniform)
             after = [dot(shares, [each[name] for each in step.states]) for name in state]
             percepts = [
                 dot(shares, [e.get(s, jnp.nan) for e in step.beliefs.estimates]) for s in layout.present
             ]
-            return [jnp.zeros_like(uniform) + value for value in (*after, *percepts, same)]
+            return [jnp.zeros_like(uniform) + value for value in (*after, *percepts, *judged)]
 
         found, seen = with_stimuli(layout, trial, experience), learner.per_motor_error(p)
         after = [x + seen.get(name, 0.0) * slips[0] for name, x in zip(state, found, strict=False)]
-        reports = [percept + slip for percept, slip in zip(found[len(state) : -1], slips, strict=True)]
-        return after, [*reports, found[-1]]
+        reports = [percept + slip for percept, slip in zip(found[len(state) : -2], slips, strict=True)]
+        return after, [*reports, *found[-2:]]
 
     return scan(one, before, trials)

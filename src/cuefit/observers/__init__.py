@@ -2,6 +2,8 @@
 
 from cuefit.errors import InputError, unknown
 from cuefit.observers.aftereffect import Aftereffect, DisparityAftereffect
+from cuefit.observers.asynchrony import Asynchrony, AsynchronyCriterion
+from cuefit.observers.body import BodyDual, BodyDualFeedback, BodySingle
 from cuefit.observers.causal import Causal, Partitions
 from cuefit.observers.coupling import Coupling, RobustCoupling
 from cuefit.observers.fixed_criterion import DivergenceCriterion, DPrimeCriterion, FixedCriterion
@@ -34,6 +36,11 @@ OBSERVERS: dict[str, Observer] = {
     "aftereffect": Aftereffect(),
     "aftereffect-disparity": DisparityAftereffect(),
     "learned-coupling": LearnedCoupling(),
+    "asynchrony": Asynchrony(),
+    "asynchrony-criterion": AsynchronyCriterion(),
+    "body-single": BodySingle(),
+    "body-dual": BodyDual(),
+    "body-dual-feedback": BodyDualFeedback(),
 }
 
 

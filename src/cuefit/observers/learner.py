@@ -64,6 +64,7 @@ class Learner(Observer):
     """Subclass this with `parameters`, `initial` and `step`, and `register` it."""
 
     learns = True
+    compares_intervals = False  # the trial table does not say which interval came first
     rules: ClassVar[Sequence[str]] = ("averaging",)
     judges_sameness: ClassVar[bool] = False
     always_joint: ClassVar[bool] = True

@@ -21,12 +21,24 @@ FLAT_PRIOR_SD = replace(PRIOR_SD, neutral=inf, fitted=False)
 RULED_OUT = -1e9
 
 
+Settle: TypeAlias = Callable[[Sequence[Value]], Sequence[Value]]
+
+
+def settled(settle: Settle | None, log_weights: Sequence[Value]) -> Sequence[Value]:
+    return settle(log_weights) if settle else log_weights
+
+
 class Beliefs(NamedTuple):
     """What an observer makes of its measurements: one entry for each hypothesis."""
 
     log_weights: Sequence[Value]  # posterior, up to a shared constant
     estimates: Sequence[Mapping[Signal, Value]]
     common: Sequence[bool]
+    answers: Mapping[str, Sequence[bool]] = {}  # the same for questions that have an answer of their own
+    settle: Settle | None = None  # a last step for log weights that are not quadratic in the measurements
+
+    def settled(self) -> "Beliefs":
+        return self._replace(log_weights=settled(self.settle, self.log_weights), settle=None)
 
 
 class Scene(NamedTuple):
@@ -52,6 +64,8 @@ class Observer:
     learns: ClassVar[bool] = False  # whether one trial bears on the next, so that their order matters
     always_joint: ClassVar[bool] = False  # whether a trial's answers must come from one measurement
     reaches: ClassVar[bool] = False  # whether it models reaching, and not the perception of cues
+    compares_intervals: ClassVar[bool] = True
+    questions: ClassVar[Sequence[str]] = ()  # if it tells them apart; the first is what plain "same" asks
     example_signals: ClassVar[tuple[Signal, ...]] = (Signal("visual"), Signal("auditory"))  # for help texts
 
     @property
@@ -72,6 +86,10 @@ class Observer:
     def derived(self, p: Values, cues: Sequence[str]) -> dict[str, Value]:
         """Quantities that follow from the parameters of one dimension, and that results should give."""
         return {}
+
+    def perceives(self, signal: Signal) -> bool:
+        """Whether it has a percept of this signal to report."""
+        return True
 
     def folds(self, p: Values, present: Sequence[Signal]) -> bool:
         """Whether the average of the estimates can fall as every one of them rises."""

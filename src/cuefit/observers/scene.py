@@ -6,6 +6,16 @@ from cuefit.observers.observer import Beliefs, Scene
 from cuefit.parameters import Value
 
 
+def asked(scene: Scene, question: str) -> Scene:
+    """The scene in which "same" means yes to this question."""
+
+    def infer(draws: Sequence[Value]) -> Beliefs:
+        beliefs = scene.infer(draws)
+        return beliefs._replace(common=beliefs.answers.get(question, beliefs.common))
+
+    return scene._replace(infer=infer)
+
+
 def difference(test: Scene, standard: Scene) -> Scene:
     """Two intervals as one scene, whose percept is that of the test less that of the standard."""
     split = len(test.sources)

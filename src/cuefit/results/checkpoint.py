@@ -45,5 +45,8 @@ class Checkpoint(Generic[Record]):
 def _contents(argument: object) -> bytes:
     if isinstance(argument, Trials):
         rows = pd.util.hash_pandas_object(argument.table).to_numpy().tobytes()
-        return repr((argument.response_range, argument.levels, list(argument.table))).encode() + rows
+        return (
+            repr((argument.response_range, argument.levels, argument.ratings, list(argument.table))).encode()
+            + rows
+        )
     return repr(argument).encode()

@@ -18,7 +18,7 @@ from cuefit.model import Model, ModelFields, Plain
 from cuefit.observers import learns
 from cuefit.output import staged_folder, write_csv
 from cuefit.results.fits import Fits
-from cuefit.trials.table import Range, Trials
+from cuefit.trials.table import LIKERT, Range, Trials
 
 FORMAT_VERSION = 2  # it adds fields with defaults, so format 1 is read as it is
 RESULTS, REPORT = "results.json", "report.html"
@@ -36,6 +36,7 @@ class StoredTrials(Plain):
     response_range: Range | None
     levels: tuple[float, ...] | None
     set_aside: dict[str, int]
+    ratings: tuple[int, int] = LIKERT
 
     @classmethod
     def of(cls, trials: Trials) -> Self:
@@ -52,6 +53,7 @@ class StoredTrials(Plain):
             response_range=trials.response_range,
             levels=trials.levels,
             set_aside=dict(trials.set_aside),
+            ratings=trials.ratings,
         )
 
     def restore(self) -> Trials:
@@ -59,7 +61,7 @@ class StoredTrials(Plain):
         columns |= {name: pd.Series(cells, dtype="str") for name, cells in self.words.items()}
         places = [np.array(self.files, object)[self.file_of_trial], np.array(self.row_of_trial)]
         table = pd.DataFrame(columns)[self.order].set_axis(pd.MultiIndex.from_arrays(places))
-        return Trials(table, self.response_range, self.levels, self.set_aside)
+        return Trials(table, self.response_range, self.levels, self.set_aside, self.ratings)
 
 
 class Stored(Plain):

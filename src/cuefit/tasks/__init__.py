@@ -2,6 +2,7 @@
 
 from cuefit.tasks.estimate import Estimate
 from cuefit.tasks.level import Level
+from cuefit.tasks.rating import Rating
 from cuefit.tasks.same import Same
 from cuefit.tasks.side import Side
 from cuefit.tasks.task import Task
@@ -13,6 +14,7 @@ TASKS: dict[str, Task] = {
     "level": Level(),
     "side": Side(),
     "same": Same(),
+    "rating": Rating(),
     "two-interval": TwoInterval(),
 }
 

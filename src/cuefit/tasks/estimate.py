@@ -29,6 +29,7 @@ class Estimate(Task):
 
     def read(self, setup: Setup, trials: Trials, column: str) -> Answer:
         target = setup.index(column.removeprefix("resp_"))
+        setup.require_percept(target, trials, column)
         low, high = self.choices(trials, column)
         if low == high:
             raise InputError(f'Every report in "{column}" is {low:g}, so they have no range. Give --range.')
@@ -40,5 +41,6 @@ class Estimate(Task):
 
     def respond(self, setup: Setup, trials: Trials, column: str, percepts: Percepts) -> np.ndarray:
         target = setup.index(column.removeprefix("resp_"))
+        setup.require_percept(target, trials, column)
         reports = np.asarray(percepts.reports[target])
         return np.exp(reports) if setup.on_log_scale(target) else reports

@@ -1,7 +1,7 @@
 """What an answer says about the percept. Every task is put in these terms for the likelihood."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from cuefit.parameters import Signal, Value
 
@@ -21,3 +21,14 @@ class Judgement(NamedTuple):
     """The observer did, or did not, take the cues to have one cause."""
 
     same: Value
+
+
+class Grade(NamedTuple):
+    """`slope` times the probability of one cause, plus unit normal noise, lay between `low` and `high`."""
+
+    low: Value
+    high: Value
+    slope: Value
+
+
+Verdict: TypeAlias = Judgement | Grade

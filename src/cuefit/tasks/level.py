@@ -15,6 +15,7 @@ class Level(Estimate):
 
     def read(self, setup: Setup, trials: Trials, column: str) -> Answer:
         target = setup.index(column.removeprefix("resp_"))
+        setup.require_percept(target, trials, column)
         levels, reports = np.array(self.choices(trials, column)), trials.table[column].to_numpy(float)
         borders = _borders(levels)
         nearest = np.searchsorted(borders, reports)

@@ -47,6 +47,7 @@ class Side(Task):
 
 def _target(setup: Setup, trials: Trials, column: str) -> Value:
     target = setup.judged(trials, column) if column == "side" else setup.index(column.removeprefix("side_"))
+    setup.require_percept(target, trials, column)
     if any(setup.on_log_scale(index) for index in np.unique(target)):
         raise InputError(f'"{column}" cannot be modelled with log_scale, on which every percept is positive.')
     return target

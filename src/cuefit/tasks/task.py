@@ -1,7 +1,7 @@
 """What a task is: how its answers are read, what each says about the percept, and how one is given."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from math import log
 from typing import ClassVar, NamedTuple
@@ -12,7 +12,7 @@ from cuefit.errors import InputError, quoted
 from cuefit.observers.observer import Observer
 from cuefit.observers.rules import Rule
 from cuefit.parameters import JITTER, RARE, Parameter, Signal, Value, Values, unless_zero
-from cuefit.tasks.events import Judgement, Report
+from cuefit.tasks.events import Report, Verdict
 from cuefit.trials.table import Trials
 
 LAPSE = Parameter("lapse", RARE, "chance that an answer is a guess", per="model", neutral=0)
@@ -30,6 +30,10 @@ class Setup:
     joint: bool = False
     log_dimensions: tuple[str, ...] = ()
     judged_cue: str | None = None
+    # These only decide which parameters there are, so compiled code does not depend on them.
+    questions: tuple[str, ...] = field(default=(), compare=False)  # of same_<question> and rating_<question>
+    rating_levels: int = field(default=7, compare=False)
+    rated: bool = field(default=False, compare=False)
 
     @property
     def cues(self) -> tuple[str, ...]:
@@ -40,6 +44,16 @@ class Setup:
 
     def index(self, name: str) -> int:
         return [signal.name for signal in self.signals].index(name)
+
+    def require_percept(self, target: Value, trials: Trials, column: str) -> None:
+        """`target` has the signal that each answer in `column` is about."""
+        answered = np.broadcast_to(target, len(trials.table))[trials.table[column].notna().to_numpy()]
+        for signal in (self.signals[index] for index in np.unique(answered)):
+            if not self.observer.perceives(signal):
+                raise InputError(
+                    f'"{self.name}" has no percept of "{signal.name}", so it cannot answer "{column}". Use'
+                    f" another model, or leave the column out with --drop {column}."
+                )
 
     def on_log_scale(self, index: int) -> bool:
         return self.signals[index].dimension in self.log_dimensions
@@ -88,7 +102,9 @@ class Percepts(NamedTuple):
     reports: np.ndarray  # percepts with motor noise, on the scale of encoding
     test_reports: np.ndarray  # the same for the test interval
     same: np.ndarray
+    belief: np.ndarray  # the probability of one cause
     p: Values
+    rng: np.random.Generator
 
 
 class Task:
@@ -96,6 +112,9 @@ class Task:
     continuous: ClassVar[bool] = False
     judges: ClassVar[bool] = False  # the answer is about the causes, not about a percept
     two_intervals: ClassVar[bool] = False
+
+    def declare(self, setup: Setup) -> Sequence[Parameter]:
+        return [replace(each, fitted=setup.joint) if each == MOTOR_SD else each for each in self.parameters]
 
     def columns(self, trials: Trials) -> list[str]:
         """The columns of the table that hold this task's answers."""
@@ -121,7 +140,7 @@ class Task:
         choices = self.choices(trials, column)
         return -log(choices[1] - choices[0] if self.continuous else len(choices))
 
-    def event(self, p: Values, target: Mapping[Signal, Value], answer: Answer) -> Report | Judgement:
+    def event(self, p: Values, target: Mapping[Signal, Value], answer: Answer) -> Report | Verdict:
         high = None if self.continuous else answer.high
         return Report(target, answer.low, high, motor_noise(p, target))
 

@@ -44,6 +44,7 @@ class TwoInterval(Task):
 def _compared(setup: Setup, trials: Trials, column: str) -> np.ndarray:
     """The signal of the test that is judged. The standard must have it too, or have only one."""
     target = setup.judged(trials, column, "test")
+    setup.require_percept(target, trials, column)
     standard, test = (~np.isnan(setup.stimuli(trials, interval)) for interval in ("stim", "test"))
     comparable = np.choose(target, test) & (np.choose(target, standard) | (standard.sum(axis=0) == 1))
     for position in np.flatnonzero(~comparable & trials.table[column].notna()):

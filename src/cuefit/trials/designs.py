@@ -7,6 +7,7 @@ from math import prod
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from cuefit.errors import InputError
 from cuefit.trials.limits import check_limit
@@ -24,6 +25,31 @@ def factorial(stimuli: Mapping[str, Sequence[float]], *, alone: bool = True) -> 
     check_limit("The design", prod(len(values) + alone for values in stimuli.values()), "rows")
     rows = product(*([*values, *[np.nan] * alone] for values in stimuli.values()))
     return pd.DataFrame(rows, columns=[f"stim_{cue}" for cue in stimuli], dtype=float).dropna(how="all")
+
+
+def hand_design(
+    distance: ArrayLike = 160, asynchrony: ArrayLike = 0, *, hand: float = 320, **others: ArrayLike
+) -> pd.DataFrame:
+    """Every combination of a rubber hand's distance from the real one, and the seen stroke's delay.
+
+    The real hand is `hand` from the midline, and the rubber one nearer. A delay of NaN means no stroking.
+    `others` are further columns, such as `stim_visual_form=[0, 1]`, and are crossed with the rest.
+    """
+    columns = {"distance": distance, "asynchrony": asynchrony, **others}
+    check_limit("The design", prod(np.size(values) for values in columns.values()), "rows")
+    table = pd.DataFrame(product(*map(np.atleast_1d, columns.values())), columns=list(columns))
+    try:
+        delay, nearer = table["asynchrony"].astype(float), table["distance"].astype(float)
+    except ValueError:
+        raise InputError(
+            "Give numbers for the distance and the asynchrony, and NaN for no stroking."
+        ) from None
+    table = table.assign(
+        **{n: table[n].where(delay.notna()) for n in others if n.endswith(("_skin", "_gap"))}
+    )
+    return table.assign(
+        stim_visual_x=hand - nearer, stim_body_x=float(hand), stim_visual_t=delay, stim_body_t=0 * delay
+    )
 
 
 def without_answers(trials: Trials) -> Trials:

@@ -10,6 +10,8 @@ from cuefit.trials.names import ANSWERS, kind_of, tidy
 
 RULE = re.compile(r"\A\s*([^=!<>]*[^=!<>\s])\s*(==|!=|<=|>=|=|<|>)([^=!<>]*)\Z")
 
+MOST_RATINGS = 21
+
 Ends = tuple[FiniteFloat, FiniteFloat]
 Words = Annotated[
     tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str | int | float) else given)
@@ -50,6 +52,7 @@ class ReadOptions(BaseModel):
     # Which reports were possible
     response_range: Ends | dict[str, Ends] | None = None
     levels: tuple[FiniteFloat, ...] | None = None  # None: judge from the reports; empty: continuous
+    ratings: tuple[int, int] | None = None
 
     def source_of(self, name: str) -> str:
         """The file's name for a column that the user may have called by cuefit's name."""
@@ -102,6 +105,15 @@ class ReadOptions(BaseModel):
         if levels and len(set(levels)) < max(len(levels), 2):
             raise ValueError("give two or more levels, each once")
         return levels and tuple(sorted(levels))
+
+    @field_validator("ratings")
+    @classmethod
+    def _span_a_scale(cls, ends: tuple[int, int] | None) -> tuple[int, int] | None:
+        if ends and not 0 < ends[1] - ends[0] < MOST_RATINGS:
+            raise ValueError(
+                f"give the lowest and the highest of 2 to {MOST_RATINGS} ratings; bin a finer scale"
+            )
+        return ends
 
     @model_validator(mode="after")
     def _come_together(self) -> Self:

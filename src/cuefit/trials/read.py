@@ -45,13 +45,13 @@ def read_trials(source: Source, **options: Any) -> Trials:
         dimensions = [dimension for _, dimension in split_signals(trials.signals).values() if dimension]
         for name in checked.response_range.keys() - set(dimensions):
             raise unknown("dimension", name, dict.fromkeys(dimensions))
-    stated = checked.model_dump(include={"response_range", "levels"}, exclude_none=True)
+    stated = checked.model_dump(include={"response_range", "levels", "ratings"}, exclude_none=True)
     return on_levels(replace(trials, **stated)) if stated or trials is not source else trials
 
 
 def _as_trials(source: Source, options: ReadOptions) -> Trials:
     if isinstance(source, Trials):
-        if late := options.model_dump(exclude_defaults=True, exclude={"response_range", "levels"}):
+        if late := options.model_dump(exclude_defaults=True, exclude={"response_range", "levels", "ratings"}):
             raise InputError(f"These trials are already read, so {quoted(late)} cannot be applied to them.")
         return source
     if isinstance(source, pd.DataFrame):

@@ -10,6 +10,7 @@ import pandas as pd
 from cuefit.trials.scale import ResponseScale, infer_scale
 
 Range = tuple[float, float] | dict[str, tuple[float, float]]  # for every dimension, or for each
+LIKERT = (-3, 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,7 @@ class Trials:
     response_range: Range | None = None
     levels: tuple[float, ...] | None = None  # None: judge from the reports; empty: they are continuous
     set_aside: Mapping[str, int] = field(default_factory=dict)  # what was left out and why, with counts
+    ratings: tuple[int, int] = LIKERT  # the ends of the scale of rating_<question>
 
     @cached_property
     def signals(self) -> tuple[str, ...]:
@@ -63,7 +65,7 @@ class Trials:
 
     def imagined(self, table: pd.DataFrame) -> "Trials":
         """Other trials, whose reports have the same scales as these."""
-        other = Trials(table, self.response_range, self.levels)
+        other = Trials(table, self.response_range, self.levels, ratings=self.ratings)
         other._scales.update({name: self.scale(name) for name in self.signals})
         return other
 

@@ -1,0 +1,73 @@
+"""One published result beside what the models give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from textwrap import fill
+from typing import NamedTuple
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cuefit.inference.diagnostics import shown
+from cuefit.results.text import aligned
+
+
+class Claim(NamedTuple):
+    quantity: str
+    published: str
+    obtained: str
+    reproduced: bool
+
+
+def near(quantity: str, published: float, obtained: float, tolerance: float) -> Claim:
+    stated = f"{shown(published)} (± {tolerance:g})" if tolerance > 1e-6 else shown(published)
+    return Claim(quantity, stated, shown(obtained), bool(abs(obtained - published) <= tolerance))
+
+
+def holds(quantity: str, published: str, values: Sequence[float], test: object) -> Claim:
+    """For a claim that was made in words."""
+    return Claim(quantity, published, ", ".join(shown(round(value, 4)) for value in values), bool(test))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Entry:
+    title: str
+    basis: str  # what was published, and where the parameters come from
+    claims: Sequence[Claim]
+    figure: Figure
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.claims)
+
+    def rows(self) -> list[list[str]]:
+        return [
+            list(Claim._fields),
+            *([*claim[:3], "yes" if claim.reproduced else "NO"] for claim in self.claims),
+        ]
+
+    def markdown(self, picture: str) -> str:
+        header, *rows = (f"| {' | '.join(row)} |" for row in self.rows())
+        table = "\n".join([header, "|---|---|---|---|", *rows])
+        return f"## {self.title}\n\n{fill(self.basis, 110)}\n\n![{self.title}]({picture})\n\n{table}\n"
+
+    def __repr__(self) -> str:
+        return f"{self.title}\n{fill(self.basis, 100)}\n{aligned('', self.rows())}"
+
+
+def panels(rows: int, columns: int, size: tuple[float, float] = (3.2, 2.6)) -> tuple[Figure, list[Axes]]:
+    figure = Figure((columns * size[0], rows * size[1]), dpi=100, layout="constrained")
+    axes = [figure.add_subplot(rows, columns, number + 1) for number in range(rows * columns)]
+    for each in axes:
+        each.spines[["top", "right"]].set_visible(False)
+        each.tick_params(labelsize=8)
+    return figure, axes
+
+
+def name_axes(axes: Axes, title: str, x: str = "", y: str = "") -> None:
+    axes.set_title(title, fontsize=9.5)
+    axes.set_xlabel(x, fontsize=9)
+    axes.set_ylabel(y, fontsize=9)
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(fontsize=7.5, frameon=False)
