@@ -15,15 +15,16 @@ from cuefit.likelihood.kernel import Layout
 # discrete answers repeat, which leaves few distinct ones, and a large call would be mostly padding.
 LARGE, SMALL = 512, 128
 WIDE_VECTORS: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512}  # where the processor has them
-# XLA fuses operations by copying them into each of their users. With many hypotheses, that takes minutes
-# to compile and runs no faster.
+# XLA fuses operations by copying them into each of their users. With many hypotheses or signals, that
+# takes minutes to compile and runs no faster.
 UNFUSED = {"xla_disable_hlo_passes": "fusion"}
 
 
 class _Program:
     def __init__(self, function: Callable[..., Any], layout: Layout) -> None:
         self.function = partial(function, layout)
-        self.options = WIDE_VECTORS | (UNFUSED if layout.has_many_hypotheses else {})
+        large = layout.has_many_hypotheses or len(layout.present) > 4
+        self.options = WIDE_VECTORS | (UNFUSED if large else {})
         self.lock = Lock()  # so that threads wait for one compilation, and do not each repeat it
         self.executable: Any = None
 
