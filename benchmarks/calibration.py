@@ -21,24 +21,29 @@ PRIORS = {
     "lapse": ("beta(1, 25)", stats.beta(1, 25)),
 }
 RANGE = -60, 60
+PEOPLE_A_SEED = 200
 BINS, KEPT = 10, 49  # so that each bin has five of the 50 possible ranks
+
+
+def simulated(name, seeds):
+    """Each person's truth and trials."""
+    for rng in map(np.random.default_rng, seeds):
+        truths = {key: prior.rvs(PEOPLE_A_SEED, random_state=rng) for key, (_, prior) in PRIORS.items()}
+        for truth in pd.DataFrame(truths).to_dict("records"):
+            yield truth, cf.simulate(cf.Model(name, truth), DESIGN, rng, repeats=3, response_range=RANGE)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="causal-matching")
-    parser.add_argument("--people", type=int, default=200)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1])
     parser.add_argument("--workers", type=int)
     parser.add_argument("--checkpoint", help="a folder from which a broken run goes on")
-    options, rng = vars(parser.parse_args()), np.random.default_rng(0)
-    name, count = options.pop("model"), options.pop("people")
-    truths = pd.DataFrame({key: prior.rvs(count, random_state=rng) for key, (_, prior) in PRIORS.items()})
-    trials = pd.concat(
-        cf.simulate(cf.Model(name, dict(truth)), DESIGN, rng, repeats=3, response_range=RANGE).assign(
-            participant=who
-        )
-        for who, truth in truths.iterrows()
-    )
+    options = vars(parser.parse_args())
+    name = options.pop("model")
+    people = list(simulated(name, options.pop("seeds")))
+    truths = pd.DataFrame(truth for truth, _ in people)
+    trials = pd.concat(table.assign(participant=who) for who, (_, table) in enumerate(people))
     samples = cf.sample(
         name,
         cf.read_trials(trials, response_range=RANGE),
@@ -51,7 +56,9 @@ def main():
     )
     draws = [samples.draws(who).iloc[::4] for who in truths.index]
     ranks = pd.DataFrame((own < truths.loc[who]).sum() for who, own in enumerate(draws))
-    print(f"{count} people of 105 trials; {samples.diagnostics['divergences'].sum()} divergences in all\n")
+    print(
+        f"{len(people)} people of 105 trials; {samples.diagnostics['divergences'].sum()} divergences in all\n"
+    )
     print("| parameter | ranks in ten bins | p of χ² | posterior SD / prior SD |\n|---|---|---|---|")
     for key, (_, prior) in PRIORS.items():
         counts = np.bincount(ranks[key] * BINS // (KEPT + 1), minlength=BINS)

@@ -71,7 +71,7 @@ def test_fits_lend_their_estimates_and_their_trials():
         ({"truth": {"sigma_x": (1, 2, 3)}}, "truth"),
         ({"precision": {"lapse": 0.1}}, "Unknown free parameter"),
         ({"correct": 0.9}, "two models"),
-        ({"criterion": "loo"}, "`sample`"),
+        ({"criterion": "loo"}, "Unknown criterion"),
         ({"people": 0}, "people"),
         ({"repeats": 1}, "cannot determine"),
     ],

@@ -5,13 +5,16 @@ from typing import Annotated
 
 import typer
 
-from cuefit.cli.modelling import Criterion, Overwrite, assignment
+from cuefit.cli.modelling import Overwrite, assignment
 from cuefit.cli.running import Figures, saved
 
 
 def compare(
     results: Annotated[list[Path], typer.Argument(help="Folders that `fit` or `sample` wrote.")],
-    criterion: Criterion = None,
+    criterion: Annotated[
+        str | None,
+        typer.Option(metavar="loo|evidence|cv|bic|aic", help="If not given, the first that is at hand."),
+    ] = None,
     family: Annotated[
         list[str] | None, typer.Option(metavar="NAME=MODEL,MODEL,...", help="Compare families of models too.")
     ] = None,

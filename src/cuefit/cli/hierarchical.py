@@ -30,6 +30,7 @@ def hierarchical(
     reports: options.Reports = None,
     log_scale: options.LogScale = False,
     judged_cue: options.JudgedCue = None,
+    reset: options.Reset = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     figures: Figures = True,
@@ -40,7 +41,9 @@ def hierarchical(
 
     plan = options.config_at(config)
     trials = options.read_data(data, plan, reading)
-    changes = options.overrides(fix, free, reports=reports, log_scale=log_scale, judged_cue=judged_cue)
+    changes = options.overrides(
+        fix, free, reports=reports, log_scale=log_scale, judged_cue=judged_cue, reset=reset
+    )
     (chosen,) = plan.build_models(trials, only_model(model, plan), changes, options.by_columns(by))
     print(summarise(trials), end="\n\n", flush=True)
     effort = plan.fit.model_dump(include={"starts", "tolerance"})

@@ -32,10 +32,6 @@ Priors = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME=PRIOR", help="A prior, as in 'sigma_visual=lognormal(2, 0.5)'."),
 ]
-Criterion = Annotated[
-    str | None,
-    typer.Option(metavar="loo|evidence|cv|bic|aic", help="If not given, the first that is at hand."),
-]
 Reports = Annotated[
     str | None,
     typer.Option(metavar="separate|joint", help="Whether a trial's answers share one measurement."),

@@ -36,7 +36,9 @@ def recover(
         float | None, typer.Option(metavar="RATE", help="Find the trials for this rate of correct choice.")
     ] = None,
     ask: Ask = None,
-    criterion: options.Criterion = None,
+    criterion: Annotated[
+        str | None, typer.Option(metavar="bic|aic|cv|evidence", help="What chooses the model.")
+    ] = None,
     true_reports: Annotated[
         str | None,
         typer.Option(metavar="separate|joint", help="How to simulate, if not as the models score."),
@@ -51,6 +53,7 @@ def recover(
     reports: options.Reports = None,
     log_scale: options.LogScale = False,
     judged_cue: options.JudgedCue = None,
+    reset: options.Reset = None,
     seed: Seed = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -66,11 +69,13 @@ def recover(
     if design and not fits and (design / "results.json").exists():
         design, fits = None, design
     trials = read_design(design, stim, plan, reading) if design or stim or not fits else None
-    changes = options.overrides(fix, free, reports=reports, log_scale=log_scale, judged_cue=judged_cue)
+    changes = options.overrides(
+        fix, free, reports=reports, log_scale=log_scale, judged_cue=judged_cue, reset=reset
+    )
     if fits:
         if not isinstance(source := load(fits), Fits):
             raise InputError(f'"{fits}" holds no results of `cuefit fit`.')
-        if model or fix or free or by or config or reports or log_scale or judged_cue:
+        if model or fix or free or by or config or reports or log_scale or judged_cue or reset:
             raise InputError("Saved fits bring their own models. Leave out the options that describe one.")
     else:
         assert trials is not None

@@ -26,6 +26,7 @@ def sample(
     reports: options.Reports = None,
     log_scale: options.LogScale = False,
     judged_cue: options.JudgedCue = None,
+    reset: options.Reset = None,
     prior: options.Priors = None,
     chains: Annotated[int | None, typer.Option(metavar="N", help="4 if not given.")] = None,
     draws: Annotated[int | None, typer.Option(metavar="N", help="For each chain; 500 if not given.")] = None,
@@ -47,7 +48,9 @@ def sample(
 
     plan = options.config_at(config)
     trials = options.read_data(data, plan, reading)
-    changes = options.overrides(fix, free, reports=reports, log_scale=log_scale, judged_cue=judged_cue)
+    changes = options.overrides(
+        fix, free, reports=reports, log_scale=log_scale, judged_cue=judged_cue, reset=reset
+    )
     models = plan.build_models(trials, model or (), changes, options.by_columns(by))
     print(summarise(trials), end="\n\n", flush=True)
     given = typed(

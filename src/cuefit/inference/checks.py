@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.inference.binding import Binding
-from cuefit.inference.resample import learns, with_values
-from cuefit.inference.simulate import simulate
+from cuefit.inference.resample import answered_again
 from cuefit.model import Plain
 from cuefit.tasks import questions
 from cuefit.trials.designs import one_row_a_trial
@@ -31,17 +30,16 @@ class Check(Plain):
 
 def predictive_checks(binding: Binding, values: np.ndarray, rng: np.random.Generator) -> list[Check]:
     """`values` has a row of free values for each simulation."""
-    trials, names = binding.trials, list(binding.definitions.free)
-    table, columns = one_row_a_trial(trials, 1).table.reset_index(drop=True), list(questions(trials))
-    models = [with_values(binding.model, dict(zip(names, row, strict=True))) for row in values]
-    answers = np.array([table[columns], *(simulate(model, trials, rng)[columns] for model in models)], float)
+    table = one_row_a_trial(binding.trials, 1).table.reset_index(drop=True)
+    experiments = [answered_again(binding, row, rng) for row in values]
     keys = table[
         [*of_kind(table, "stim", "test"), *sorted(of_kind(binding.definitions.used_columns, "condition"))]
     ]
-    if learns(binding.model):
+    if binding.history:
         keys = keys.assign(**{"trial number": np.arange(1, len(table) + 1)})
     checks = []
-    for column, given in zip(columns, answers.transpose(2, 0, 1), strict=True):
+    for column in questions(binding.trials):
+        given = np.array([table[column], *(each[column] for each in experiments)])
         for condition, rows in _conditions(keys[table[column].notna()]).items():
             found = {"mean": given[:, rows].mean(axis=1)}
             if column.startswith("resp_") and len(rows) > 1:

@@ -7,10 +7,11 @@ import numpy as np
 
 from cuefit.inference.effort import Effort
 from cuefit.inference.fit_one import fit_one
+from cuefit.inference.history import ORDER
 from cuefit.inference.record import Fit
-from cuefit.inference.resample import learns
 from cuefit.inference.simulate import simulate
 from cuefit.model import Model, Plain
+from cuefit.observers import learns
 from cuefit.tasks import questions
 from cuefit.trials.designs import one_row_a_trial
 from cuefit.trials.read import read_trials
@@ -24,29 +25,29 @@ class Refits(Plain):
 def recover_one(
     truth: Model,
     design: Trials,
-    size: int | None,
+    size: int,
     tasks: Sequence[str],
     seed: Sequence[int],
     models: Sequence[Model],
     effort: Effort,
 ) -> Refits:
     rng = np.random.default_rng(seed)
-    form = _resized(design, size, rng, in_order=any(map(learns, models)))
+    form = design if size == design.counts.sum() else _resized(design, size, models, rng)
     answers = simulate(truth, form, rng, tasks=tasks)
-    trials = read_trials(
-        answers, response_range=form.response_range, levels=form.levels, ratings=form.ratings
-    )
-    return Refits(fits=tuple(fit_one(model, "", trials, effort) for model in models))
+    trials = read_trials(answers, response_range=form.response_range, levels=form.levels, ratings=form.ratings)
+    of_rivals = effort.model_copy(update={"intervals": "auto"})  # only their scores are kept
+    fits = [fit_one(model, "", trials, effort if model.label == truth.label else of_rivals) for model in models]
+    return Refits(fits=tuple(fits))
 
 
-def _resized(design: Trials, size: int | None, rng: np.random.Generator, in_order: bool) -> Trials:
-    """Whole runs of the design, and then a part: its beginning if the order matters, or else a sample."""
-    if size is None:
-        return design
-    once = one_row_a_trial(design, 1).table
+def _resized(design: Trials, size: int, models: Sequence[Model], rng: np.random.Generator) -> Trials:
+    """Whole runs of the design, and then a part: its beginning if a model learns, or else a sample."""
+    once, in_order = one_row_a_trial(design, 1).table, any(learns(model.name) for model in models)
     runs, rest = divmod(size, len(once))
     part = np.arange(rest) if in_order else np.sort(rng.choice(len(once), rest, replace=False))
-    resized = replace(design, table=once.iloc[np.concatenate([np.tile(np.arange(len(once)), runs), part])])
+    table = once.iloc[np.concatenate([np.tile(np.arange(len(once)), runs), part])]
+    if in_order and size > len(once) and ORDER in table:
+        table = table.assign(**{ORDER: np.arange(1.0, size + 1)})
     # Reports that were continuous must not pass for levels because they now repeat.
     continuous = [task.continuous for column, task in questions(design).items() if column.startswith("resp_")]
-    return replace(resized, levels=()) if continuous and all(continuous) else resized
+    return replace(design, table=table, levels=() if continuous and all(continuous) else design.levels)

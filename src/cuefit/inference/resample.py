@@ -17,16 +17,12 @@ from cuefit.inference.progress import advance
 from cuefit.inference.search import Summit, search
 from cuefit.inference.simulate import simulate
 from cuefit.model import Free, Model
-from cuefit.observers import look_up
 from cuefit.tasks import questions
 from cuefit.trials.names import ANSWERS, of_kind
+from cuefit.trials.reaching import REACH, is_reaching
 from cuefit.trials.table import Trials
 
 BOOTSTRAP_TOLERANCE = 0.005  # nats
-
-
-def learns(model: Model) -> bool:
-    return look_up(model.name)[0].learns
 
 
 def with_values(model: Model, values: Mapping[str, float]) -> Model:
@@ -35,11 +31,19 @@ def with_values(model: Model, values: Mapping[str, float]) -> Model:
     return model.replace(params={**stated, **values})
 
 
+def answered_again(binding: Binding, values: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """Each column of answers, with a row for each trial, as the model gives them at these free values."""
+    model = with_values(binding.model, dict(zip(binding.definitions.free, values, strict=True)))
+    table = simulate(model, binding.trials, rng)
+    table = table.rename(columns={"reach": REACH}) if is_reaching(binding.trials.table) else table
+    return {column: table[column].to_numpy() for column in questions(binding.trials)}
+
+
 def bootstrap(objective: Objective, summit: Summit, ends: np.ndarray, effort: Effort) -> np.ndarray:
     """Bias-corrected percentile intervals, as points. `ends` are those of the usual intervals."""
     space, rng = objective.binding.space, np.random.default_rng(effort.seed)
     found = []
-    for other in (_simulated if learns(objective.binding.model) else _resampled)(objective, summit, rng):
+    for other in (_simulated if objective.binding.history else _resampled)(objective, summit, rng):
         # A climb from the estimate alone would stay on its hill, and make the interval too narrow.
         starts = np.array([summit.point, rng.uniform(*np.clip(ends, summit.point - 1, summit.point + 1))])
         levels = summit.rough_levels if other.origins is objective.origins else summit.rough_levels.max()
@@ -71,12 +75,10 @@ def _resampled(objective: Objective, _: Summit, rng: np.random.Generator) -> Ite
 
 def _simulated(objective: Objective, summit: Summit, rng: np.random.Generator) -> Iterator[Objective]:
     """The trials of a learner cannot be shuffled, so the fitted model runs them again."""
-    binding, columns = objective.binding, list(questions(objective.binding.trials))
+    binding = objective.binding
     values = np.clip(binding.space.to_values(summit.point), *binding.space.bounds)
-    fitted = with_values(binding.model, dict(zip(binding.definitions.free, values, strict=True)))
     while True:
-        answers = simulate(fitted, binding.trials, rng)
-        yield _on(binding, {column: answers[column].to_numpy() for column in columns})
+        yield _on(binding, answered_again(binding, values, rng))
 
 
 def cross_validate(objective: Objective, effort: Effort) -> float:

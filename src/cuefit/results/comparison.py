@@ -58,7 +58,7 @@ def compare(
     for other in results[1:]:
         _require_same_trials(results[0].trials, other.trials)
     records: list[Any] = [record for result in results for record in result.records if not record.failure]
-    criterion = choose_criterion(criterion, records)
+    criterion = _chosen(criterion, records)
     splits = {(r.effort.folds, r.effort.blocks, r.effort.seed) for r in results if isinstance(r, Fits)}
     if criterion == "cv" and len(splits) > 1:
         raise InputError("These fits were cross-validated on different folds. Fit the models in one call.")
@@ -92,7 +92,7 @@ def score(record: object, criterion: str) -> float:
     return float(getattr(record, CRITERIA[criterion].field) * CRITERIA[criterion].factor)
 
 
-def choose_criterion(wanted: str | None, records: Sequence[object]) -> str:
+def _chosen(wanted: str | None, records: Sequence[object]) -> str:
     if wanted is not None and wanted not in CRITERIA:
         raise unknown("criterion", wanted, CRITERIA)
     for name in [wanted] if wanted else CRITERIA:

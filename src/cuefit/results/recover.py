@@ -10,22 +10,22 @@ from cuefit.errors import InputError, plain_validation, unknown
 from cuefit.inference.binding import Binding
 from cuefit.inference.effort import Effort
 from cuefit.inference.priors import check_names, entry_for
-from cuefit.inference.record import Fit
 from cuefit.inference.recover_one import Refits, recover_one
-from cuefit.inference.resample import learns, with_values
+from cuefit.inference.resample import with_values
 from cuefit.inference.space import Slot
 from cuefit.model import Model, as_models
-from cuefit.results.comparison import choose_criterion, score
+from cuefit.observers import learns
+from cuefit.results.comparison import CRITERIA, score
 from cuefit.results.fits import Fits
 from cuefit.results.recovery import Person, Recovery, Study
 from cuefit.results.run import checked
 from cuefit.results.workers import Folder, Runner, reason
-from cuefit.trials.designs import one_row_a_trial
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.table import Trials
 
 MOST_DOUBLINGS, MOST_HALVINGS = 4, 3
 MOST_TRIES = 100
+USUAL_FOLDS = 5
 
 
 class Simulated(NamedTuple):
@@ -67,7 +67,7 @@ def recover(
         these need is known.
     tasks: what is asked, as for `simulate`.
     true_reports: simulate "joint" or "separate" reports, however the models score them.
-    criterion: what chooses a model, as for `compare`.
+    criterion: what chooses a model: "bic", "aic", "cv" or "evidence".
     effort: options for the fits, such as a config's `.fit`. By default, those of the given fits.
 
     The other options are those of `fit`.
@@ -77,8 +77,7 @@ def recover(
     runner = Runner(workers, scheduler, progress, checkpoint)
     if design is None and not fits:
         raise InputError("Give a design to simulate, or the result of `fit` in place of the models.")
-    effort = effort or (fits.effort if fits else Effort())
-    effort = effort.model_copy(update={"blocks": effort.blocks or any(map(learns, rivals))})
+    criterion, effort = _scoring(criterion, effort or (fits.effort if fits else Effort()), rivals)
     with plain_validation("Recovery options"):
         study = Study(
             people=people,
@@ -91,7 +90,7 @@ def recover(
             correct=correct,
             tasks=tasks,
             true_reports=true_reports,
-            criterion=_criterion(criterion, effort),
+            criterion=criterion,
             effort=effort,
             seed=seed,
             from_fits=bool(fits),
@@ -100,9 +99,9 @@ def recover(
         raise InputError("A rate of correct choice needs two models or more to choose from.")
     trials = checked(fits.trials if fits and design is None else read_trials(design), rivals, effort.priors)  # type: ignore[arg-type]
     check_names([*truth, *precision], [Binding(model, trials, fitting=True) for model in rivals])
-    designs = {name: _repeated(own, repeats) for name, own in trials.by_participant.items()}
+    designs = trials.by_participant
     cast = [person for model in rivals for person in _cast(model, designs, fits, design is None, study)]
-    usual = round(np.median([own.counts.sum() for own in designs.values()]))
+    usual = round(np.median([own.counts.sum() for own in designs.values()]) * repeats)
 
     found = Recovery(
         models=tuple(rivals),
@@ -122,19 +121,17 @@ def recover(
     return found
 
 
-def _criterion(wanted: str | None, effort: Effort) -> str:
-    """The criteria at hand are those that a fit with this effort has."""
-    like = Fit(
-        participant="",
-        model="",
-        cv_loglik=0 if effort.folds else None,
-        log_evidence=0 if effort.evidence else None,
-    )
-    return choose_criterion(wanted, [like])
-
-
-def _repeated(design: Trials, repeats: int) -> Trials:
-    return design if repeats == 1 else one_row_a_trial(design, repeats)
+def _scoring(criterion: str | None, effort: Effort, models: Sequence[Model]) -> tuple[str, Effort]:
+    """The criterion, and the effort that works it out and no other."""
+    criterion = criterion or ("evidence" if effort.evidence else "cv" if effort.folds else "bic")
+    if criterion not in (choices := [name for name in CRITERIA if name != "loo"]):
+        raise unknown("criterion", criterion, choices)
+    needed = {
+        "evidence": criterion == "evidence",
+        "folds": (effort.folds or USUAL_FOLDS) if criterion == "cv" else None,
+        "blocks": effort.blocks or any(learns(model.name) for model in models),
+    }
+    return criterion, effort.model_copy(update=needed)
 
 
 def _cast(
@@ -192,7 +189,8 @@ def _run(
             reports=study.true_reports or person.model.reports
         )
         seed = [study.seed, person.number, size or 0, *person.model.label.encode()]
-        jobs.append((truth, person.design, size, study.tasks, seed, models, study.effort))
+        own_size = size or round(person.design.counts.sum()) * study.repeats
+        jobs.append((truth, person.design, own_size, study.tasks, seed, models, study.effort))
     title = f"Recovering at {', '.join(f'{size or usual:,}' for size in sizes)} trials"
     outcomes = runner.run(title, recover_one, jobs, Refits, models, len(models) * study.effort.cost)
     people = []

@@ -9,8 +9,8 @@ from cuefit.inference.effort import Effort, IntervalMethod
 from cuefit.inference.fit_one import fit_one
 from cuefit.inference.priors import check_priors
 from cuefit.inference.record import Fit
-from cuefit.inference.resample import learns
 from cuefit.model import Model, as_models
+from cuefit.observers import learns
 from cuefit.results.fits import Fits
 from cuefit.results.workers import Folder, Runner, reason
 from cuefit.trials.names import of_kind
@@ -61,7 +61,7 @@ def fit(
             intervals=intervals,
             resamples=resamples,
             folds=folds,
-            blocks=blocks or (bool(folds) and any(map(learns, models))),
+            blocks=blocks or (bool(folds) and any(learns(model.name) for model in models)),
             evidence=evidence,
             priors=dict(priors),
             seed=seed,
