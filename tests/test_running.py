@@ -142,3 +142,28 @@ def test_sampling_ends_on_one_core(tmp_path):
     ]
     subprocess.run(command, cwd=tmp_path, check=True, timeout=200, capture_output=True)
     assert cf.load(tmp_path / "samples").draws()["p_common"].between(0.6, 0.7).all()
+
+
+def test_a_learner_goes_through_every_analysis():
+    """Held-out blocks are blanked and not dropped, so with nothing to fit the score has a closed form."""
+    truth = {"mapping_sd": 3, "sigma_feedback": 6, "motor_sd": 2, "lapse": 0}
+    design = pd.DataFrame({"trial": range(1, 61), "rotation": [0.0] * 10 + [30.0] * 50})
+    table = pd.concat(
+        cf.simulate(cf.Model("kalman", truth), design, seed).assign(participant=seed) for seed in range(3)
+    )
+    fixed, own = cf.Model("kalman", truth), table.head(60)
+    blanked = [own.assign(reach=own["reach"].mask(own.index // 20 == block)) for block in range(3)]
+    expected = sum(cf.loglik(fixed, own) - cf.loglik(fixed, rest) for rest in blanked)
+    assert cf.fit(fixed, own, folds=3).record().cv_loglik == pytest.approx(expected)
+
+    model = fixed.replace(params=truth | {"sigma_feedback": cf.Free(), "motor_sd": cf.Free()})
+    usual, fits = cf.fit(model, own), cf.fit(model, own, intervals="bootstrap", resamples=100)
+    ends = ["sigma_feedback_lo", "sigma_feedback_hi"]
+    assert list(fits.table.loc[0, ends]) == pytest.approx(list(usual.table.loc[0, ends]), rel=0.2)
+    samples = cf.sample(model, own, simulations=40)
+    assert samples.table["median"][0] == pytest.approx(usual.table["sigma_feedback"][0], rel=0.1)
+    assert samples.checks["outside"].mean() < 0.3
+    assert cf.hierarchical(model, table).table["mean"][0] == pytest.approx(6, rel=0.25)
+    found = cf.recover(usual, people=3, sizes=[40, 200])
+    assert not found.failures
+    assert found.parameters.query("parameter == 'sigma_feedback'")["half_width"].is_monotonic_decreasing

@@ -48,12 +48,13 @@ def test_the_posterior_is_the_one_on_a_grid(samples, grid):
     assert list(samples.diagnostics["converged"]) == [True, False]
 
 
-def test_loo_is_what_leaving_each_trial_out_gives(samples, grid):
+def test_loo_and_the_evidence_are_those_on_a_grid(samples, grid):
     _, logs, prior = grid
     whole = logs.sum(axis=0) + prior
     expected = sum(logsumexp(whole) - logsumexp(whole - trial) for trial in logs)
     record = samples.record("=a")
     assert record.elpd_loo == pytest.approx(expected, abs=0.1)
+    assert record.log_evidence == pytest.approx(logsumexp(whole) - logsumexp(prior), abs=0.05)
     data = samples.to_arviz("=a")
     assert float(arviz.rhat(data)["lapse"]) == pytest.approx(record.parameters["lapse"].rhat)
     first = samples.draws("=a").iloc[0]

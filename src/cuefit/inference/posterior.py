@@ -60,10 +60,13 @@ class Posterior:
         precision = information * rates * rates[:, None] + np.diag(1 + rates**2)
         return approximate(self.density, Normal(position, np.linalg.inv(precision)))
 
-    def evidence(self) -> tuple[float, float]:
-        """The log of the likelihood averaged over the prior, and its standard error."""
+    def evidence(self, normal: Normal | None = None) -> tuple[float, float]:
+        """The log of the likelihood averaged over the prior, and its standard error.
+
+        `normal` says where the posterior lies. Without it, that is taken to be the hill of the best fit.
+        """
         count, summit = EVIDENCE_POINTS + 40 * len(self.priors), self.summit
-        found = importance(self.density, self.normal(summit.point), count, EVIDENCE_ERROR**-2)
+        found = importance(self.density, normal or self.normal(summit.point), count, EVIDENCE_ERROR**-2)
         exact = summit.refined.log_probabilities @ self.objective.cases.weights
         rough = self.objective.survey(summit.point[None], summit.rough_levels).values[0]
         return found.log_total + exact - rough, found.error

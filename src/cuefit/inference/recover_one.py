@@ -34,9 +34,13 @@ def recover_one(
     rng = np.random.default_rng(seed)
     form = design if size == design.counts.sum() else _resized(design, size, models, rng)
     answers = simulate(truth, form, rng, tasks=tasks)
-    trials = read_trials(answers, response_range=form.response_range, levels=form.levels, ratings=form.ratings)
+    trials = read_trials(
+        answers, response_range=form.response_range, levels=form.levels, ratings=form.ratings
+    )
     of_rivals = effort.model_copy(update={"intervals": "auto"})  # only their scores are kept
-    fits = [fit_one(model, "", trials, effort if model.label == truth.label else of_rivals) for model in models]
+    fits = [
+        fit_one(model, "", trials, effort if model.label == truth.label else of_rivals) for model in models
+    ]
     return Refits(fits=tuple(fits))
 
 

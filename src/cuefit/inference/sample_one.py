@@ -9,6 +9,7 @@ from pydantic import Field
 from scipy.special import logsumexp
 
 from cuefit.errors import InputError
+from cuefit.inference.approximate import Normal
 from cuefit.inference.checks import Check, predictive_checks
 from cuefit.inference.effort import Effort, Seed
 from cuefit.inference.fit_one import best_fit
@@ -54,6 +55,8 @@ class Sample(Plain):
     elpd_loo_se: float = nan
     p_loo: float = nan
     high_pareto_k: int = 0  # trials whose term of elpd_loo is unreliable
+    log_evidence: float = nan
+    log_evidence_error: float = nan
     checks: tuple[Check, ...] = ()
     failure: str | None = None
 
@@ -63,7 +66,9 @@ def sample_one(model: Model, participant: str, trials: Trials, sampling: Samplin
 
     rng = np.random.default_rng([sampling.seed, *participant.encode()])
     posterior = Posterior(*best_fit(model, trials, Effort()), sampling.priors)
-    points, diverging = draw(posterior, sampling, rng)
+    positions, diverging = _draw(posterior, sampling, rng)
+    points, cloud = posterior.points(positions), np.concatenate(positions)
+    evidence = posterior.evidence(Normal(cloud.mean(axis=0), np.atleast_2d(np.cov(cloud.T))))
     values = np.clip(posterior.space.to_values(points), *posterior.space.bounds)
     parameters = {}
     for slot, prior, draws in zip(
@@ -99,12 +104,16 @@ def sample_one(model: Model, participant: str, trials: Trials, sampling: Samplin
         elpd_loo_se=np.sqrt((terms - np.average(terms, weights=counts)) ** 2 @ counts),
         p_loo=(within - terms) @ counts,
         high_pareto_k=round(doubtful @ counts),
+        log_evidence=evidence[0],
+        log_evidence_error=evidence[1],
         checks=tuple(predictive_checks(posterior.objective.binding, chosen, rng) if len(chosen) else ()),
     )
 
 
-def draw(posterior: Posterior, sampling: Sampling, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Points (chains, draws, slots), and whether the way to each diverged.
+def _draw(
+    posterior: Posterior, sampling: Sampling, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Positions (chains, draws, slots), and whether the way to each diverged.
 
     Chains start wide apart, and on any hill that rivals the best, so that R̂ can tell if they fail to mix.
     """
@@ -120,7 +129,4 @@ def draw(posterior: Posterior, sampling: Sampling, rng: np.random.Generator) -> 
     starts[: len(rivals)] = rivals
     starts[np.isinf(posterior.density(starts)[0])] = posterior.positions(summit.point)
     seed = int(rng.integers(2**31))
-    found = nuts(
-        posterior.density, normal, starts, sampling.warmup, sampling.draws, sampling.acceptance, seed
-    )
-    return posterior.points(found.positions), found.diverging
+    return nuts(posterior.density, normal, starts, sampling.warmup, sampling.draws, sampling.acceptance, seed)

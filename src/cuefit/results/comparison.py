@@ -15,6 +15,7 @@ from cuefit.results.fits import Fits
 from cuefit.results.result import Result
 from cuefit.results.text import some, tabulated
 from cuefit.trials.names import of_kind, subject_of
+from cuefit.trials.scale import ResponseScale
 from cuefit.trials.table import Trials
 
 if TYPE_CHECKING:
@@ -33,7 +34,9 @@ class Criterion(NamedTuple):
 # In order of preference.
 CRITERIA = {
     "loo": Criterion("elpd_loo", 1, "PSIS-LOO", "`sample`"),
-    "evidence": Criterion("log_evidence", 1, "log evidence", "a fit with --evidence (evidence=True)"),
+    "evidence": Criterion(
+        "log_evidence", 1, "log evidence", "`sample`, or a fit with --evidence (evidence=True)"
+    ),
     "cv": Criterion("cv_loglik", 1, "cross-validated log likelihood", "a fit with --folds 5 (folds=5)"),
     "bic": Criterion("bic", -0.5, "−BIC/2", "`fit`"),
     "aic": Criterion("aic", -0.5, "−AIC/2", "`fit`"),
@@ -100,7 +103,7 @@ def _chosen(wanted: str | None, records: Sequence[object]) -> str:
             return name
     if wanted:
         raise InputError(f'To compare by "{wanted}", each result must come from {CRITERIA[wanted].source}.')
-    raise InputError("Fits and samples have no criterion in common. Compare each kind apart.")
+    raise InputError("To be compared with samples, fits need --evidence (evidence=True).")
 
 
 def _require_same_trials(first: Trials, second: Trials) -> None:
@@ -108,6 +111,7 @@ def _require_same_trials(first: Trials, second: Trials) -> None:
         table = trials.table[list(observed_columns(trials.table))].astype(float)
         rows = np.sort(pd.util.hash_pandas_object(table, index=False).to_numpy()).tobytes()
         scales = {column: trials.scale(subject_of(column)) for column in of_kind(table, "resp")}
+        scales |= dict.fromkeys(of_kind(table, "rating"), ResponseScale(*trials.ratings))
         return {"rows": (list(table), rows), "response ranges or levels": scales}
 
     remedy = "Likelihoods of different data cannot be compared: fit all the models to the same trials."

@@ -112,7 +112,7 @@ class Samples(Result):
 
     @property
     def diagnostics(self) -> pd.DataFrame:
-        """A row for each participant and model: PSIS-LOO, and the worst of the parameters' R̂ and ESS."""
+        """A row for each participant and model: LOO, evidence, and the worst R̂ and ESS."""
         return pd.DataFrame(
             record.model_dump(exclude={"parameters", "divergences", "checks", "failure"})
             | dict(zip(["rhat", "ess"], _worst(record), strict=True))
