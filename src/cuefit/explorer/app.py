@@ -12,7 +12,7 @@ from bokeh.themes import Theme
 from cuefit.explorer.panels import PANELS
 from cuefit.explorer.simulation import SimulationPage
 from cuefit.explorer.view import View, view
-from cuefit.explorer.widgets import Downloads, Page, stack, watch
+from cuefit.explorer.widgets import Downloads, Page, stack, starts_at_top, watch
 
 FIT = "fit"
 NAMES = [*PANELS, FIT]
@@ -23,10 +23,14 @@ def _text(name: str) -> str:
 
 
 # Each widget has a document of its own, which the page's styles do not reach.
-STYLES = {
-    "Div": [_text("report/templates/blocks.css"), _text("explorer/static/text.css")],
-    "Widget": [_text("explorer/static/widgets.css")],
+DEFAULTS = {
+    "Div": {
+        "stylesheets": [_text("report/templates/blocks.css"), _text("explorer/static/text.css")],
+        "disable_math": True,
+    },
+    "Widget": {"stylesheets": [_text("explorer/static/widgets.css")]},
 }
+PLACES = ("side", "message", "top", "key", "code")
 
 
 class Explorer:
@@ -45,20 +49,15 @@ class Explorer:
             margin=0,
         )
         # Each place is laid out on its own, so a change of text does not hold up a redraw.
-        self.places = {name: stack(name=name, spacing=10) for name in ("side", "top", "key", "code")}
+        self.places = {name: stack(name=name, spacing=10) for name in PLACES}
         self.places["stage"] = Column(name="stage", sizing_mode="stretch_both")
         document.title, document.template = "cuefit explorer", _text("explorer/static/page.html")
         document.template_variables.update(version=bokeh.__version__, session=document.session_context.id)
-        document.theme = Theme(
-            json={
-                "attrs": {kind: {"stylesheets": css} for kind, css in STYLES.items()}
-                | {"Markup": {"disable_math": True}}
-            }
-        )
+        document.theme = Theme(json={"attrs": DEFAULTS})
         self._show()
         for root in (self.tabs, *self.places.values(), self.downloads.root):
             document.add_root(root)
-        watch([self.tabs], "active", self._show)
+        watch([starts_at_top(self.tabs)], "active", self._show)
 
     def _show(self) -> None:
         name = NAMES[self.tabs.active or 0]
@@ -70,9 +69,8 @@ class Explorer:
     def _new_page(self, name: str) -> Page:
         if name != FIT:
             return SimulationPage(self.document, self.downloads, view(name))
-        from cuefit.explorer.fitting import (
-            FittingPage,  # it loads Matplotlib, which the first panel can spare
-        )
+        # It loads Matplotlib, which the first panel need not wait for.
+        from cuefit.explorer.fitting import FittingPage
 
         return FittingPage(self.document, self.downloads, self.plugins, self._explore)
 

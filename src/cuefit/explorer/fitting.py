@@ -1,37 +1,44 @@
 """The fitting page: files, columns, models and parameters in; a run of `cuefit fit` out."""
 
-import shlex
 from base64 import b64decode
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from bokeh.document import Document
-from bokeh.models import FileInput, MultiChoice, NumericInput, Progress, Row
+from bokeh.models import FileInput, MultiChoice, NumericInput, Progress, RadioButtonGroup, Row
 
-from cuefit.cli.modelling import overrides
+from cuefit.cli.demo import simulated_group
 from cuefit.config import Config
-from cuefit.errors import InputError, plain_validation
+from cuefit.explorer.columns import Columns
 from cuefit.explorer.job import Job
 from cuefit.explorer.outcome import Outcome
-from cuefit.explorer.recipes import fit_python, repeated
+from cuefit.explorer.plan import Plan, Reading, make_plan
 from cuefit.explorer.settings import Settings
-from cuefit.explorer.uploads import Columns, Upload, understood
+from cuefit.explorer.uploads import Upload
 from cuefit.explorer.view import View
-from cuefit.explorer.widgets import Downloads, Message, button, div, heading, html, recipe, stack, watch
+from cuefit.explorer.widgets import (
+    WIDE,
+    Downloads,
+    Message,
+    button,
+    div,
+    heading,
+    html,
+    recipe,
+    stack,
+    starts_at_top,
+    watch,
+)
 from cuefit.inference.effort import Effort
-from cuefit.inference.setup import declared_parameters, set_up
-from cuefit.model import DEFAULT_MODELS, REACHING_MODELS, Model
+from cuefit.inference.search import FIRST_STARTS, MOST_STARTS
+from cuefit.model import DEFAULT_MODELS, REACHING_MODELS
 from cuefit.observers import model_names
-from cuefit.parameters import Parameter
 from cuefit.report.blocks import listed
 from cuefit.trials.files import READERS
 from cuefit.trials.names import of_kind
-from cuefit.trials.read import read_trials
-from cuefit.trials.summary import summarise
-from cuefit.trials.table import Trials
 
 POLL = 200  # milliseconds
+SETUP, RESULTS = 0, 1
 WELCOME = (
     "Drop one or many files of trials on the left. They stay on this computer. A file needs a row for each"
     " trial, with the stimulus and the report of each cue. Its columns may have any names."
@@ -48,139 +55,112 @@ class FittingPage:
     ) -> None:
         self.document, self.downloads, self.plugins, self.explore = document, downloads, plugins, explore
         self.upload: Upload | None = None
+        self.reading: Reading | None = None
+        self.plan: Plan | None = None
         self.job: Job | None = None
-        self._read: tuple[Upload, list[str], Trials] | None = None
-        self.message, self.columns, self.settings = Message(), Columns(self._check), Settings(self._check)
-        self.files = FileInput(accept=list(READERS), multiple=True, sizing_mode="stretch_width", margin=0)
-        self.models = MultiChoice(
-            options=model_names(), value=list(DEFAULT_MODELS), sizing_mode="stretch_width", margin=0
-        )
-        wide: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": 0}
-        self.effort = {
-            "starts": NumericInput(title="Starts", placeholder="8 to 32", name="starts", **wide),
-            "tolerance": NumericInput(
-                title="Tolerance (nats)",
-                placeholder=f"{Effort().tolerance:g}",
-                mode="float",
-                name="tolerance",
-                **wide,
+
+        self.files, self.chosen = FileInput(accept=list(READERS), multiple=True, **WIDE), div()
+        self.models = MultiChoice(options=model_names(), value=list(DEFAULT_MODELS), **WIDE)
+        starts, tolerance = f"{FIRST_STARTS} to {MOST_STARTS}", f"{Effort().tolerance:g}"
+        self.effort = [
+            NumericInput(title="Starts", name="starts", placeholder=starts, **WIDE),
+            NumericInput(
+                title="Tolerance (nats)", name="tolerance", placeholder=tolerance, mode="float", **WIDE
             ),
-        }
-        self.start = button(
-            "Fit", self._start, button_type="primary", sizing_mode="stretch_width", disabled=True
-        )
-        self.cancel = button("Cancel", self._cancel, sizing_mode="stretch_width", disabled=True)
-        self.progress = Progress(visible=False, **wide)
-        self.chosen, self.summary, self.code = div(), div('<p class="about">{}</p>', WELCOME), div()
-        self.results, self.inputs = (
-            stack(),
-            stack(self.columns.root, self.settings.root, visible=False, spacing=12),
-        )
+        ]
+        self.start = button("Fit", self._start, button_type="primary", disabled=True, **WIDE)
+        self.cancel = button("Cancel", self._cancel, disabled=True, **WIDE)
+        self.progress = Progress(visible=False, **WIDE)
         side = [
             *(heading("Trials"), self.files, self.chosen, button("Use simulated trials", self._example)),
-            *(heading("Models"), self.models),
-            *(heading("Search"), Row(children=list(self.effort.values()), spacing=8, **wide)),
-            Row(
-                children=[self.start, self.cancel],
-                spacing=8,
-                sizing_mode="stretch_width",
-                margin=(12, 0, 4, 0),
-            ),
+            *(heading("Models"), self.models, heading("Search")),
+            *(Row(children=pair, spacing=8, **WIDE) for pair in (self.effort, [self.start, self.cancel])),
             self.progress,
         ]
+
+        self.message, self.columns, self.settings = Message(), Columns(self._check), Settings(self._check)
+        self.summary, self.code = div('<p class="about">{}</p>', WELCOME), div()
+        self.parts = stack(self.summary, self.columns.root, self.settings.root, spacing=10), stack()
+        self.part = starts_at_top(
+            RadioButtonGroup(labels=["Set-up", "Results"], active=SETUP, visible=False, margin=0)
+        )
         self.slots = {
-            "side": [stack(*side, spacing=6)],
-            "top": [self.message.root, self.results, self.summary, self.inputs],
+            "side": [stack(*side, spacing=8)],
+            "message": [self.message.root],
+            "top": [self.part, *self.parts],
             "code": [self.code],
         }
+        watch([self.part], "active", self._turn)
         watch([self.files], "filename", lambda: document.add_next_tick_callback(self._receive))
-        watch([self.models, *self.effort.values()], "value", self._check)
+        watch([self.models, *self.effort], "value", self._check)
+
+    def _turn(self) -> None:
+        for number, part in enumerate(self.parts):
+            part.visible = number == self.part.active
 
     def _receive(self) -> None:
         """The names and the contents come one after the other, so this waits for both."""
         if names := self.files.filename:
-            self._take(list(zip(names, map(b64decode, self.files.value), strict=True)))
+            self._take(lambda: list(zip(names, map(b64decode, self.files.value), strict=True)))
             self.files.clear()  # so that a corrected file of the same name counts as a change
 
     def _example(self) -> None:
-        from cuefit.cli.demo import simulated_group
+        self._take(lambda: [("simulated.csv", simulated_group().to_csv(index=False).encode())])
 
-        self._take([("simulated.csv", simulated_group().to_csv(index=False).encode())])
-
-    def _take(self, files: list[tuple[str, bytes]]) -> None:
+    def _take(self, files: Callable[[], list[tuple[str, bytes]]]) -> None:
         with self.message.faults():
-            self.upload = Upload(files)
-            names = self.upload.names
-            self.chosen.text = html('<p class="hint">{}</p>', listed(names, 4))
+            self.upload, self.part.active = Upload(files()), SETUP
+            self.chosen.text = html('<p class="hint">{}</p>', listed(self.upload.names, 4))
             self.columns.clear()
             self._check()
 
     def _check(self) -> None:
-        """Read the files and build the models as the command will, and show the first fault."""
-        if not (upload := self.upload):
+        """Make a plan of all that is set, or show the first fault."""
+        if not self.upload:
             return
-        self.start.disabled, self.inputs.visible, self.summary.text, self.code.text = True, True, "", ""
-        with self.message.faults(upload.without_folder):
-            words = self.columns.options(upload)
-            reading, modelling = understood(words)
-            if not self._read or self._read[:2] != (upload, words):
-                self.settings.root.visible = False
-                self._read = upload, words, read_trials(upload.paths, **reading)
-                self._summary = upload.without_folder(summarise(self._read[2]))
-                self._suggest_models(self._read[2])
-            trials, names = self._read[2], self.models.value
-            self.summary.text, self.settings.root.visible = (
-                html('<p class="read">{}</p>', self._summary),
-                True,
-            )
-            if not names:
-                raise InputError("Choose at least one model.")
-            plain = Config().build_models(trials, names, overrides(None, None, **modelling))
-            self.settings.offer(_parameters(plain, trials), of_kind(trials.table, "condition"))
-            fix, free, by = self.settings.choices()
-            models = Config().build_models(trials, names, overrides(fix, free, **modelling), by)
-            effort = {name: box.value for name, box in self.effort.items() if box.value is not None}
-            with plain_validation("Search"):
-                Effort(**effort)
-            self.words = [
-                *upload.names,
-                *words,
-                *repeated("--model", names),
-                *repeated("--fix", fix),
-                *repeated("--free", free),
-                *repeated("--by", (f"{name}={column}" for name, (column,) in by.items())),
-                *(f"--{name}={value}" for name, value in effort.items()),
-                *repeated("--plugin", map(str, self.plugins)),
-            ]
-            command = shlex.join(["cuefit", "fit", *self.words, "--out", "results"])
-            self.code.text = recipe(fit_python(upload.names, reading, models, effort), command)
-            self.total, self.start.disabled = len(models) * len(trials.by_participant), bool(self.job)
+        self.plan = None
+        with self.message.faults(self.upload.without_folder):
+            reading, names = self._read(self.upload), self.models.value
+            self.settings.offer(reading.parameters(names), of_kind(reading.trials.table, "condition"))
+            effort = {box.name: box.value for box in self.effort if box.value is not None}
+            self.plan = make_plan(reading, names, self.settings.choices(), effort, self.plugins)
             self.message.say()
+        self.summary.text = html('<p class="read">{}</p>', self.reading.summary) if self.reading else ""
+        self.code.text = recipe(self.plan.python, self.plan.command) if self.plan else ""
+        self.settings.root.visible, self.start.disabled = bool(self.reading), not self.plan or bool(self.job)
 
-    def _suggest_models(self, trials: Trials) -> None:
-        """The usual ones for these trials, unless the user has chosen others."""
-        if tuple(self.models.value) in (DEFAULT_MODELS, REACHING_MODELS):
-            self.models.value = [model.name for model in Config().build_models(trials)]
+    def _read(self, upload: Upload) -> Reading:
+        """Files are read again only if they, or what was said of them, have changed."""
+        last, self.reading = self.reading, None
+        words = self.columns.options(upload)
+        self.reading = (
+            last if last and (last.upload, last.words) == (upload, words) else Reading(upload, words)
+        )
+        if tuple(self.models.value) in (DEFAULT_MODELS, REACHING_MODELS):  # the user has chosen no others
+            self.models.value = [model.name for model in Config().build_models(self.reading.trials)]
+        return self.reading
 
     def _start(self) -> None:
-        if self.upload and not self.job and not self.start.disabled:
+        if self.plan and not self.job:
             with self.message.faults():
-                self.job = Job(self.upload, self.words, self.total)
-                self.start.disabled, self.cancel.disabled = True, False
+                self.job = Job(self.plan)
+                self.start.disabled, self.cancel.disabled, self.progress.value = True, False, 0
+                self.message.say()
                 self._poll(self.job)
 
     def _poll(self, job: Job) -> None:
         if job is not self.job:
             return
         if job.running:
-            done = max(job.done, self.progress.value if self.progress.visible else 0)
-            label = "Writing the report" if done == job.total else f"{done} of {job.total} fits"
-            self.progress.update(visible=True, max=job.total, value=done, label=label)
+            done, total = max(job.done, self.progress.value), job.plan.fits
+            label = "Writing the report" if done == total else f"{done} of {total} fits"
+            self.progress.update(visible=True, max=total, value=done, label=label)
             self.document.add_timeout_callback(lambda: self._poll(job), POLL)
             return
         self._end()
         with self.message.faults():
-            self.results.children = [Outcome(job, self.downloads, self.message, self.explore).root]
+            self.parts[RESULTS].children = [Outcome(job, self.downloads, self.message, self.explore).root]
+            self.part.update(visible=True, active=RESULTS)
 
     def _cancel(self) -> None:
         if self.job:
@@ -189,15 +169,5 @@ class FittingPage:
             self.message.say("The fit was cancelled.")
 
     def _end(self) -> None:
-        self.job, self.progress.visible, self.cancel.disabled = None, False, True
-        self._check()
-
-
-def _parameters(models: Sequence[Model], trials: Trials) -> dict[str, Parameter]:
-    """Those of any of the models. One counts as free by default if any model fits it."""
-    found: dict[str, Parameter] = {}
-    for model in models:
-        for name, parameter in declared_parameters(set_up(model, trials)).items():
-            if name not in found or parameter.fitted:
-                found[name] = parameter
-    return found
+        self.job, self.progress.visible = None, False
+        self.start.disabled, self.cancel.disabled = not self.plan, True

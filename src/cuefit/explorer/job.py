@@ -7,10 +7,10 @@ import subprocess
 import sys
 import weakref
 import zipfile
-from collections.abc import Sequence
 
 from cuefit.errors import InputError
-from cuefit.explorer.uploads import Upload, private_folder
+from cuefit.explorer.plan import Plan
+from cuefit.explorer.uploads import private_folder
 from cuefit.results.fits import Fits
 from cuefit.results.store import RESULTS, load
 
@@ -18,14 +18,14 @@ PATIENCE = 2  # seconds for a run to stop its workers
 
 
 class Job:
-    def __init__(self, upload: Upload, words: Sequence[str], total: int) -> None:
-        self.upload, self.total = upload, total
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
         folder = private_folder(self)
         self.out, self._errors = folder / "results", folder / "errors.txt"
         with self._errors.open("wb") as errors:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "cuefit", "fit", "--out", self.out, *words],
-                cwd=upload.folder,
+                [sys.executable, "-P", "-m", "cuefit", "fit", "--out", self.out, *plan.words],
+                cwd=plan.upload.folder,
                 env=os.environ | {"PYTHONUTF8": "1"},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,

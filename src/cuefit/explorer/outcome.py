@@ -14,6 +14,7 @@ from cuefit.figures.style import rendered
 from cuefit.inference.binding import Binding
 from cuefit.inference.conditions import spelled
 from cuefit.inference.diagnostics import warnings
+from cuefit.inference.space import NEVER
 from cuefit.model import Model
 from cuefit.report.blocks import Notes, embedded, fragment
 from cuefit.report.fit import conclusion, estimate_blocks, ranking_table
@@ -94,7 +95,8 @@ def view_of_fit(fits: Fits, participant: str, label: str | None) -> tuple[View, 
     _, kinds = distinct_columns(np.nan_to_num(by_trial))
     row = int(np.lexsort((-np.bincount(kinds)[kinds], -shown))[0])
     values = {
-        name: float(f"{x[row]:.4g}") for name, x in zip(binding.definitions.varying, by_trial, strict=True)
+        name: float(f"{x[row] * (abs(x[row]) > 2 * NEVER):z.4g}")
+        for name, x in zip(binding.definitions.varying, by_trial, strict=True)
     }
     conditions = "".join(
         f", {n} {spelled(own.table[n].iloc[row])}" for n in sorted(binding.definitions.used_columns)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bokeh.models import NumericInput, Row, Select, TextInput, Toggle
 
 from cuefit.errors import InputError
-from cuefit.explorer.widgets import div, heading, stack, watch
+from cuefit.explorer.widgets import LABEL, div, heading, html, stack, watch
 from cuefit.parameters import Parameter
 
 FREE, FIXED, UNUSED, ALL_TRIALS = "free", "fixed", "not used", "(nothing)"
@@ -27,11 +27,11 @@ class Settings:
         self.conditions: list[str] = []
         self.table, self.more = stack(spacing=4), Toggle(label="More parameters", margin=(6, 0))
         titles = [
-            div('<p class="hint">{}</p>', title, width=width, sizing_mode="fixed")
+            div('<p class="hint">{}</p>', title, width=width, sizing_mode=None)
             for title, width in WIDTHS.items()
         ]
         head = Row(children=[div(), *titles], sizing_mode="stretch_width", spacing=8)
-        self.root = stack(heading("Parameters"), head, self.table, self.more, max_width=980)
+        self.root = stack(heading("Parameters"), head, self.table, self.more, max_width=980, visible=False)
         watch([self.more], "active", self._arrange)
 
     def offer(self, parameters: Mapping[str, Parameter], conditions: Sequence[str]) -> None:
@@ -53,7 +53,7 @@ class Settings:
             if parameter.fitted or changed or self.more.active:
                 if name not in self.rows or self.rows[name].parameter.fitted != parameter.fitted:
                     self.rows[name] = _Row(parameter, self.changed)
-                self.rows[name].offer(self.conditions)
+                self.rows[name].offer(parameter, self.conditions)
                 shown.append(self.rows[name].root)
         self.table.children = shown
 
@@ -72,19 +72,14 @@ class _Row:
         inputs = [self.state, self.value, self.low, self.high, self.by]
         for widget, width in zip(inputs, WIDTHS.values(), strict=True):
             widget.update(width=width, margin=0)
-        label = div(
-            '<p class="label" title="{1}"><b>{0}</b> {1}</p>',
-            name,
-            parameter.about,
-            align="center",
-            min_width=0,
-        )
-        self.root = Row(children=[label, *inputs], sizing_mode="stretch_width", spacing=8)
+        self.label = div(align="center", min_width=0)
+        self.root = Row(children=[self.label, *inputs], sizing_mode="stretch_width", spacing=8)
         self._enable()
         watch([self.state], "value", self._enable)
         watch(inputs, "value", changed)
 
-    def offer(self, conditions: Sequence[str]) -> None:
+    def offer(self, parameter: Parameter, conditions: Sequence[str]) -> None:
+        self.label.text = html(LABEL, parameter.name, parameter.about)
         self.by.update(
             options=[ALL_TRIALS, *conditions],
             value=self.by.value if self.by.value in conditions else ALL_TRIALS,

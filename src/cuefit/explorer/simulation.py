@@ -13,6 +13,7 @@ from cuefit.explorer.canvas import Canvas
 from cuefit.explorer.recipes import view_command, view_python
 from cuefit.explorer.view import FORMATS, View
 from cuefit.explorer.widgets import (
+    WIDE,
     Control,
     Downloads,
     Message,
@@ -43,7 +44,8 @@ class SimulationPage:
         about = div('<p class="about">{}</p>', note or first.panel.about)
         self.slots = {
             "side": [self.side],
-            "top": [about, self.toolbar, self.message.root],
+            "message": [self.message.root],
+            "top": [about, self.toolbar],
             "stage": [self.canvas.root],
             "key": [self.key],
             "code": [self.code],
@@ -55,12 +57,8 @@ class SimulationPage:
         view = self.view = self.first
         observer, rule = look_up(view.model.name)
         name = next(name for name, each in OBSERVERS.items() if each is observer)
-        self.observer = Select(
-            options=view.observers(), value=name, name="observer", sizing_mode="stretch_width", margin=0
-        )
-        self.rule = RadioButtonGroup(
-            labels=[rule.capitalize() for rule in RULES], sizing_mode="stretch_width", margin=0
-        )
+        self.observer = Select(options=view.observers(), value=name, name="observer", **WIDE)
+        self.rule = RadioButtonGroup(labels=[rule.capitalize() for rule in RULES], **WIDE)
         self.rule.active = list(RULES.values()).index(rule)
         optional = [name for name in view.model.params if not view.is_main(view.declared[name])]
         self.extras = MultiChoice(

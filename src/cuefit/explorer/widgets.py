@@ -6,12 +6,25 @@ from contextlib import contextmanager
 from typing import Any, Protocol
 
 import numpy as np
-from bokeh.models import Button, Column, ColumnDataSource, CustomJS, Div, LayoutDOM, NumericInput, Row, Slider
+from bokeh.models import (
+    Button,
+    Column,
+    ColumnDataSource,
+    CustomJS,
+    Div,
+    LayoutDOM,
+    NumericInput,
+    RadioButtonGroup,
+    Row,
+    Slider,
+)
 from markupsafe import Markup
 
 from cuefit.errors import InputError
 from cuefit.explorer.sliders import Travel
 
+WIDE: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": 0}
+LABEL = '<p class="label" title="{1}"><b>{0}</b> {1}</p>'  # a name, and what it is
 SAVE = """
 const link = document.createElement("a")
 link.href = URL.createObjectURL(new Blob([cb_obj.data.content[0]]))
@@ -30,7 +43,7 @@ def html(form: str, *texts: object) -> str:
 
 
 def div(form: str = "", *texts: object, **options: Any) -> Div:
-    return Div(text=html(form, *texts), **{"sizing_mode": "stretch_width", "margin": 0} | options)
+    return Div(text=html(form, *texts), **WIDE | options)
 
 
 def heading(text: str) -> Div:
@@ -47,7 +60,7 @@ def line(*children: LayoutDOM, **styles: str) -> Row:
 
 
 def button(label: str, action: Callable[[], None], **options: Any) -> Button:
-    made = Button(label=label, margin=0, **options)
+    made = Button(label=label, **{"margin": 0} | options)
     made.on_click(lambda: action())
     return made
 
@@ -55,6 +68,11 @@ def button(label: str, action: Callable[[], None], **options: Any) -> Button:
 def watch(widgets: Iterable[Any], attribute: str, action: Callable[[], object]) -> None:
     for widget in widgets:
         widget.on_change(attribute, lambda attr, old, new: action())
+
+
+def starts_at_top(tabs: RadioButtonGroup) -> RadioButtonGroup:
+    tabs.js_on_change("active", CustomJS(code='document.querySelector("main").scrollTo(0, 0)'))
+    return tabs
 
 
 def recipe(python: str, command: str) -> str:
@@ -128,7 +146,7 @@ class Control:
             align="center",
             margin=(0, 16, 0, 8),
         )
-        label = div('<p class="label" title="{1}"><b>{0}</b> {1}</p>', name, about)
+        label = div(LABEL, name, about)
         self.root = stack(label, Row(children=[self.slider, self.box], sizing_mode="stretch_width"))
         watch([self.slider], "value", self._slid)
         watch([self.box], "value", self._typed)

@@ -34,8 +34,8 @@ class CouplingPrior(Panel):
     title = "Coupling"
     about = "A narrow prior along the diagonal fuses the two cues, and a wide one leaves them apart."
     model = "coupling"
-    stimuli: ClassVar[Mapping[str, float]] = {"visual": -8, "haptic": 10}
-    axes: ClassVar[Axes] = {"": (-25, 25)}
+    stimuli: ClassVar[Mapping[str, float]] = {"visual": -7, "haptic": 8}
+    axes: ClassVar[Axes] = {"": (-20, 20)}
     values: ClassVar[Mapping[str, float]] = {
         "sigma_visual": 3,
         "sigma_haptic": 5,

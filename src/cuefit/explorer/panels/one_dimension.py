@@ -60,7 +60,8 @@ class Continuous(Panel):
 
     def extent(self, view: "View") -> np.ndarray:
         low, *_, high = view.axes[""]
-        return np.linspace(low - (high - low) / 8, high + (high - low) / 8, POINTS)
+        margin = np.diff(view.axes[""]).min() / 2 if view.trials.levels else (high - low) / 8
+        return np.linspace(low - margin, high + margin, POINTS)
 
     def response(self, view: "View", signal: Signal, chance: np.ndarray, colour: str) -> list[Series]:
         x = self.reports(view)
