@@ -1,6 +1,6 @@
 """How soon the explorer is usable, and how quickly each panel follows a slider, in headless Chromium.
 
-./dev python benchmarks/explorer.py [PANEL ...]
+./dev python benchmarks/explorer.py [PANEL[:OBSERVER] ...]
 """
 
 import os
@@ -17,7 +17,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from cuefit.explorer.panels import PANELS
 
-MOVES = 21
+MOVES = 15
 DRAWN = "[...Bokeh.index.all_views()].some(view => view.model.type == 'Figure' && view.has_finished())"
 # The time from the last key or mouse event to the end of the last repaint that follows it.
 WATCH = """() => {
@@ -37,7 +37,7 @@ SETTLED = """() => new Promise(done => {
 
 @contextmanager
 def explorer(browser, cache):
-    """The page, and the seconds from typing the command to its first chart."""
+    """The page, and the seconds from typing the command to its first chart. The browser is open already."""
     page, start = browser.new_page(viewport={"width": 1366, "height": 768}), time.perf_counter()
     command = [sys.executable, "-m", "cuefit", "explore", "--no-browser"]
     environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": cache}
@@ -52,9 +52,11 @@ def explorer(browser, cache):
             server.send_signal(signal.SIGINT)
 
 
-def follow(page, title):
+def follow(page, title, observer):
     """Milliseconds for each of many single steps of a slider, and the lag at the end of a quick drag."""
     page.get_by_role("button", name=title, exact=True).click()
+    if observer:
+        page.locator("[name=observer]", has_text=observer).select_option(observer)
     page.wait_for_timeout(500)
     expect(page.get_by_role("status")).to_have_count(0, timeout=60_000)
     page.wait_for_timeout(500)
@@ -82,7 +84,8 @@ def main():
             print(f"First panel, on later runs: {seconds:.1f} s\n")
             print("| panel | median step | slowest step | end of a drag |\n|---|---|---|---|")
             for name in sys.argv[1:] or PANELS:
-                steps, lag = follow(page, PANELS[name].title)
+                panel, _, observer = name.partition(":")
+                steps, lag = follow(page, PANELS[panel].title, observer)
                 times = (f"{value:.0f} ms" for value in (statistics.median(steps), max(steps), lag))
                 print(f"| {name} | {' | '.join(times)} |", flush=True)
 

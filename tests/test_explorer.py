@@ -204,6 +204,26 @@ def check_remapping(page):
     plotted(page, "lines", "auditory bias_auditory", states, lambda x, y: y)
 
 
+def check_rubber_hand(page):
+    _, stimuli = opened(page, "rubber-hand", {"distance": 0.66})
+    found = cf.illusion(cf.rubber_hand(), cf.hand_design(stimuli["distance"]))
+    assert 0.2 < found["ownership"][0] < 0.8
+    plotted(page, "marks", "ownership", found["ownership"][0], lambda x, y: y, abs=0.005)
+
+
+def check_body(page):
+    _, stimuli = opened(page, "body", {"form": 0.6})
+    touch = {"stim_visual_skin": 0, "stim_body_skin": 0, "stim_visual_gap": 0}
+    found = cf.illusion(cf.body_model(), cf.hand_design(stim_visual_form=stimuli["form"], **touch))
+    plotted(page, "marks", "referral of touch", found["referral"][0], lambda x, y: y, abs=0.005)
+    plotted(page, "marks", "drift", -found["drift"][0], lambda x, y: y, rel=0.02)
+
+
+def check_timing(page):
+    model, stimuli = opened(page, "timing", {"sigma_asynchrony": 0.3})
+    plotted(page, "marks", "chance of “yes”", cf.predict(model, design(stimuli))["p_same"][0], lambda x, y: y)
+
+
 def check_a_bad_file_gives_a_message(page):
     upload(page, broken="stim_visual,resp_visual\n1,2\n3,6.5deg\n")
     expect(page.get_by_role("alert")).to_contain_text(

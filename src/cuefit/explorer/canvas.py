@@ -18,7 +18,7 @@ TEXT = {
     "text_font_size": "15px",
     "text_font_style": "bold",
 }
-SQUARE = {"aspect-ratio": "0.98", "height": "auto", "align-self": "center", "max-height": "100%"}
+NARROW = {"height": "auto", "max-height": "100%", "align-self": "center"}
 AXIS = {
     "axis_label_text_font": "system-ui",
     "axis_label_text_font_size": "15px",
@@ -41,7 +41,7 @@ class Canvas:
 
     def draw(self, chart: Chart) -> None:
         if [frame.furniture for frame in self._frames] != list(map(_furniture, chart.plots)):
-            self._frames = list(map(_Frame, chart.plots))
+            self._frames = [_Frame(plot, narrow=len(chart.plots) > 2) for plot in chart.plots]
             self.root.children = [frame.figure for frame in self._frames]
         for frame, plot in zip(self._frames, chart.plots, strict=True):
             frame.update(plot)
@@ -52,7 +52,7 @@ def _furniture(plot: Plot) -> tuple[Any, ...]:
 
 
 class _Frame:
-    def __init__(self, plot: Plot) -> None:
+    def __init__(self, plot: Plot, narrow: bool) -> None:
         self.furniture, self.ranges = _furniture(plot), (Range1d(*plot.x_range), Range1d(*plot.y_range))
         self.sources = {kind: ColumnDataSource(data, name=kind) for kind, data in _data(plot).items()}
         self.figure = drawn = figure(
@@ -64,10 +64,10 @@ class _Frame:
             tools=[],
             toolbar_location=None,
             outline_line_color=None,
-            min_border_left=56 if plot.square else 68,  # so that the frame stays put as its ticks change
-            min_border_right=6 if plot.square else 16,
+            min_border_left=56 if narrow else 68,  # so that the frame stays put as its ticks change
+            min_border_right=16,
             sizing_mode="stretch_both",
-            styles=SQUARE if plot.square else {},
+            styles={"aspect-ratio": "0.98" if plot.square else "0.72", **NARROW} if narrow else {},
         )
         for image in (series for series in plot.series if series.style == "image"):
             shades = LinearColorMapper(interp_palette(("#ffffff", image.colour), 256), low=0, high=255)
@@ -85,6 +85,7 @@ class _Frame:
             axis.update(**AXIS)
         if drawn.title:
             drawn.title.update(text_font="system-ui", text_font_size="15px", text_color=INK)
+        drawn.xaxis.ticker.desired_num_ticks = 3 if narrow else 6
         if plot.x_ticks:
             drawn.xaxis.ticker = FixedTicker(ticks=plot.x_ticks)
 

@@ -107,7 +107,7 @@ def _roles(cues: str) -> Iterator[str]:
     yield "participant"
     for kind in ("stim", "resp", "side", "test"):
         yield from (f"{kind}_{cue}" for cue in map(tidy, cues.split(",")) if cue)
-    yield from ("same", "side", "chose_test", "count", "trial", "rotation", "reach")
+    yield from ("same", "side", "chose_test", "rating_same", "count", "trial", "rotation", "reach")
 
 
 def _card(label: str, cells: list[str], role: Select) -> Column:

@@ -90,10 +90,10 @@ def view_of_fit(fits: Fits, participant: str, label: str | None) -> tuple[View, 
     """
     model, own = fits.fitted_model(participant, label), fits.trials.by_participant[participant]
     binding = Binding.fixed(model, own)
-    shown = np.sum(~np.isnan(binding.setup.stimuli(own)), axis=0)
+    cues = np.sum(~np.isnan(binding.setup.stimuli(own)), axis=0)
     by_trial = [binding.by_trial().named[name] for name in binding.definitions.varying]
     _, kinds = distinct_columns(np.nan_to_num(by_trial))
-    row = int(np.lexsort((-np.bincount(kinds)[kinds], -shown))[0])
+    row = int(np.lexsort((-np.bincount(kinds)[kinds], -cues))[0])
     values = {
         name: float(f"{x[row] * (abs(x[row]) > 2 * NEVER):z.4g}")
         for name, x in zip(binding.definitions.varying, by_trial, strict=True)
@@ -104,7 +104,7 @@ def view_of_fit(fits: Fits, participant: str, label: str | None) -> tuple[View, 
     note = f"Participant {participant}, as fitted by {model.label}{conditions}."
     for name, panel in PANELS.items():
         if panel.suits(binding.setup.observer) and (found := panel.like(binding.setup, own, row)):
-            return view(
-                name, Model(model.name, values, log_scale=model.log_scale), found[0], axes=found[1]
-            ), note
+            bare = view(name, Model(model.name, log_scale=model.log_scale), found[0], axes=found[1])
+            shown = {name: value for name, value in values.items() if name in bare.parameters}
+            return bare.with_model(bare.model.replace(params=shown)), note
     raise InputError(f'No panel shows "{model.name}" on trials like these.')

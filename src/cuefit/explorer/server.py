@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import warnings
 import webbrowser
 from collections.abc import Callable
 from typing import Any
@@ -50,6 +51,7 @@ def serve(page: Callable[[Document], object], port: int, browser: bool) -> None:
         ) from None
     port = sockets[0].getsockname()[1]
     silence(EMPTY_LAYOUT)  # places on the page are filled as panels open
+    warnings.filterwarnings("ignore", "reference already known")  # of any button made after the page loaded
     asyncio.set_event_loop(asyncio.new_event_loop())
     application = OwnPageOnly(
         page,

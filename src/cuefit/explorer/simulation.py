@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from math import isfinite, isnan
+from math import isnan
 
 from bokeh.document import Document
 from bokeh.models import CheckboxButtonGroup, MultiChoice, RadioButtonGroup, Select, Spacer
@@ -29,6 +29,7 @@ from cuefit.explorer.widgets import (
 from cuefit.figures.chart import Chart
 from cuefit.observers import OBSERVERS, look_up
 from cuefit.observers.rules import RULES
+from cuefit.parameters import Parameter
 from cuefit.report.references import summary_of
 
 # Milliseconds. Moves of a slider that arrive within the first are drawn as one. The code can wait longer.
@@ -58,8 +59,8 @@ class SimulationPage:
         observer, rule = look_up(view.model.name)
         name = next(name for name, each in OBSERVERS.items() if each is observer)
         self.observer = Select(options=view.observers(), value=name, name="observer", **WIDE)
-        self.rule = RadioButtonGroup(labels=[rule.capitalize() for rule in RULES], **WIDE)
-        self.rule.active = list(RULES.values()).index(rule)
+        self.rule = RadioButtonGroup(labels=[each.capitalize() for each in observer.rules], **WIDE)
+        self.rule.active = [RULES[each] for each in observer.rules].index(rule)
         optional = [name for name in view.model.params if not view.is_main(view.declared[name])]
         self.extras = MultiChoice(
             value=optional,
@@ -75,6 +76,7 @@ class SimulationPage:
             for name, value in view.stimuli.items()
         }
         self.parameters: dict[str, Control] = {}
+        self._starts: dict[str, float] = {}
         self.summary, self.sliders = div(), stack(spacing=4)
         self.side.children = [
             *(heading("Model"), self.observer, self.summary, self.rule),
@@ -90,25 +92,36 @@ class SimulationPage:
         self._remodel()
 
     def _remodel(self) -> None:
-        """Show the sliders of the chosen model. Those that it shares with the last one keep their values."""
+        """Show the sliders of the chosen model."""
         with self.message.faults():
-            name, rule = self.observer.value, list(RULES)[self.rule.active or 0]
+            name, rule = self.observer.value, self.rule.labels[self.rule.active].lower()
             observer = OBSERVERS[name]
-            name += f"-{rule}" * (len(observer.rules) > 1 and rule in observer.rules)
+            if (labels := [each.capitalize() for each in observer.rules]) != self.rule.labels:
+                rule = rule if rule in observer.rules else observer.rules[0]
+                self.rule.update(labels=labels, active=observer.rules.index(rule))
+            name += f"-{rule}" * (len(observer.rules) > 1)
             bare = self.first.with_model(self.first.model.replace(name=name, label=name, params={}))
             optional = {name: each for name, each in bare.parameters.items() if not bare.is_main(each)}
             self.names = [n for n in bare.parameters if n not in optional or n in self.extras.value]
-            for parameter in (bare.parameters[n] for n in self.names if n not in self.parameters):
-                value = self.first.model.params.get(parameter.name, bare.start(parameter))
-                value = float(value) if isfinite(value) else AS_GOOD_AS_INFINITE  # type: ignore[arg-type]
-                control = Control(parameter.name, parameter.about, bare.travel(parameter), value, self._moved)
-                self.parameters[parameter.name] = control
+            for parameter in map(bare.parameters.__getitem__, self.names):
+                self._provide(parameter, bare)
             self.model, self.rule.visible = bare.model, len(observer.rules) > 1
             self.summary.text = html('<p class="hint">{}</p>', summary_of(observer))
             self.extras.options = list(dict.fromkeys([*optional, *self.extras.value]))
             self.sliders.children = [self.parameters[name].root for name in self.names]
             self.message.say("Preparing the model…")
             self._moved()
+
+    def _provide(self, parameter: Parameter, view: View) -> None:
+        """A slider keeps its value from one model to the next, unless the panel has another for it."""
+        name, start = parameter.name, view.start(parameter)
+        if self._starts.get(name) != start:
+            value = start if name in self._starts else self.first.model.params.get(name, start)
+            finite = min(float(value), AS_GOOD_AS_INFINITE)  # type: ignore[arg-type]
+            self.parameters[name] = Control(
+                name, parameter.about, view.travel(parameter), finite, self._moved
+            )
+            self._starts[name] = start
 
     def _moved(self) -> None:
         self._soon("_redraw", MERGE)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.explorer.panels import PANELS
-from cuefit.explorer.panels.panel import Panel
+from cuefit.explorer.panels.panel import Panel, completed
 from cuefit.explorer.sliders import Travel, starting_value, travel
 from cuefit.figures.chart import Chart
 from cuefit.inference.binding import Binding
@@ -99,8 +99,9 @@ class View:
 
     def start(self, parameter: Parameter) -> float:
         """The value at which a parameter's slider begins."""
-        if parameter.name in self.panel.values and self.axes == self.panel.axes:
-            return self.panel.values[parameter.name]
+        starts = self.panel.starts(self.model.name) if self.axes == self.panel.axes else {}
+        if parameter.name in starts:
+            return float(starts[parameter.name])
         return starting_value(parameter, self.panel.scale(self, parameter.owner.dimension))
 
     def observers(self) -> list[str]:
@@ -159,7 +160,7 @@ def view(
         raise unknown("part to show", name, chosen.toggles)
     try:
         given = {name: nan if x is None else float(x) for name, x in (stimuli or {}).items()}
-        ends = {name: tuple(map(float, axis)) for name, axis in (axes or chosen.axes).items()}
+        ends = {name: tuple(map(float, axis)) for name, axis in (axes or {}).items()}
     except (AttributeError, TypeError, ValueError):
         raise InputError('Give numbers by name, as in {"visual": -5} or axes={"": (-40, 40)}.') from None
     for axis in ends.values():
@@ -167,4 +168,5 @@ def view(
             raise InputError("An axis needs two or more numbers, in rising order.")
     shown = tuple(name for name in chosen.toggles if name in (chosen.shown if show is None else show))
     model = as_model(model or chosen.model)
+    ends = completed(chosen.axes, ends, "dimension", chosen.any_dimensions)
     return View(panel, model, chosen.completed(given), shown, ends).with_model(model)

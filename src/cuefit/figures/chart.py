@@ -100,3 +100,10 @@ def round_ceiling(value: float) -> float:
     """The next round number, so that an axis holds still through small changes."""
     unit = 10 ** np.floor(np.log10(max(value, 1e-100)))
     return float(unit * next((step for step in (1, 1.5, 2, 3, 4, 6, 8) if step * unit >= value), 10))
+
+
+def round_span(values: np.ndarray) -> Span:
+    """An axis around the values, with a margin beyond round numbers."""
+    low, high = np.nanmin(values), np.nanmax(values)
+    step = round_ceiling((high - low) / 8 or 1)
+    return step * (np.floor(low / step) - 0.25), step * (np.ceil(high / step) + 0.25)

@@ -21,11 +21,12 @@ def group_finding(comparison: Comparison) -> str:
     best, meaning = comparison.table.iloc[0], CRITERIA[comparison.criterion].meaning
     if len(comparison.scores) == 1:
         return f"By {meaning}, {best['model']} leads by {signed(comparison.table['delta'][1], 1)} nats."
+    by = f" by {meaning}" * (comparison.criterion != "bic")
     settled = (
         "" if best["protected_exceedance"] >= SETTLED else f", short of the {SETTLED} that would settle it"
     )
     return (
-        f"If people may differ in their model, {best['model']} is the commonest by {meaning}, with a"
+        f"If people may differ in their model, {best['model']} is the commonest{by}, with a"
         f" protected exceedance probability of {best['protected_exceedance']:.2f}{settled}."
     )
 

@@ -1,5 +1,6 @@
 """What the explorer can show. Each panel is one class, and one line in `PANELS`."""
 
+from cuefit.explorer.panels.body import Body, RubberHand, Timing
 from cuefit.explorer.panels.coupling import CouplingPrior
 from cuefit.explorer.panels.learning import Adaptation, Remapping
 from cuefit.explorer.panels.one_dimension import Continuous, Discrete
@@ -13,4 +14,7 @@ PANELS: dict[str, Panel] = {
     "coupling": CouplingPrior(),
     "adaptation": Adaptation(),
     "remapping": Remapping(),
+    "rubber-hand": RubberHand(),
+    "body": Body(),
+    "timing": Timing(),
 }

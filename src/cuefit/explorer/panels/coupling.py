@@ -45,7 +45,7 @@ class CouplingPrior(Panel):
 
     def suits(self, observer: Observer) -> bool:
         """Those whose hypotheses are all about the sources, and none about the noise."""
-        by_hypotheses = type(observer).inference is Observer.inference and not observer.learns
+        by_hypotheses = type(observer).inference is Observer.inference and super().suits(observer)
         return by_hypotheses and not isinstance(observer, RobustLikelihood)
 
     def bears_on(self, parameter: Parameter) -> bool:

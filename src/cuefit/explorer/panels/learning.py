@@ -8,11 +8,19 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 import pandas as pd
 
-from cuefit.errors import InputError, unknown
+from cuefit.errors import InputError
 from cuefit.explorer.panels.inputs import derived
-from cuefit.explorer.panels.panel import CUE_COLOURS, PRIOR_COLOUR, Axes, Panel, colour_of, stimuli_and_axes
+from cuefit.explorer.panels.panel import (
+    CUE_COLOURS,
+    PRIOR_COLOUR,
+    Axes,
+    Panel,
+    colour_of,
+    require,
+    stimuli_and_axes,
+)
 from cuefit.explorer.sliders import Travel, along
-from cuefit.figures.chart import Chart, Plot, Series, round_ceiling
+from cuefit.figures.chart import Chart, Plot, Series, round_span
 from cuefit.inference.predict import percept_moments
 from cuefit.inference.states import states_of
 from cuefit.observers.observer import Observer
@@ -48,10 +56,9 @@ class Learning(Panel):
         return "its value during the exposure", along((view.axes[""][0], view.axes[""][-1]))
 
     def trials(self, view: "View") -> Trials:
-        for name, value in view.stimuli.items():
-            if np.isnan(value):
-                raise InputError(f'"{name}" is empty. Give it a number.')
-            if name in self.phases and value not in range(LONGEST_PHASE + 1):
+        require(view, *view.stimuli)
+        for name in self.phases:
+            if view.stimuli[name] not in range(LONGEST_PHASE + 1):
                 raise InputError(f'"{name}" must be a whole number of trials, from 0 to {LONGEST_PHASE:,}.')
         lengths = [BASELINE, *(int(view.stimuli[name]) for name in self.phases)]
         columns = self.design({name: x for name, x in view.stimuli.items() if name not in self.phases})
@@ -110,15 +117,11 @@ class Adaptation(Learning):
         **{"retention": 0.85, "slow_share": 0.15, "slow_retention": 0.99},
     }
     extras = ("retention",)
+    any_cues = False
     labels = "Reaches", "direction of the reach"
 
     def suits(self, observer: Observer) -> bool:
         return observer.reaches
-
-    def completed(self, stimuli: Mapping[str, float]) -> dict[str, float]:
-        for name in stimuli.keys() - self.stimuli.keys():
-            raise unknown("stimulus", name, self.stimuli)
-        return super().completed(stimuli)
 
     def design(self, given: Mapping[str, float]) -> dict[str, list[float]]:
         return {"rotation": [0, given["rotation"], -given["rotation"], nan, 0]}
@@ -185,8 +188,4 @@ class Remapping(Learning):
 
 
 def _height(series: Sequence[Series]) -> Span:
-    """An axis around everything, whose ends are round numbers so that it seldom moves."""
-    heights = np.concatenate([each.outline[1] for each in series])
-    low, high = np.nanmin(heights), np.nanmax(heights)
-    step = round_ceiling((high - low) / 8 or 1)
-    return step * (np.floor(low / step) - 0.25), step * (np.ceil(high / step) + 0.25)
+    return round_span(np.concatenate([each.outline[1] for each in series]))

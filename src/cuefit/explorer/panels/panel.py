@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from math import log
-from typing import TYPE_CHECKING, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from cuefit.explorer.sliders import Travel, along
 from cuefit.figures.chart import Chart
 from cuefit.inference.binding import OF_TASKS
 from cuefit.observers.observer import Observer
-from cuefit.parameters import Parameter, Signal, Span
+from cuefit.parameters import NOBODY, Parameter, Signal, Span
 from cuefit.tasks.task import Setup
 from cuefit.trials.limits import LARGEST_NUMBER
 from cuefit.trials.names import tidy
@@ -25,6 +25,7 @@ CUE_COLOURS = ("#0072B2", "#D55E00", "#CC79A7", "#E69F00")
 PRIOR_COLOUR = "#009E73"
 ONE_ROW = pd.MultiIndex.from_tuples([("The stimuli", 1)])
 
+Entry = TypeVar("Entry")
 Axes: TypeAlias = Mapping[str, tuple[float, ...]]
 
 
@@ -40,20 +41,24 @@ class Panel:
     extras: ClassVar[Sequence[str]] = ()  # optional parameters that have a slider from the start
     toggles: ClassVar[Mapping[str, str]] = {}  # parts that can be hidden, with their labels
     shown: ClassVar[Sequence[str]] = ()
+    any_cues: ClassVar[bool] = True  # whether its stimuli may have other names
+    any_dimensions: ClassVar[bool] = False
 
     def chart(self, view: "View") -> Chart:
         raise NotImplementedError
 
     def suits(self, observer: Observer) -> bool:
         """Observers that refuse the panel's trials are left out whatever this says."""
-        return not observer.learns
+        return not observer.learns and observer.perceives(NOBODY)
 
     def bears_on(self, parameter: Parameter) -> bool:
         return not parameter.name.startswith(tuple(OF_TASKS))
 
+    def starts(self, model: str) -> Mapping[str, float]:
+        return self.values
+
     def completed(self, stimuli: Mapping[str, float]) -> dict[str, float]:
-        """Some of the panel's own stimuli, with the rest added; or else a whole set of others."""
-        return {**self.stimuli, **stimuli} if stimuli.keys() <= self.stimuli.keys() else dict(stimuli)
+        return completed(self.stimuli, stimuli, "stimulus", self.any_cues)
 
     def stimulus(self, view: "View", name: str) -> tuple[str, Travel]:
         """What a stimulus is, and the travel of its slider."""
@@ -89,6 +94,22 @@ class Panel:
     def like(self, setup: Setup, own: Trials, row: int) -> tuple[dict[str, float], Axes] | None:
         """The stimuli and axes for one of a person's trials, if this is the panel for that experiment."""
         return None
+
+
+def completed(
+    own: Mapping[str, Entry], given: Mapping[str, Entry], kind: str, any_names: bool
+) -> dict[str, Entry]:
+    """Some of a panel's own entries, with the rest added; or else a whole set of others."""
+    for name in (name for name in given if name not in own):
+        if any_names:
+            return dict(given)
+        raise unknown(kind, name, own)
+    return {**own, **given}
+
+
+def require(view: "View", *names: str) -> None:
+    for name in (name for name in names if np.isnan(view.stimuli[name])):
+        raise InputError(f'"{name}" is empty. Give it a number.')
 
 
 def stimuli_and_axes(setup: Setup, own: Trials, row: int) -> tuple[dict[str, float], Axes]:
