@@ -28,10 +28,11 @@ WATCH = """() => {
     if (view.model.type == "Figure")
       view.repainted.connect(() => times.painted = performance.now())
 }"""
-SETTLED = """() => new Promise(done => {
+SETTLED = """() => new Promise((done, fail) => {
   const quiet = () => performance.now() - times.painted > 100
   const look = () => quiet() ? done(times.painted - times.moved) : setTimeout(look, 50)
   setTimeout(look, 100)
+  setTimeout(() => fail("Nothing was drawn."), 5000)
 })"""
 
 
@@ -52,24 +53,23 @@ def explorer(browser, cache):
             server.send_signal(signal.SIGINT)
 
 
-def follow(page, title, observer):
+def follow(page, panel, observer):
     """Milliseconds for each of many single steps of a slider, and the lag at the end of a quick drag."""
-    page.get_by_role("button", name=title, exact=True).click()
+    page.get_by_role("button", name=PANELS[panel].title, exact=True).click()
     if observer:
         page.locator("[name=observer]", has_text=observer).select_option(observer)
-    page.wait_for_timeout(500)
-    expect(page.get_by_role("status")).to_have_count(0, timeout=60_000)
-    page.wait_for_timeout(500)
+    # The command is written once the chart is drawn.
+    expect(page.locator("pre").last).to_contain_text(f"--panel {panel} --model {observer}", timeout=60_000)
     page.evaluate(WATCH)
     handle, steps = page.get_by_role("slider").first, []
     for move in range(MOVES):
         handle.press("ArrowLeft" if move % 2 else "ArrowRight")
         steps.append(page.evaluate(SETTLED))
-    box = handle.bounding_box()
+    track = page.locator(".noUi-base").first.bounding_box()
     handle.hover()
     page.mouse.down()
-    page.mouse.move(box["x"] + 8 + 60, box["y"] + 8, steps=30)
-    page.mouse.move(box["x"] + 8 + 130, box["y"] + 8)
+    for share, moves in [(0.1, 5), (0.6, 30), (0.9, 1)]:
+        page.mouse.move(track["x"] + share * track["width"], track["y"], steps=moves)
     lag = page.evaluate(SETTLED)
     page.mouse.up()
     return steps, lag
@@ -85,7 +85,7 @@ def main():
             print("| panel | median step | slowest step | end of a drag |\n|---|---|---|---|")
             for name in sys.argv[1:] or PANELS:
                 panel, _, observer = name.partition(":")
-                steps, lag = follow(page, PANELS[panel].title, observer)
+                steps, lag = follow(page, panel, observer)
                 times = (f"{value:.0f} ms" for value in (statistics.median(steps), max(steps), lag))
                 print(f"| {name} | {' | '.join(times)} |", flush=True)
 

@@ -1,6 +1,6 @@
 """The page of any panel: controls made from the model's own parameters, and the chart that they drive."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from math import isnan
@@ -32,15 +32,15 @@ from cuefit.observers.rules import RULES
 from cuefit.parameters import Parameter
 from cuefit.report.references import summary_of
 
-# Milliseconds. Moves of a slider that arrive within the first are drawn as one. The code can wait longer.
-MERGE, SETTLE = 2, 250
+MERGE, SETTLE = 3, 250  # milliseconds of quiet before the chart is drawn, and before the code is written
 AS_GOOD_AS_INFINITE = 1e35  # which a number box can hold
 
 
 class SimulationPage:
     def __init__(self, document: Document, downloads: Downloads, first: View, note: str = "") -> None:
         self.document, self.downloads, self.first, self.view = document, downloads, first, first
-        self.message, self.canvas, self._due = Message(), Canvas(), set[str]()
+        self.message, self.canvas = Message(), Canvas()
+        self._turns: dict[Callable[[], object], int] = {}
         self.side, self.toolbar, self.key, self.code = stack(spacing=6), line(), div(), div()
         about = div('<p class="about">{}</p>', note or first.panel.about)
         self.slots = {
@@ -124,16 +124,12 @@ class SimulationPage:
             self._starts[name] = start
 
     def _moved(self) -> None:
-        self._soon("_redraw", MERGE)
+        self._when_quiet(self._redraw, MERGE)
 
-    def _soon(self, method: str, milliseconds: int) -> None:
-        def run() -> None:
-            self._due.discard(method)
-            getattr(self, method)()
-
-        if method not in self._due:
-            self._due.add(method)
-            self.document.add_timeout_callback(run, milliseconds)
+    def _when_quiet(self, action: Callable[[], object], milliseconds: int) -> None:
+        """Of calls that follow each other closely, only the last acts. So no backlog of redraws builds up."""
+        turn = self._turns[action] = self._turns.get(action, 0) + 1
+        self.document.add_timeout_callback(lambda: self._turns[action] == turn and action(), milliseconds)
 
     def _redraw(self) -> None:
         with self.message.faults():
@@ -151,7 +147,7 @@ class SimulationPage:
             self.canvas.draw(view.chart)
             self.view, self.key.text = view, _key(view.chart)
             self.message.say()
-            self._soon("_write_code", SETTLE)
+            self._when_quiet(self._write_code, SETTLE)
 
     def _write_code(self) -> None:
         self.code.text = recipe(view_python(self.view), view_command(self.view))

@@ -27,8 +27,9 @@ def draw_chart(chart: Chart, title: str, settings: str) -> Figure:
     readings = "; ".join(f"{name} = {value:.3g}" for name, value in chart.readings.items())
     lines = [title, *wrap(settings, 135), *wrap(readings, 135)]
     figure.suptitle("\n".join(lines), x=0.01, ha="left", fontsize=9, linespacing=1.4, parse_math=False)
-    handles = [_swatch(style, colour) for _, style, colour in chart.key]
-    plain_legend(figure, handles, [name for name, _, _ in chart.key], loc="outside lower center", ncols=8)
+    if handles := [_swatch(style, colour) for _, style, colour in chart.key]:
+        names = [name for name, _, _ in chart.key]
+        plain_legend(figure, handles, names, loc="outside lower center", ncols=8)
     return figure
 
 

@@ -12,7 +12,7 @@ from cuefit.inference.effort import Effort
 from cuefit.inference.search import FIRST_STARTS, MOST_STARTS
 from cuefit.model import Free, Model
 from cuefit.observers import OBSERVERS, look_up, model_names
-from cuefit.report.blocks import Block, Fold, Notes, listed, signed
+from cuefit.report.blocks import Block, Fold, Notes, interval, listed, signed
 from cuefit.report.references import REFERENCES, citations, summary_of
 from cuefit.tasks import questions
 from cuefit.trials.raw import plural
@@ -54,10 +54,10 @@ def describe_observers(models: Sequence[Model]) -> str:
     found = [(model, *look_up(model.name)) for model in models]
     observers = _gathered((_aside(summary_of(observer)), _title(model)) for model, observer, _ in found)
     named = [f"{listed(titles)} ({summary})" if summary else listed(titles) for summary, titles in observers]
-    sentences = [f"{opening} {'; '.join(named)}."]
+    sentences = [f"{opening} {_clauses(named)}."]
     if rules := _gathered((rule.about, m.label) for m, observer, rule in found if len(observer.rules) > 1):
         percepts = [f"in {listed(labels)}, {about}" for about, labels in rules]
-        sentences.append(f"The percept was, {'; '.join(percepts)} (Wozny et al. 2010).")
+        sentences.append(f"The percept was, {_clauses(percepts)} (Wozny et al. 2010).")
     for options, labels in _gathered((option, model.label) for model in models for option in _options(model)):
         sentences.append(f"{options}{f' in {listed(labels)}' * (len(labels) < len(models))}.")
     return " ".join(sentences)
@@ -99,14 +99,24 @@ def _answers(trials: Trials) -> str:
         for column, task in questions(own).items()
     )
     kinds = "; ".join(f"{listed(columns)} ({about})" for about, columns in tasks)
+    scale = ""
+    if trials.levels:
+        scale = f" The possible reports were {listed((f'{level:g}' for level in trials.levels), 12)}."
+    elif isinstance(ends := trials.response_range, tuple):
+        scale = f" The response range was {interval(*ends)}."
     return (
         f"The data were {plural(count_answers(trials), 'answer')} on {plural(trials.counts.sum(), 'trial')}"
-        f" from {plural(len(people), 'participant')}: {kinds}."
+        f" from {plural(len(people), 'participant')}: {kinds}.{scale}"
     )
 
 
 def _options(model: Model) -> Iterator[str]:
-    yield f"Answers on one trial were scored {'jointly' if model.reports == 'joint' else 'separately'}"
+    observer = look_up(model.name)[0]
+    joint = model.reports == "joint" or observer.always_joint
+    yield f"Answers on one trial were scored {'jointly' if joint else 'separately'}"
+    if observer.learns:
+        afresh = f", and began afresh with each {model.reset}" * bool(model.reset)
+        yield f"What had been learned was followed from trial to trial by a Gaussian filter{afresh}"
     if model.log_scale:
         which = "" if model.log_scale is True else f" of dimension {listed(model.log_scale)}"
         yield f"Stimuli{which} were encoded on a log scale"
@@ -140,6 +150,10 @@ def _entries(binding: Binding) -> Iterator[tuple[str, str | None]]:
             yield name, ", ".join(filter(None, [parameter.about if parameter else "", bounds]))
         else:
             yield f"{name} = {setting if isinstance(setting, str) else f'{setting:g}'}", None
+
+
+def _clauses(parts: Sequence[str]) -> str:
+    return "; and ".join(filter(None, ["; ".join(parts[:-1]), parts[-1]]))
 
 
 def _title(model: Model) -> str:

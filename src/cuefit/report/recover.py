@@ -1,6 +1,7 @@
 """The report on a study of recovery."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import pandas as pd
 
@@ -28,21 +29,25 @@ def recovery_sections(recovery: Recovery) -> Sections:
     parameters, confusion, needed = recovery.parameters, recovery.confusion, recovery.trials_needed
     *smaller, size = recovery.sizes
     meaning, several = CRITERIA[recovery.study.criterion].meaning, len(recovery.models) > 1
+    drawn = cache(recovery.figures)
+
+    def figures(kind: str) -> Figures:
+        return Figures(
+            lambda: {name: x for name, x in drawn().items() if name.startswith(kind)}, file_suffix=""
+        )
+
     return {
         "Conclusion": [_conclusion(recovery, parameters[parameters["trials"] == size], confusion.loc[size])],
         "What was simulated": _simulated(recovery),
-        "Model recovery": [_confusion(confusion, meaning)] * several,
+        "Model recovery": [figures("confusion"), _confusion(confusion, meaning)] * several,
         "Parameter recovery": [
             _parameters(parameters, size),
             "Bias is the mean error, and RMSE its root mean square. The correlation is Spearman's, of"
             " estimates with the truth. Coverage is the share of 95% intervals that hold the truth.",
+            figures("recovery-"),
             *(Fold(f"At {each:,} trials", [_parameters(parameters, each)]) for each in smaller),
         ],
-        "Trials needed": [
-            Table.of("For a parameter, the target is the half-width of its 95% interval", needed)
-        ]
-        * bool(len(needed)),
-        "Figures": [Figures(recovery.figures, file_suffix="")],
+        "Trials needed": [figures("trials-needed"), Table.of("", needed)] * bool(len(needed)),
         "Diagnostics": [
             f"The searches converged for {sum(p.converged and not p.failure for p in recovery.people):,} of"
             f" {len(recovery.people):,} simulated people.",
@@ -69,11 +74,13 @@ def _conclusion(recovery: Recovery, parameters: pd.DataFrame, confusion: pd.Data
         )
     if len(parameters):
         details.append(f"The 95% intervals held the truth {parameters['coverage'].mean():.0%} of the time.")
-    details += [
-        f"For {row['model']} to reach {row['wanted']:g} in {row['target']} takes {row['bound']}"
-        f" {row['trials']:,} trials."
-        for row in recovery.trials_needed.to_dict("records")
-    ]
+    for row in recovery.trials_needed.to_dict("records"):
+        aim = (
+            f"To recognise {row['model']} in {row['wanted']:.0%} of people"
+            if row["target"] == "correct choice"
+            else f"To know {row['target']} of {row['model']} to ±{row['wanted']:g}"
+        )
+        details.append(f"{aim} takes {row['bound']} {row['trials']:,} trials.")
     cautions = [
         f"The estimates of {listed(weak, 8)} correlate with the truth below {WELL}, or are often not"
         " determined."
