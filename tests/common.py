@@ -1,5 +1,7 @@
 """Designs and truths that several test files use."""
 
+import json
+
 import numpy as np
 import pandas as pd
 
@@ -39,3 +41,14 @@ def normal_trials(count, sd=3, seed=0):
     """Reports of which `NORMAL` fits the SD, so that textbook formulas apply."""
     reports = np.random.default_rng(seed).normal(0, sd, count)
     return cf.read_trials(pd.DataFrame({"stim_x": 0, "resp_x": reports}), response_range=(-20, 20))
+
+
+def reference_case(shared, case, **more):
+    """The model and the trials of a row of reference/loglik.csv."""
+    table = pd.read_csv(shared / "data" / case.data)
+    if not np.isnan(case.participant):
+        table = table[table["participant"] == case.participant]
+    options = {} if np.isnan(case.low) else {"response_range": (case.low, case.high)}
+    options = {"levels": np.arange(case.low, case.high + 1)} if case.counts else options
+    model = cf.Model(case.model, json.loads(case.params) | more, reports=case.reports)
+    return model, cf.read_trials(table, **options)

@@ -235,8 +235,6 @@ def test_levels_and_formulas_are_recovered():
         ({"sigma_visual": "bsae * 2", "lapse": 0}, '"bsae"'),
         ({"sigma_visual": "base", "base": cf.Free()}, "needs both bounds"),
         ({"sigma_visual": "noise - 5"}, '"sigma_visual" must be above 0'),
-        ({"sigma_visual": "1 + abs(stim_visual)"}, "assumed_sigma_visual"),
-        ({"weber_visual": 0.1}, "assumed_sigma_visual"),
         ({"prior_mean": "stim_visual"}, "never sees the true stimulus"),
         ({"lapse": "resp_visual"}, "which is an answer"),
     ],

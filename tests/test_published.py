@@ -1,11 +1,8 @@
 """Values that were computed, or published, apart from cuefit."""
 
-import json
-
-import numpy as np
 import pandas as pd
 import pytest
-from common import A8, DESIGN, RULES
+from common import A8, DESIGN, RULES, reference_case
 
 import cuefit as cf
 
@@ -17,14 +14,7 @@ def test_reference_log_likelihoods(shared, rule):
     reference = pd.read_csv(shared / "reference/loglik.csv").query("model == 'causal-' + @rule")
     assert len(reference) >= 7
     for case in reference.itertuples():
-        table, params = pd.read_csv(shared / "data" / case.data), json.loads(case.params)
-        if not np.isnan(case.participant):
-            table = table[table["participant"] == case.participant]
-        options = {} if np.isnan(case.low) else {"response_range": (case.low, case.high)}
-        options = {"levels": np.arange(case.low, case.high + 1)} if case.counts else options
-        found = cf.loglik(
-            cf.Model(case.model, params, reports=case.reports), cf.read_trials(table, **options)
-        )
+        found = cf.loglik(*reference_case(shared, case))
         assert found == pytest.approx(case.loglik, abs=max(0.1, case.n / 10_000) + case.error), case
 
 

@@ -1,6 +1,7 @@
 """A model as plain data. The library, the command line and config files all build this one object."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from math import isnan
 from types import MappingProxyType
 from typing import Annotated, Any, Literal, Self
@@ -19,6 +20,8 @@ from pydantic import (
 from cuefit.errors import InputError, plain_validation, unknown
 from cuefit.formula import parse
 from cuefit.observers import look_up
+
+KNOT = "at"  # as in prior_shape[at=5]
 
 Names = Annotated[
     tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
@@ -78,9 +81,27 @@ def _setting(given: Any) -> Any:
     return number
 
 
+def _each_knot(params: Any) -> Any:
+    """`prior_shape[at=0,5,20]` takes a list of heights, or a `Free`, which holds the first of them at 1."""
+    if not isinstance(params, Mapping):
+        return params
+    found = {}
+    for name, given in params.items():
+        if not (match := re.fullmatch(rf"(\w+_shape\w*)\[ *{KNOT} *=([^=]*,[^=]*)\]", str(name))):
+            found[name] = given
+            continue
+        knots = match[2].split(",")
+        heights = [1, *[given] * (len(knots) - 1)] if isinstance(given, Free | Mapping) else given
+        if isinstance(heights, str) or not isinstance(heights, Collection) or len(heights) != len(knots):
+            raise ValueError(f'"{name}" takes Free(), or a list of {len(knots)} heights')
+        found |= {f"{match[1]}[{KNOT}={x.strip()}]": height for x, height in zip(knots, heights, strict=True)}
+    return found
+
+
 Setting = Annotated[float | Free | str, BeforeValidator(_setting)]
 Settings = Annotated[
     Mapping[str, Setting],
+    BeforeValidator(_each_knot),
     AfterValidator(MappingProxyType),
     PlainSerializer(dict, return_type=dict[str, float | Free | str]),
 ]

@@ -90,6 +90,8 @@ def view_of_fit(fits: Fits, participant: str, label: str | None) -> tuple[View, 
     """
     model, own = fits.fitted_model(participant, label), fits.trials.by_participant[participant]
     binding = Binding.fixed(model, own)
+    if binding.on_grid:
+        raise InputError(f'Sliders cannot hold the shapes of "{model.label}". Its figures show them.')
     cues = np.sum(~np.isnan(binding.setup.stimuli(own)), axis=0)
     by_trial = [binding.by_trial().named[name] for name in binding.definitions.varying]
     _, kinds = distinct_columns(np.nan_to_num(by_trial))

@@ -11,6 +11,7 @@ from cuefit.inference.conditions import Conditions
 from cuefit.inference.definitions import Definitions
 from cuefit.inference.history import History, Rates, Table
 from cuefit.inference.setup import OWN_PRIOR, set_up
+from cuefit.inference.sight import needs_grid
 from cuefit.inference.space import Space, extent, own_slot, slot
 from cuefit.likelihood.kernel import Layout
 from cuefit.model import Model
@@ -37,11 +38,12 @@ class Binding:
         self.model, self.trials, self.setup = model, trials, set_up(model, trials)
         self.conditions = Conditions(self.setup, trials)
         self.definitions = defined = Definitions(model, self.conditions, fitting=fitting)
+        self.on_grid = needs_grid(defined)
         columns = np.array([*self.conditions.shown, *defined.columns.values()], float)
         _, context = distinct_columns(np.where(np.isnan(columns), np.inf, columns))
         first = np.unique(context, return_index=True)[1]
         self.contexts = self._contexts = context.reshape(-1, len(trials.table))  # (intervals, trials)
-        self._columns = {name: values[first] for name, values in defined.columns.items()}
+        self.columns = {name: values[first] for name, values in defined.columns.items()}
         self._needed = {name: np.bincount(context, defined.plays_part(name)) > 0 for name in defined.varying}
 
         self._layout = Layout(self.setup, defined.varying, tuple(defined.neutral.items()), self.setup.signals)
@@ -86,7 +88,7 @@ class Binding:
 
     def all_values(self, values: np.ndarray) -> dict[str, Any]:
         free = {name: values[..., [index]] for index, name in enumerate(self.definitions.free)}
-        return self.definitions.evaluate(self._columns | free)
+        return self.definitions.evaluate(self.columns | free)
 
     def parameters(self, values: np.ndarray) -> Table:
         """From free values (..., slots) to each parameter (..., contexts); NaN where one is not allowed."""

@@ -1,11 +1,12 @@
 """What each parameter of a model is: a number, a free value, a formula, or one of these for each level."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.formula import parse
@@ -22,10 +23,12 @@ from cuefit.inference.conditions import (
 )
 from cuefit.inference.setup import OWN_PRIOR, declared_parameters, refusal_by
 from cuefit.inference.space import extent
-from cuefit.model import Free, Model
+from cuefit.model import KNOT, Free, Model
+from cuefit.observers.encoding import NOISE_SHAPE
+from cuefit.observers.shapes import FLATTENS, Curve, with_shapes
 from cuefit.parameters import Parameter, suffixed
 from cuefit.tasks import TASKS, questions
-from cuefit.trials.names import kind_of, of_kind, subject_of, tidy
+from cuefit.trials.names import of_kind, subject_of, tidy
 
 MOST_FREE = 200
 
@@ -39,18 +42,20 @@ class Definitions:
     def __init__(self, model: Model, conditions: Conditions, *, fitting: bool) -> None:
         self.model, self.conditions, self.fitting = model, conditions, fitting
         self.setup, self.trials = conditions.setup, conditions.trials
-        self.declared = declared_parameters(self.setup)
+        given = _by_parameter(model.params)
+        self.declared = with_shapes(declared_parameters(self.setup), given)
         self.settings: dict[str, Setting] = {}  # by parameter or level, with defaults filled in
         self.neutral: dict[str, float] = {}  # optional parameters that are not in use
         self.owners: dict[str, str] = {}  # the parameter of each entry in `settings`
         self.columns: dict[str, np.ndarray] = {}  # what the steps read from the trials
+        self.split_by: dict[str, tuple[str, ...]] = {}  # the columns that give a parameter its levels
+        self.knots: dict[str, dict[float, str]] = {}  # of each curve, in order, with their entries
         self._steps: dict[str, Step] = {}
         self._reads: dict[str, set[str]] = {}
         self._entries: dict[str, list[str]] = {}  # the levels of each parameter that has them
         self._unmatched: dict[str, str] = {}  # levels that the model names and no trial has
         self._partly_stated: set[str] = set()
 
-        given = _by_parameter(model.params)
         read = read_by(model.params.values())
         for name in given:
             if name not in self.declared and name not in read:
@@ -59,27 +64,30 @@ class Definitions:
                 raise unknown("parameter", name, self.declared)
         self._names = list(dict.fromkeys([*self.declared, *given]))
         for name, settings in given.items():
-            self._find_levels(name, settings)
+            (self._find_knots if self._is_curve(name, settings) else self._find_levels)(name, settings)
         for name in self._names:
             self._add_parameter(name, given.get(name, {}))
         self.varying = tuple(name for name in self.declared if name in self._steps)
         with refusal_by(self.setup):
             self.setup.observer.check([self.declared[name] for name in self.varying], self.setup.cues)
         self._order = self._ordered()
-        self._forbid_sight_of_stimuli()
         self.free = {name: setting for name, setting in self.settings.items() if isinstance(setting, Free)}
         if len(self.free) > MOST_FREE:
             raise InputError(
                 f'"{model.label}" has {len(self.free)} free parameters; the limit is {MOST_FREE}.'
             )
 
-    def evaluate(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
-        """Every step's value, given the `columns` and the `free` values."""
+    def evaluate(self, inputs: Mapping[str, Any], only: Container[str] | None = None) -> dict[str, Any]:
+        """The value of every step, or of `only` these, given the `columns` and the `free` values."""
         known = {**self.neutral, **inputs}
         with np.errstate(all="ignore"):
             for name in self._order:
-                known[name] = self._steps[name](known)
+                if only is None or name in only:
+                    known[name] = self._steps[name](known)
         return known
+
+    def curve(self, name: str, known: Mapping[str, Any]) -> Curve:
+        return Curve(tuple(self.knots[name]), [known[entry] for entry in self.knots[name].values()])
 
     @property
     def used_columns(self) -> set[str]:
@@ -110,7 +118,25 @@ class Definitions:
         for columns in by:
             levels, self.columns[f"level of {name}"] = self.conditions.levels(columns, self.plays_part(name))
             self._entries[name] = [join_name(name, level) for level in levels]
-            self._reads[name] = {*self._entries[name], *columns}
+            self._reads[name], self.split_by[name] = {*self._entries[name], *columns}, columns
+
+    def _is_curve(self, name: str, given: Mapping[Level, Setting]) -> bool:
+        """Noise may have a shape of any other kind too, such as a formula."""
+        at_knots = name.startswith(NOISE_SHAPE.name) and any(KNOT in dict(level) for level in given)
+        return name in self.declared and (at_knots or name in FLATTENS)
+
+    def _find_knots(self, name: str, given: Mapping[Level, Setting]) -> None:
+        places = pd.to_numeric(
+            [dict(level).get(KNOT) if len(level) == 1 else None for level in given], "coerce"
+        )
+        if not np.isfinite(places).all() or len(set(places)) < max(len(given), 2):
+            raise InputError(
+                f'"{name}" is a curve. Give it two or more different knots, as in "{name}[at=0,5,20]".'
+            )
+        if name.startswith("coupling") and places.min() > 0:
+            raise InputError(f'The knots of "{name}" must begin at a discrepancy of 0, or below.')
+        entries = {float(x): join_name(name, level) for x, level in zip(places, given, strict=True)}
+        self.knots[name] = dict(sorted(entries.items()))
 
     def _entry(self, name: str, level: Level) -> str:
         """The name of the level that a user means, as the trials spell it."""
@@ -123,7 +149,9 @@ class Definitions:
     def _add_parameter(self, name: str, given: Mapping[Level, Setting]) -> None:
         parameter = self.declared.get(name)
         whole = given.get((), self._default(parameter))
-        if name in self._entries:
+        if name in self.knots:
+            self._add_curve(name, {join_name(name, level): setting for level, setting in given.items()})
+        elif name in self._entries:
             self._add_levels(name, Free() if whole is None and self.fitting else whole, given)
         elif parameter and not parameter.fitted and whole == parameter.neutral:
             self.neutral.update({} if parameter.neutral is None else {name: parameter.neutral})
@@ -170,6 +198,15 @@ class Definitions:
             return np.select(places, [known[entry] for entry in entries], np.nan)
 
         self._steps[name] = choose if entries else lambda _: np.nan
+
+    def _add_curve(self, name: str, given: Mapping[str, Setting]) -> None:
+        """Noise follows its stimulus. A prior has no one height on a trial, and gives its first."""
+        for entry in self.knots[name].values():
+            self._add_step(entry, name, given[entry])
+        signal = self.declared[name].owner.name
+        column = self._source(f"stim_{signal}", name) if signal else ""
+        self._reads[name] = {*given, column} - {""}
+        self._steps[name] = lambda known: self.curve(name, known)(known.get(column, min(self.knots[name])))
 
     def _add_step(self, name: str, owner: str, setting: Setting | None) -> None:
         if setting is None or (isinstance(setting, Free) and not self.fitting):
@@ -220,37 +257,19 @@ class Definitions:
                 )
         return [name for name in order if name in self._steps]
 
-    def columns_behind(self, name: str) -> list[str]:
-        behind: set[str] = set()
-        waiting = [name]
+    def behind(self, names: Iterable[str]) -> set[str]:
+        """These steps, and all that they read."""
+        waiting = list(names)
+        behind = set(waiting)
         while waiting:
             fresh = self._reads.get(waiting.pop(), set()) - behind
             behind |= fresh
             waiting += fresh
-        columns = {tidy(read.partition("==")[0]) for read in behind if read not in self._steps}
-        return sorted(columns & set(self.trials.table.columns))
+        return behind
 
-    def _forbid_sight_of_stimuli(self) -> None:
-        """What the observer believes must not depend on the true stimulus, which it never sees."""
-        of_observer = {
-            each.name
-            for p in self.setup.observer.declare(self.setup.signals)
-            for each in p.expanded(self.setup.signals)
-        }
-        for name in self.varying:
-            signal = self.declared[name].owner.name
-            stimuli = [column for column in self.columns_behind(name) if kind_of(column) in ("stim", "test")]
-            sees_own = any(column.partition("_")[2] == signal for column in stimuli)
-            if (name in of_observer and stimuli) or (name == f"assumed_sigma_{signal}" and sees_own):
-                raise InputError(
-                    f'"{name}" depends on "{stimuli[0]}", but an observer never sees the true stimulus.'
-                )
-            grows = name == f"weber_{signal}" or (name == f"sigma_{signal}" and sees_own)
-            if grows and f"assumed_sigma_{signal}" not in self.varying:
-                raise InputError(
-                    f'With "{name}" the noise depends on the true stimulus, which an observer never sees. Set'
-                    f' or free "assumed_sigma_{signal}", the noise that it believes it has.'
-                )
+    def columns_behind(self, name: str) -> list[str]:
+        columns = {tidy(read.partition("==")[0]) for read in self.behind([name]) if read not in self._steps}
+        return sorted(columns & set(self.trials.table.columns))
 
     def plays_part(self, name: str) -> np.ndarray:
         parameter = self.declared.get(name)

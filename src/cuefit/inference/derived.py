@@ -15,7 +15,7 @@ MOST_LEVELS = 24
 def derived_by_trial(binding: Binding, values: np.ndarray) -> dict[str, np.ndarray]:
     """They are NaN on trials that lack a cue, or on which a parameter has nothing to act on."""
     setup, size, found = binding.setup, len(binding.trials.table), {}
-    if type(setup.observer).derived is Observer.derived:
+    if type(setup.observer).derived is Observer.derived or binding.on_grid:
         return {}
     p, declared = binding.by_trial(values), binding.definitions.declared
     acting = [

@@ -1,14 +1,16 @@
 """The log likelihood of one participant as a function of the free parameters."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from cuefit.errors import InputError
 from cuefit.inference.binding import Binding
 from cuefit.inference.climb import Climbers, climb
+from cuefit.inference.grid import Grid
 from cuefit.likelihood.accuracy import USUAL_LEVEL, Refined, refine
 from cuefit.likelihood.cases import Cases, arrange, evaluate_group
+from cuefit.likelihood.lattice import FIRST_TRUSTED, MARGIN
 from cuefit.likelihood.nodes import FINEST
 from cuefit.observers.observer import RULED_OUT
 from cuefit.tasks.task import MOTOR_SD
@@ -18,6 +20,7 @@ class Objective:
     def __init__(self, binding: Binding) -> None:
         self.binding = binding
         self.cases, self.origins = arrange(binding.setup, binding.trials, binding.contexts, binding.layout)
+        self.grid = Grid(binding) if binding.on_grid else None
         for group in self.cases.groups:
             continuous = sum(task.continuous for task in group.layout.tasks)
             if binding.setup.observer.reaches or (continuous > 1 and not binding.setup.observer.always_joint):
@@ -38,6 +41,7 @@ class Objective:
         edged = [
             layout.setup.rule.decisive
             and not layout.setup.rule.blends
+            and not self.grid
             and len(layout.present) <= 2
             and any(task.continuous for task in layout.tasks)
             and not any(name.startswith(MOTOR_SD.name) for name in layout.varying)
@@ -49,6 +53,8 @@ class Objective:
         self, points: np.ndarray, cases: Cases, levels: np.ndarray | int
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each case's log probability (points, cases) and its gradient (points, slots, cases)."""
+        if self.grid:
+            return self.grid.scores(points, cases, levels)
         count = points.shape[1]
         table, rates = self.binding.table_and_rates(points)
         chain = [(row, slot, rate) for row, name in enumerate(table) for slot, rate in rates[name].items()]
@@ -78,7 +84,10 @@ class Objective:
 
     def refined(self, point: np.ndarray, levels: np.ndarray | None = None, finest: int = FINEST) -> Refined:
         """Each case's log probability at one point, to the stated accuracy."""
-        levels = np.full(len(self.cases.weights), USUAL_LEVEL) if levels is None else levels
+        if levels is None:
+            levels = np.full(len(self.cases.weights), FIRST_TRUSTED if self.grid else USUAL_LEVEL)
+        if self.grid:
+            return refine(self.cases, partial(self.grid.logs, point), levels, finest, MARGIN)
         return refine(self.cases, lambda *part: self.scores(point[None], *part)[0][0], levels, finest)
 
     def lapse_chances(self, point: np.ndarray) -> np.ndarray:
@@ -87,7 +96,10 @@ class Objective:
         expected = np.zeros(len(self.cases.weights))
         for group, level, where in self.cases.batches(USUAL_LEVEL) if table["lapse"].max() > 1e-6 else ():
             lapse = table["lapse"][0, group.contexts[0]]
-            slope = evaluate_group(group, table, level)[1 + list(table).index("lapse"), 0]
+            if self.grid:
+                slope = self.grid.lapse_slopes(point, Cases([group], self.cases.weights[where]), level)
+            else:
+                slope = evaluate_group(group, table, level)[1 + list(table).index("lapse"), 0]
             expected[where] = lapse * (len(group.layout.tasks) + (1 - lapse) * slope)
         return expected
 

@@ -9,6 +9,7 @@ from cuefit.inference.binding import NO_POINT, Binding
 from cuefit.inference.derived import derived_by_trial
 from cuefit.inference.evaluate import chances, prepared
 from cuefit.inference.form import blank_form
+from cuefit.inference.grid import Grid
 from cuefit.likelihood.compiled import in_chunks
 from cuefit.likelihood.kernel import Layout
 from cuefit.likelihood.nodes import FINEST
@@ -66,8 +67,11 @@ def percept_moments(binding: Binding, level: int) -> dict[str, np.ndarray]:
     posteriors = ["posterior_common", *(f"posterior_{question}" for question in observer.questions[1:])]
     found = {name: np.full(len(trials.table), np.nan) for name in [*names, *posteriors]}
     for layout, rows, inputs in by_layout(binding):
-        distinct, which = distinct_columns(inputs)
-        outputs = in_chunks(moments, layout, list(distinct), np.int32(level))[:, which]
+        if binding.on_grid:
+            outputs = Grid(binding).moments(layout, rows, level)
+        else:
+            distinct, which = distinct_columns(inputs)
+            outputs = in_chunks(moments, layout, list(distinct), np.int32(level))[:, which]
         order = [f"{moment}_{signal.name}" for moment in ("mean", "sd") for signal in layout.perceived]
         for name, values in zip([*order, *posteriors], outputs, strict=True):
             found[name][rows] = values

@@ -7,7 +7,7 @@ from dataclasses import replace
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.inference.conditions import subject
 from cuefit.model import Model
-from cuefit.observers import OBSERVERS, look_up
+from cuefit.observers import OBSERVERS, ON_GRID, look_up
 from cuefit.observers.causal import P_COMMON
 from cuefit.parameters import Parameter, Signal
 from cuefit.tasks import TASKS
@@ -78,7 +78,7 @@ def declared_parameters(setup: Setup) -> dict[str, Parameter]:
         for question in setup.questions
         if each.name == P_COMMON.name and not setup.observer.learns
     ]
-    own = [*own, *by_question]
+    own = [*own, *by_question, *ON_GRID.get(setup.observer, ())]
     listed = [
         *(parameter for parameter in own if parameter.between_cues),
         *(

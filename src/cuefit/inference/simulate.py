@@ -11,6 +11,7 @@ from cuefit.errors import InputError
 from cuefit.inference.binding import NO_POINT, Binding
 from cuefit.inference.evaluate import prepared
 from cuefit.inference.form import blank_form
+from cuefit.inference.grid import Grid
 from cuefit.inference.history import ORDER
 from cuefit.inference.predict import by_layout
 from cuefit.inference.setup import set_up
@@ -110,8 +111,10 @@ def _perceive(binding: Binding, rng: np.random.Generator, question: str) -> Perc
     for interval in range(len(binding.contexts)):
         for layout, rows, inputs in by_layout(binding, interval, question):
             noise = [*rng.standard_normal((len(layout.present), len(rows))), rng.random(len(rows))]
-            *percepts, same[interval, rows], belief[interval, rows] = in_chunks(
-                draw, layout, [*inputs, *noise], chunk=LARGE
+            *percepts, same[interval, rows], belief[interval, rows] = (
+                Grid(binding).draw(layout, rows, interval, noise)
+                if binding.on_grid
+                else in_chunks(draw, layout, [*inputs, *noise], chunk=LARGE)
             )
             for signal, percept in zip(layout.perceived, percepts, strict=True):
                 reports[interval, signals.index(signal), rows] = percept

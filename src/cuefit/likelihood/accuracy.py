@@ -23,10 +23,14 @@ def tolerance(cases: Cases) -> float:
 
 
 def refine(
-    cases: Cases, evaluate: Callable[[Cases, np.ndarray], np.ndarray], levels: np.ndarray, finest: int
+    cases: Cases,
+    evaluate: Callable[[Cases, np.ndarray], np.ndarray],
+    levels: np.ndarray,
+    finest: int,
+    margin: float = 1,
 ) -> Refined:
-    """Raise `levels` until the error is within tolerance. `evaluate` gives each case's log probability."""
-    levels, allowed = levels.copy(), tolerance(cases)
+    """Raise `levels` until `margin` times the error is within tolerance. `evaluate` gives each case's log."""
+    levels, allowed = levels.copy(), tolerance(cases) / margin
     values = evaluate(cases, levels)
     moved = np.zeros(len(levels))
     chosen = np.ones(len(levels), bool)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 
 import jax
@@ -95,27 +96,47 @@ def log_probability_and_slopes(layout: Layout, packed: Value, level: Value) -> l
 def log_probability(
     layout: Layout, parameters: Sequence[Value], data: Sequence[Value], level: Value
 ) -> Value:
-    stimuli, fields = len(layout.present) + len(layout.tested), len(Answer._fields)
-    answers = [Answer(*data[start : start + fields]) for start in range(stimuli, len(data), fields + 1)]
-    log_guesses = data[stimuli + fields :: fields + 1]
-    p = layout.values(parameters)
+    (answers, _), p = answers_in(layout, data), layout.values(parameters)
     events = [
         task.event(p, target_of(layout, answer), answer)
         for task, answer in zip(layout.tasks, answers, strict=True)
     ]
     merge = not any(task.judges for task in layout.tasks)
-    trial = layout.scene(parameters, data[:stimuli], merge)
+    trial = layout.scene(parameters, data[: len(layout.present) + len(layout.tested)], merge)
+    subsets = meant_subsets(len(events))[1:]
+    logs = [_log_integral(layout, trial, [events[i] for i in meant], level) for meant in subsets]
+    return _with_lapses(layout, data, p.lapse, *logs)
 
-    # Each answer lapses on its own, so every subset of them may be the ones that were meant.
-    log_lapse, log_meant = log_weight(p.lapse), log_weight(1 - p.lapse)
+
+def answers_in(layout: Layout, data: Sequence[Value]) -> tuple[list[Answer], Sequence[Value]]:
+    """Each answer, and its log probability as a guess."""
+    stimuli, fields = len(layout.present) + len(layout.tested), len(Answer._fields)
+    answers = [Answer(*data[start : start + fields]) for start in range(stimuli, len(data), fields + 1)]
+    return answers, data[stimuli + fields :: fields + 1]
+
+
+def meant_subsets(count: int) -> list[tuple[int, ...]]:
+    """Each answer lapses on its own, so any subset may be the ones that were meant. The first is empty."""
+    return [meant for size in range(count + 1) for meant in combinations(range(count), size)]
+
+
+def with_lapses_and_slopes(layout: Layout, packed: Value) -> list[Value]:
+    """For integrals that were found elsewhere. `packed` has the lapse rate, their logs, and the data."""
+    count = len(meant_subsets(len(layout.tasks)))
+    value, pull_back = jax.vjp(partial(_with_lapses, layout, list(packed[count:])), *packed[:count])
+    return [value, *pull_back(jnp.ones_like(value))]
+
+
+def _with_lapses(layout: Layout, data: Sequence[Value], lapse: Value, *log_integrals: Value) -> Value:
+    answers, log_guesses = answers_in(layout, data)
+    log_lapse, log_meant = log_weight(lapse), log_weight(1 - lapse)
     cases = []
-    for size in range(len(events) + 1):
-        for meant in combinations(range(len(events)), size):
-            terms = [
-                log_meant + answer.log_factor if index in meant else log_lapse + log_guesses[index]
-                for index, answer in enumerate(answers)
-            ]
-            cases.append(sum(terms) + _log_integral(layout, trial, [events[i] for i in meant], level))
+    for meant, log_integral in zip(meant_subsets(len(answers)), [0.0, *log_integrals], strict=True):
+        terms = [
+            log_meant + answer.log_factor if index in meant else log_lapse + log_guesses[index]
+            for index, answer in enumerate(answers)
+        ]
+        cases.append(sum(terms) + log_integral)
     return normal.log_total(cases, [1.0] * len(cases))
 
 
@@ -129,8 +150,6 @@ def target_of(layout: Layout, answer: Answer) -> dict[Signal, Value]:
 
 
 def _log_integral(layout: Layout, trial: Scene, events: Sequence[Report | Verdict], level: Value) -> Value:
-    if not events:
-        return 0.0
     reports = [event for event in events if isinstance(event, Report)]
     same = next((event for event in events if not isinstance(event, Report)), None)
     found, rule = forms(trial, reports), layout.setup.rule

@@ -58,6 +58,15 @@ def draw(layout: Layout, packed: Value) -> list[Value]:
     return [value + jnp.zeros_like(uniform) for value in (*percepts, *judged)]
 
 
+def decide(layout: Layout, packed: Value) -> list[Value]:
+    """What `drawn` gives, from log weights that were found elsewhere and a uniform draw."""
+    *log_weights, uniform = packed
+    accounts = layout.setup.observer.accounts(layout.any_values(), layout.setup.cues, layout.present, False)
+    beliefs = Beliefs(log_weights, [], [hypothesis.common for hypothesis, _ in accounts])
+    shares, *judged = drawn(layout.setup.rule, beliefs, uniform)
+    return [value + jnp.zeros_like(uniform) for value in (*shares, *judged)]
+
+
 def drawn(rule: Rule, beliefs: Beliefs, uniform: Value) -> tuple[list[Value], Value, Value]:
     """How much each hypothesis counts on one trial, whether the answer is "same", and its probability."""
     shares, common = rule.shares(beliefs, HARD), list(map(float, beliefs.common))

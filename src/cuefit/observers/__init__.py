@@ -15,6 +15,7 @@ from cuefit.observers.remapping import ReliabilityRemapping, Remapping
 from cuefit.observers.robust_likelihood import RobustLikelihood
 from cuefit.observers.rules import RULES, Rule
 from cuefit.observers.segregation import Segregation
+from cuefit.observers.shapes import COUPLING_SHAPE, PRIOR_PARTS
 from cuefit.observers.switching import Switching
 
 OBSERVERS: dict[str, Observer] = {
@@ -42,6 +43,11 @@ OBSERVERS: dict[str, Observer] = {
     "body-dual": BodyDual(),
     "body-dual-feedback": BodyDualFeedback(),
 }
+# These can also sum over a grid of the source, with these further parameters.
+ON_GRID = {
+    OBSERVERS[name]: PRIOR_PARTS
+    for name in ("segregation", "fusion", "causal", "partitions", "robust-coupling")
+} | {OBSERVERS["coupling"]: (*PRIOR_PARTS, COUPLING_SHAPE)}
 
 
 def register(name: str, observer: Observer) -> None:

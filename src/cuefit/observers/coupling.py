@@ -3,13 +3,16 @@ from dataclasses import replace
 from math import sqrt
 from typing import ClassVar
 
+import jax
 import jax.numpy as jnp
+import numpy as np
 
 from cuefit.observers.causal import P_COMMON
 from cuefit.observers.encoding import assumed_noise
 from cuefit.observers.hypotheses import Hypothesis, cause
 from cuefit.observers.observer import FLAT_PRIOR_SD, PRIOR_MEAN, PRIOR_SD, Observer
 from cuefit.observers.segregation import CUE_PRIORS, own_causes
+from cuefit.observers.shapes import COUPLING_SHAPE
 from cuefit.parameters import FINITE_SPREAD, WIDTH, Parameter, Value, Values
 
 COUPLING_SD = Parameter(
@@ -23,7 +26,8 @@ WIDEST = 1e7
 def coupled(p: Values, cues: Sequence[str], coupling_sd: Value) -> Hypothesis:
     """One cause, plus a private offset for each cue."""
     noise = assumed_noise(p, cues).sd
-    offsets = [cause([cue], 0, jnp.minimum(coupling_sd / sqrt(2), WIDEST * noise[cue])) for cue in cues]
+    lesser = jnp.minimum if isinstance(noise[cues[0]], jax.Array) else np.minimum  # a grid works in NumPy
+    offsets = [cause([cue], 0, lesser(coupling_sd / sqrt(2), WIDEST * noise[cue])) for cue in cues]
     return Hypothesis([*offsets, cause(cues, p.prior_mean, p.prior_sd)], common=True)
 
 
@@ -40,6 +44,8 @@ class Coupling(Observer):
     rules: ClassVar[Sequence[str]] = ("averaging",)
 
     def hypotheses(self, p: Values, cues: Sequence[str]) -> list[Hypothesis]:
+        if p.get(COUPLING_SHAPE.name) is not None:  # the curve ties these causes together
+            return [Hypothesis(own_causes(p, cues), common=True)]
         return [coupled(p, cues, p.coupling_sd)]
 
     def derived(self, p: Values, cues: Sequence[str]) -> dict[str, Value]:

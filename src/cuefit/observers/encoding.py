@@ -1,6 +1,7 @@
 """From stimuli to measurements: the noise that there is, and the noise that the observer assumes."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -18,11 +19,16 @@ from cuefit.parameters import (
     unless_zero,
 )
 
+SHAPE = replace(FACTOR, bounds=(0.02, 50), starts=(1, 2))
+NOISE_SHAPE = Parameter(
+    "noise_shape", SHAPE, "a curve that multiplies sigma; add [at=0,5,20]", "cue", 1, False
+)
 ENCODING = (
     Parameter("sigma", NOISE, "SD of the cue's sensory noise", per="cue"),
     Parameter("gain", FACTOR, "slope of measurement on stimulus, unknown to the observer", "cue", 1, False),
     Parameter("shift", OFFSET, "offset of the measurement, unknown to the observer", "cue", 0, False),
     Parameter("weber", GROWTH, "growth of the noise with |stimulus|", "cue", 0, False),
+    NOISE_SHAPE,
     Parameter("assumed_sigma", NOISE, "the SD that the observer believes; else sigma", "cue", fitted=False),
     Parameter(
         "rho", CORRELATION, "correlation of the two cues' noise", neutral=0, fitted=False, between_cues=True
@@ -62,19 +68,30 @@ def measure(p: Values, stimuli: Mapping[Signal, Value], draws: Sequence[Value]) 
     """The measurements that follow from standard normal `draws`, one for each stimulus."""
     measurements, first_draw = {}, {}
     for (signal, stimulus), draw in zip(stimuli.items(), draws, strict=True):
-        cue, own = signal.cue, p.within(signal.dimension)
+        own = p.within(signal.dimension)
         if signal.dimension not in first_draw:
             first_draw[signal.dimension] = draw
         elif (rho := unless_zero(own.get("rho"))) is not None:
             draw = rho * first_draw[signal.dimension] + jnp.sqrt(1 - rho**2) * draw
-        mean = own.get("gain", cue, 1) * stimulus + own.get("shift", cue, 0)
-        measurements[signal] = mean + true_sd(p, signal, stimulus) * draw
+        measurements[signal] = true_mean(p, signal, stimulus) + true_sd(p, signal, stimulus) * draw
     return measurements
+
+
+def true_mean(p: Values, signal: Signal, stimulus: Value) -> Value:
+    own = p.within(signal.dimension)
+    return own.get("gain", signal.cue, 1) * stimulus + own.get("shift", signal.cue, 0)
 
 
 def true_sd(p: Values, signal: Signal, stimulus: Value) -> Value:
     own = p.within(signal.dimension)
-    return own.get("sigma", signal.cue) * (1 + own.get("weber", signal.cue, 0) * abs(stimulus))
+    growth = own.get("noise_shape", signal.cue, 1) * (1 + own.get("weber", signal.cue, 0) * abs(stimulus))
+    return own.get("sigma", signal.cue) * growth
+
+
+def believed_sd(p: Values, signal: Signal, source: Value) -> Value:
+    """The noise that an observer on a grid expects of a source."""
+    assumed = p.within(signal.dimension).get("assumed_sigma", signal.cue)
+    return true_sd(p, signal, source) if assumed is None else assumed
 
 
 def assumed_noise(p: Values, cues: Sequence[str]) -> Noise:

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from cuefit.inference.binding import Binding
 from cuefit.inference.diagnostics import warnings
 from cuefit.inference.effort import Effort
 from cuefit.inference.record import Fit
 from cuefit.inference.resample import with_values
+from cuefit.inference.shapes import shapes
 from cuefit.inference.states import states
 from cuefit.model import Model
 from cuefit.results.records import Records
@@ -85,14 +87,29 @@ class Fits:
         trials = self.trials.by_participant[found.participant]
         return states(self.fitted_model(found.participant, found.model), trials)
 
+    def shapes(self, participant: object = None, model: Model | str | None = None) -> pd.DataFrame:
+        """The prior, the noise and any coupling prior of an observer on a grid, with 95% bands."""
+        found = self.record(participant, model)
+        original = next(each for each in self.models if each.label == found.model)
+        binding = Binding(original, self.trials.by_participant[found.participant], fitting=True)
+        return shapes(binding, {name: estimate.value for name, estimate in found.estimates.items()})
+
     def figures(self, participant: object = None, model: Model | str | None = None) -> dict[str, "Figure"]:
-        """Data against prediction: "distributions" of reports, "curves" of means, a learner's "course"."""
+        """Data against prediction: "distributions" of reports, "curves" of means, a learner's "course".
+
+        An observer on a grid has its "shapes" too.
+        """
         from cuefit.figures.fit import fit_figures
+        from cuefit.figures.shapes import draw_shapes
 
         found = self.record(participant, model)
         trials = self.trials.by_participant[found.participant]
         title = f"{found.model}, participant {found.participant}"
-        return fit_figures(self.fitted_model(found.participant, found.model), trials, title)
+        fitted = self.fitted_model(found.participant, found.model)
+        figures = fit_figures(fitted, trials, title)
+        if Binding.fixed(fitted, trials).on_grid:
+            figures["shapes"] = draw_shapes(self.shapes(found.participant, found.model), title)
+        return figures
 
     def figure(self, participant: object = None, model: Model | str | None = None) -> "Figure":
         """The first of `figures`."""

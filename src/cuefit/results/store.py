@@ -22,7 +22,7 @@ from cuefit.trials.table import LIKERT, Range, Trials
 
 FORMAT_VERSION = 2  # it adds fields with defaults, so format 1 is read as it is
 RESULTS, REPORT = "results.json", "report.html"
-FIGURES = ("figures/distributions-*.png", "figures/curves-*.png", "figures/course-*.png")
+FIGURES = tuple(f"figures/{kind}-*.png" for kind in ("distributions", "curves", "course", "shapes"))
 STATES = "states.csv"
 
 

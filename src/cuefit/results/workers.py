@@ -18,6 +18,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from cuefit.errors import InputError
 from cuefit.inference.progress import listener
+from cuefit.inference.sight import may_need_grid
 from cuefit.likelihood.compiled import keep_compilations
 from cuefit.model import Model
 from cuefit.observers import is_built_in, look_up
@@ -28,6 +29,7 @@ from cuefit.results.cluster import cluster
 # Threads share compiled code and take turns at the Python between its calls. Processes run wholly side by
 # side, but each needs some seconds to start, which is about the time of this many fits.
 JOBS_A_PROCESS = 40
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}  # for matrices, as each core has a process
 
 Folder: TypeAlias = str | os.PathLike[str]
 
@@ -63,6 +65,8 @@ class Runner:
         files = kept.files(jobs) if kept else []
         outcomes: list[Any] = [kept.recall(file) for file in files] if kept else [None] * len(jobs)
         waiting = [index for index, outcome in enumerate(outcomes) if outcome is None]
+        if any(map(may_need_grid, models)):  # such a fit is long, and mostly Python
+            fits_a_job *= JOBS_A_PROCESS
         processes = 0 if local_code else min(len(waiting), int(len(waiting) * fits_a_job / JOBS_A_PROCESS))
         with self._executor(processes) as executor, self.bar(title, len(jobs)) as advance:
             advance(len(jobs) - len(waiting))
@@ -123,7 +127,9 @@ class Runner:
             finally:
                 threads.shutdown(wait=False, cancel_futures=True)
         else:
-            processes = loky.ProcessPoolExecutor(min(workers, most_processes), initializer=_prepare)
+            processes = loky.ProcessPoolExecutor(
+                min(workers, most_processes), initializer=_prepare, env=ONE_THREAD
+            )
             try:
                 yield processes
             finally:

@@ -3,7 +3,6 @@ from dataclasses import replace
 from itertools import accumulate
 from math import inf
 
-import jax.numpy as jnp
 import numpy as np
 
 from cuefit.errors import InputError
@@ -59,13 +58,10 @@ class Rating(Same):
         return Answer(0, ratings - low, 0.0)
 
     def event(self, p: Values, target: Mapping[Signal, Value], answer: Answer) -> Grade:
-        low: Value = -FAR
-        high: Value = FAR
-        for place, cut in enumerate(_cuts(p)):
-            low, high = (
-                jnp.where(answer.low == place + 1, cut, low),
-                jnp.where(answer.low == place, cut, high),
-            )
+        edges = [-FAR, *_cuts(p), FAR]
+        low, high = (
+            sum((answer.low == place) * x for place, x in enumerate(ends)) for ends in (edges, edges[1:])
+        )
         return Grade(low, high, p.rating_slope)
 
     def respond(self, setup: Setup, trials: Trials, column: str, percepts: Percepts) -> np.ndarray:

@@ -11,7 +11,9 @@ from cuefit.errors import InputError, quoted, unknown
 from cuefit.explorer.sliders import Travel, along
 from cuefit.figures.chart import Chart
 from cuefit.inference.binding import OF_TASKS
+from cuefit.observers.encoding import NOISE_SHAPE
 from cuefit.observers.observer import Observer
+from cuefit.observers.shapes import NEED_A_GRID
 from cuefit.parameters import NOBODY, Parameter, Signal, Span
 from cuefit.tasks.task import Setup
 from cuefit.trials.limits import LARGEST_NUMBER
@@ -52,7 +54,7 @@ class Panel:
         return not observer.learns and observer.perceives(NOBODY)
 
     def bears_on(self, parameter: Parameter) -> bool:
-        return not parameter.name.startswith(tuple(OF_TASKS))
+        return not parameter.name.startswith((*OF_TASKS, *NEED_A_GRID, NOISE_SHAPE.name))
 
     def starts(self, model: str) -> Mapping[str, float]:
         return self.values

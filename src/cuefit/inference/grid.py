@@ -1,0 +1,278 @@
+"""An observer on a grid, bound to one participant's trials."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from math import log, sqrt
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cuefit.dual import Dual, assembled, chain, plain
+from cuefit.errors import InputError, quoted
+from cuefit.inference.binding import NO_POINT, OF_TASKS, Binding
+from cuefit.inference.sight import believed_noise, reads_of_setting, reads_of_stimulus
+from cuefit.inference.space import extent
+from cuefit.likelihood.cases import Cases, Group
+from cuefit.likelihood.cells import Cells
+from cuefit.likelihood.compiled import LARGE, in_chunks
+from cuefit.likelihood.kernel import Layout, answers_in, meant_subsets, with_lapses_and_slopes
+from cuefit.likelihood.lattice import Measured, expected, lattice
+from cuefit.likelihood.percepts import decide
+from cuefit.likelihood.polynomial import dot
+from cuefit.likelihood.tabulated import Interval, log_chance, log_difference, moments
+from cuefit.observers.encoding import believed_sd, true_mean, true_sd
+from cuefit.observers.shapes import FLATTENS
+from cuefit.observers.sums import Sums
+from cuefit.parameters import Signal, Value, Values
+from cuefit.tasks.events import Report
+from cuefit.tasks.task import Answer
+from cuefit.trials.distinct import distinct_columns
+
+MOST_SETTINGS = 200
+CASES_AT_ONCE = 2000  # which bounds the memory
+DRAWING_LEVEL, HIGHEST_MOMENTS = 3, 5
+
+
+class Point(NamedTuple):
+    """One set of free values."""
+
+    free: Mapping[str, Value]
+    table: Mapping[str, Value]  # each parameter in each context
+
+
+class Job(NamedTuple):
+    """Cases of one batch that share their settings, and all of their answers but continuous reports."""
+
+    batch: int
+    rows: np.ndarray  # in the batch
+    group: Group
+
+
+class Grid:
+    """Contexts that differ only in the true measurements share a setting, and so one table of beliefs."""
+
+    def __init__(self, binding: Binding) -> None:
+        self.binding, self.setup, self.defined = binding, binding.setup, binding.definitions
+        self.origin, self.unit = extent(self.setup, binding.trials, "")
+        self._noise = {
+            x: (reads_of_stimulus(self.defined, x), self.defined.behind(believed_noise(self.defined, x)))
+            for x in self.setup.signals
+        }
+        reads = reads_of_setting(self.defined)
+        columns = np.array([np.zeros(binding.contexts.max() + 1), *(binding.columns[name] for name in reads)])
+        _, self.settings = distinct_columns(np.where(np.isnan(columns), np.inf, columns))
+        if self.settings.max() >= MOST_SETTINGS:
+            raise InputError(
+                f'"{binding.model.label}" needs a grid for each of {self.settings.max() + 1:,} values of'
+                f" {quoted(reads)}, and the limit is {MOST_SETTINGS}. Use fewer levels."
+            )
+
+    def point(self, position: np.ndarray, with_slopes: bool = False) -> Point:
+        space = self.binding.space
+        values: Value = space.to_values(position)
+        if with_slopes and len(values):
+            values = Dual(values, tuple(range(len(values))), np.diag(np.exp(space.log_rates(values))))
+        free = {name: values[index] for index, name in enumerate(self.defined.free)}
+        return Point(free, self.binding.parameters(values))
+
+    def scores(
+        self, points: np.ndarray, cases: Cases, levels: np.ndarray | int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """As `Objective.scores`."""
+        levels = np.max(levels)  # tables take most of the time, and one fine one costs less than several
+        logs, slopes = (
+            np.empty((len(points), len(cases.weights))),
+            np.zeros((*points.shape, len(cases.weights))),
+        )
+        for number, found in enumerate(self._evaluate([self.point(x, True) for x in points], cases, levels)):
+            logs[number] = plain(found)
+            if isinstance(found, Dual):
+                slopes[number, list(found.slots)] = found.slopes
+        return logs, slopes
+
+    def logs(self, position: np.ndarray, cases: Cases, levels: np.ndarray | int) -> np.ndarray:
+        """The log probabilities alone, which on a fine lattice saves much time and memory."""
+        return np.asarray(next(self._evaluate([self.point(position)], cases, levels)))
+
+    def lapse_slopes(self, position: np.ndarray, cases: Cases, level: int) -> np.ndarray:
+        free, table = self.point(position)
+        point = Point(free, {**table, "lapse": Dual(table["lapse"], (0,), np.ones((1, 1)))})
+        return np.asarray(next(self._evaluate([point], cases, level)).slopes[0])
+
+    def _evaluate(self, points: Sequence[Point], cases: Cases, levels: np.ndarray | int) -> Iterator[Value]:
+        """Each case's log probability at each point. Jobs that can share a table of beliefs do."""
+        batches = list(cases.batches(levels))
+        shared: dict[Any, list[Job]] = defaultdict(list)
+        for number, (group, level, _) in enumerate(batches):
+            layout = group.layout
+            for rows in self._alike(group):
+                settings = tuple(self.settings[group.contexts[:, rows[0]]])
+                key = layout.present, layout.tested, layout.question, settings, level
+                shared[key].append(Job(number, rows, group.take(rows)))
+        for point in points:
+            if any(np.isnan(plain(value)).any() for value in point.table.values()):
+                yield np.full(len(cases.weights), np.nan)
+                continue
+            pieces: list[list[Any]] = [[] for _ in batches]
+            for (_, tested, _, _, level), jobs in shared.items():
+                found = (self._two_intervals if tested else self._one_interval)(point, jobs, level)
+                for job, logs in zip(jobs, found, strict=True):
+                    pieces[job.batch] += [((subset, job.rows), value) for subset, value in enumerate(logs)]
+            parts = zip(batches, pieces, strict=True)
+            yield assembled(
+                cases.weights.shape, [(at, _with_lapses(point, x, own)) for (x, _, at), own in parts]
+            )
+
+    def moments(self, layout: Layout, rows: np.ndarray, level: int) -> np.ndarray:
+        """What `percepts.moments` gives, for these trials."""
+        point, level = self.point(NO_POINT), min(level, HIGHEST_MOMENTS)
+        found = np.empty((2 * len(layout.present) + 1, len(rows)))
+        for mine, shown in self._by_setting(layout, rows, 0):
+            measured = self._measured(point, shown)
+            cells = self._cells(point, shown, [measured], level, reach=7.0, merge=False)
+            weights = cells.weights(measured)
+            both = [
+                moments(cells, weights, signal, bool(self.setup.log_dimensions)) for signal in layout.present
+            ]
+            found[:, mine] = [
+                *np.concatenate(np.swapaxes(both, 0, 1)),
+                expected(weights, cells.mean(cells.belief)),
+            ]
+        return found
+
+    def draw(
+        self, layout: Layout, rows: np.ndarray, interval: int, noise: Sequence[np.ndarray]
+    ) -> np.ndarray:
+        """What `percepts.draw` gives, for these trials. Each has sums of its own, so no lattice is needed."""
+        point, found = self.point(NO_POINT), np.empty((len(layout.present) + 2, len(rows)))
+        for mine, shown in self._by_setting(layout, rows, interval):
+            parts = zip(layout.present, self._measured(point, shown), noise, strict=False)
+            x = {signal: cue.mean + cue.sd * draws[mine] for signal, cue, draws in parts}
+            sums = self.sums(point, layout, shown.contexts[0, 0], merge=False)
+            beliefs = sums.beliefs(x, DRAWING_LEVEL, crossed=False)
+            *shares, same, belief = in_chunks(decide, layout, [*beliefs.log_weights, noise[-1][mine]])
+            percepts = [dot(shares, [each[signal] for each in beliefs.estimates]) for signal in x]
+            found[:, mine] = [*percepts, same, belief]
+        return found
+
+    def sums(self, point: Point, layout: Layout, context: int, merge: bool) -> Sums:
+        """The observer in one context."""
+        inputs = {name: column[context] for name, column in self.binding.columns.items()} | dict(point.free)
+        bare = {name: plain(value) for name, value in inputs.items()}
+
+        def noise(signal: Signal, sources: np.ndarray, with_slopes: bool) -> Value:
+            stimuli = np.exp(np.minimum(sources, 700)) if self.setup.log_dimensions else sources
+            reads, steps = self._noise[signal]
+            given = (inputs if with_slopes else bare) | dict.fromkeys(reads, stimuli)
+            with np.errstate(all="ignore"):
+                return believed_sd(Values(self.defined.evaluate(given, steps)), signal, sources) + 0 * sources
+
+        priors = self.defined.knots.keys() & FLATTENS.keys()
+        heights = self.defined.evaluate(inputs, self.defined.behind(priors) - priors)
+        curves = {name: self.defined.curve(name, heights) for name in priors}
+        p = layout.values([point.table[name][context] for name in layout.varying])
+        noises = {signal: partial(noise, signal) for signal in layout.present}
+        return Sums(self.setup.observer, p, self.setup.cues, noises, curves, merge)
+
+    def _one_interval(self, point: Point, jobs: Sequence[Job], level: int) -> Iterator[list[Value]]:
+        """For each job, the log probability of each subset of its answers."""
+        measured = [self._measured(point, job.group) for job in jobs]
+        merge = not any(task.judges for job in jobs for task in job.group.layout.tasks)
+        cells = self._cells(point, jobs[0].group, measured, level, _reach(point, level), merge)
+        for job, cues in zip(jobs, measured, strict=True):
+            weights, events = cells.weights(cues), self._events(point, job.group)
+            yield [
+                log_chance(cells, weights, [events[i] for i in meant])
+                for meant in meant_subsets(len(events))[1:]
+            ]
+
+    def _two_intervals(self, point: Point, jobs: Sequence[Job], level: int) -> Iterator[list[Value]]:
+        for _, _, group in jobs:
+            layout, count, intervals = group.layout, len(group.layout.present), []
+            for number, signals in enumerate((layout.present, layout.tested)):
+                stimuli = group.data[number * count :][: len(signals)]
+                distinct, which = distinct_columns(np.concatenate([group.contexts[[number]], stimuli]))
+                shown = Group(self.binding.layout(signals), distinct[1:], distinct[:1].astype(int))
+                measured = self._measured(point, shown)
+                cells = self._cells(point, shown, [measured], level, _reach(point, level), merge=True)
+                intervals.append(Interval(cells, cells.weights(measured), which))
+            (report,) = self._events(point, group)
+            yield [log_difference(intervals[0], intervals[1], report, level)]
+
+    def _cells(
+        self,
+        point: Point,
+        shown: Group,
+        measured: Sequence[list[Measured]],
+        level: int,
+        reach: float,
+        merge: bool,
+    ) -> Cells:
+        present, found = shown.layout.present, lattice(measured, self.unit, level, reach)
+        # Trials take windows of the rows, which saves most on the longer axis.
+        axes = dict(sorted(zip(present, found, strict=True), key=lambda pair: -len(pair[1].nodes)))
+        sums = self.sums(point, shown.layout, shown.contexts[0, 0], merge)
+        beliefs = sums.beliefs({signal: axis.nodes for signal, axis in axes.items()}, level, crossed=True)
+        return Cells(self.binding.layout(present), beliefs, axes, self.origin, self.unit)
+
+    def _measured(self, point: Point, shown: Group) -> list[Measured]:
+        names = [name for name in shown.layout.varying if self.defined.declared[name].owner.cue]
+        p = Values({name: point.table[name][shown.contexts[0]] for name in names})
+        found = []
+        for signal, stimuli in zip(shown.layout.present, shown.data, strict=False):
+            sd = true_sd(p, signal, stimuli)
+            believed = p.get("assumed_sigma", signal.cue, sd)
+            found.append(Measured(true_mean(p, signal, stimuli), sd, np.minimum(plain(sd), plain(believed))))
+        return found
+
+    def _events(self, point: Point, group: Group) -> list[Any]:
+        layout = group.layout
+        names = [name for name in layout.varying if name.startswith(tuple(OF_TASKS))]
+        p = Values(dict(layout.constants) | {name: point.table[name][group.contexts[0, 0]] for name in names})
+        events = []
+        for task, answer in zip(layout.tasks, answers_in(layout, list(group.data))[0], strict=True):
+            target = self.setup.signals[int(answer.target[0])]
+            low = answer.low if task.continuous else answer.low[0]
+            events.append(task.event(p, {target: 1.0}, Answer(0, low, answer.high[0])))
+        reports = [event for event in events if isinstance(event, Report)]
+        if len(reports) > 2 or len({report.high is None for report in reports}) > 1:
+            raise InputError(
+                f'"{self.binding.model.label}" is on a grid, which scores up to two reports jointly, both'
+                " continuous or neither. Use separate reports."
+            )
+        return events
+
+    def _alike(self, group: Group) -> Iterator[np.ndarray]:
+        keys = list(self.settings[group.contexts])
+        answers, _ = answers_in(group.layout, list(group.data))
+        for task, answer in zip(group.layout.tasks, answers, strict=True):
+            keys += [answer.target] if task.continuous else [answer.target, answer.low]
+        return _parts(distinct_columns(np.array(keys))[1])
+
+    def _by_setting(
+        self, layout: Layout, rows: np.ndarray, interval: int
+    ) -> Iterator[tuple[np.ndarray, Group]]:
+        stimuli = self.setup.stimuli(self.binding.trials, self.binding.conditions.intervals[interval])
+        stimuli = stimuli[[self.setup.signals.index(signal) for signal in layout.present]]
+        group = Group(layout, stimuli[:, rows], self.binding.contexts[[interval]][:, rows])
+        return ((mine, group.take(mine)) for mine in _parts(self.settings[group.contexts[0]]))
+
+
+def _parts(labels: np.ndarray) -> Iterator[np.ndarray]:
+    for label in np.unique(labels):
+        rows = np.flatnonzero(labels == label)
+        yield from np.array_split(rows, 1 + len(rows) // CASES_AT_ONCE)
+
+
+def _reach(point: Point, level: int) -> float:
+    """In SDs. What lies beyond is far less likely than a lapse."""
+    return sqrt(2 * (8 + level / 2 - log(max(plain(point.table["lapse"]).min(), 1e-30))))
+
+
+def _with_lapses(point: Point, group: Group, pieces: Sequence[tuple[Any, Value]]) -> Value:
+    layout, lapse = group.layout, point.table["lapse"][group.contexts[0]]
+    logs = assembled((len(meant_subsets(len(layout.tasks))) - 1, group.data.shape[1]), pieces)
+    rows = [plain(lapse), *plain(logs), *group.data]
+    value, *slopes = in_chunks(with_lapses_and_slopes, layout, rows, chunk=2 * LARGE)
+    return chain(value, *zip(slopes, [lapse, *(logs[row] for row in range(logs.shape[0]))], strict=True))
