@@ -47,6 +47,15 @@ def test_fusion_is_the_textbooks_normal():
     assert not {"response", "mean"} & set(replace(view, show=("prior",)).table["series"])
 
 
+def test_a_spike_is_not_lost_between_the_points():
+    model = cf.Model(
+        "fusion", {"sigma_visual": 50, "sigma_auditory": 50, "prior_sd": 0.1, "prior_mean": 0.06}
+    )
+    response = curve(cf.view("continuous", model), "response", "visual")
+    inner = response[abs(response["x"] - 0.06) < 0.002]
+    assert np.trapezoid(inner["y"], inner["x"]) == pytest.approx(1, abs=1e-3)
+
+
 def test_the_rings_hold_the_shares_that_they_claim():
     view = cf.view("space-time")
     trials = cf.simulate(view.model, pd.DataFrame([view.stimuli]).add_prefix("stim_"), 1, repeats=20_000)

@@ -17,7 +17,7 @@ from cuefit.inference.diagnostics import warnings
 from cuefit.inference.space import NEVER
 from cuefit.model import Model
 from cuefit.report.blocks import Notes, embedded, fragment
-from cuefit.report.fit import conclusion, estimate_blocks, ranking_table
+from cuefit.report.fit import estimate_blocks, overview
 from cuefit.results.fits import Fits
 from cuefit.results.store import REPORT
 from cuefit.trials.distinct import distinct_columns
@@ -37,10 +37,10 @@ class Outcome:
         self.model = Select(
             title="Model", options=[BEST, *models], value=BEST, name="fitted model", width=200, margin=0
         )
-        overview, self.details = div(), div()
-        overview.text = fragment([conclusion(self.fits), ranking_table(self.fits)])
+        summary, self.details = div(), div()
+        summary.text = fragment(overview(self.fits))
         self.root = stack(
-            overview,
+            summary,
             line(
                 button(
                     "Download the results",
@@ -93,13 +93,11 @@ def view_of_fit(fits: Fits, participant: str, label: str | None) -> tuple[View, 
     if binding.on_grid:
         raise InputError(f'Sliders cannot hold the shapes of "{model.label}". Its figures show them.')
     cues = np.sum(~np.isnan(binding.setup.stimuli(own)), axis=0)
-    by_trial = [binding.by_trial().named[name] for name in binding.definitions.varying]
-    _, kinds = distinct_columns(np.nan_to_num(by_trial))
+    p, names = binding.by_trial().named, binding.definitions.varying
+    _, kinds = distinct_columns(np.nan_to_num([p[name] for name in names]))
     row = int(np.lexsort((-np.bincount(kinds)[kinds], -cues))[0])
-    values = {
-        name: float(f"{x[row] * (abs(x[row]) > 2 * NEVER):z.4g}")
-        for name, x in zip(binding.definitions.varying, by_trial, strict=True)
-    }
+    # A fit holds a probability of 0 just above it.
+    values = {name: float(f"{p[name][row]:.4g}") if abs(p[name][row]) > 2 * NEVER else 0.0 for name in names}
     conditions = "".join(
         f", {n} {spelled(own.table[n].iloc[row])}" for n in sorted(binding.definitions.used_columns)
     )

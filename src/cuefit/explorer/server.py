@@ -5,6 +5,7 @@ import signal
 import warnings
 import webbrowser
 from collections.abc import Callable
+from threading import Thread
 from typing import Any
 
 from bokeh.core.validation import silence
@@ -68,5 +69,5 @@ def serve(page: Callable[[Document], object], port: int, browser: bool) -> None:
     address = f"http://{LOOPBACK}:{port}/"
     print(f"The explorer is at {address}\nPress Ctrl-C to stop it.", flush=True)
     if browser:
-        webbrowser.open(address)
+        Thread(target=webbrowser.open, args=[address], daemon=True).start()  # some wait until they close
     BaseServer(IOLoop.current(), application, listener).run_until_shutdown()

@@ -101,7 +101,7 @@ class SimulationPage:
                 self.rule.update(labels=labels, active=observer.rules.index(rule))
             name += f"-{rule}" * (len(observer.rules) > 1)
             bare = self.first.with_model(self.first.model.replace(name=name, label=name, params={}))
-            optional = {name: each for name, each in bare.parameters.items() if not bare.is_main(each)}
+            optional = [name for name, each in bare.parameters.items() if not bare.is_main(each)]
             self.names = [n for n in bare.parameters if n not in optional or n in self.extras.value]
             for parameter in map(bare.parameters.__getitem__, self.names):
                 self._provide(parameter, bare)

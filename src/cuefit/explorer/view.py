@@ -61,7 +61,11 @@ class View:
         """A value is kept just off its neutral one, where the model would be compiled anew without it."""
         params = dict(self.model.params)
         for name, parameter in self.declared.items():
-            if not parameter.fitted and params.get(name, nan) == (neutral := parameter.neutral or 0):
+            if (
+                not parameter.fitted
+                and (neutral := parameter.neutral) is not None
+                and params.get(name) == neutral
+            ):
                 params[name] = neutral + (NUDGE if neutral < parameter.kind.allowed[1] else -NUDGE)
         return Binding.fixed(self.model.replace(params=params), self.trials, listens=False)
 
@@ -136,7 +140,8 @@ class View:
         """Whether it has a slider without the user asking for one."""
         width = self.declared.get(suffixed(parameter.width, *parameter.owner)) if parameter.width else None
         idle = width is not None and not self.is_main(width)  # the centre of a flat prior
-        return (parameter.fitted and not idle) or parameter.name in self.panel.extras
+        extra = parameter.name in self.panel.extras and self.axes == self.panel.axes
+        return (parameter.fitted and not idle) or extra
 
 
 def view(

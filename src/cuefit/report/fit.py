@@ -45,10 +45,10 @@ def fit_sections(fits: Fits) -> Sections:
     best, *others = group.by_model(fits.records, fits.ranking["model"])
     starts = [len(fit.diagnostics.shortfalls) for fit in fits.records if not fit.failure]
     return {
-        "Conclusion": [conclusion(fits)],
+        "Conclusion": [_conclusion(fits, comparison)],
         "What was read": what_was_read(fits.trials),
         "Model comparison": [
-            ranking_table(fits),
+            _ranking_table(fits),
             "A lower BIC or AIC is better: each weighs the fit against the number of free parameters. ΔBIC is"
             " the distance from the best model. R² is 0 for a model that does no better than guessing.",
             *(group.comparison_blocks(comparison) if comparison else ()),
@@ -81,7 +81,7 @@ def _comparison(fits: Fits) -> Comparison | None:
     return ranked(fits) if several or fits.effort.folds or fits.effort.evidence else None
 
 
-def conclusion(fits: Fits) -> Verdict:
+def _conclusion(fits: Fits, comparison: Comparison | None) -> Verdict:
     ranking, cautions = fits.ranking.to_dict("records"), []
     if failed := sum(bool(fit.failure) for fit in fits.records):
         cautions.append(f"{failed} of {len(fits.records)} fits could not be made.")
@@ -111,7 +111,7 @@ def conclusion(fits: Fits) -> Verdict:
         f" lower than that of the runner-up, {second}. A lead below {CLOSE} means little, and one above"
         f" {CLEAR} is strong evidence.",
         f"It is the best model for {best['wins']} of the {people}." * (people > 1),
-        group.group_finding(comparison) if (comparison := _comparison(fits)) else "",
+        group.group_finding(comparison) if comparison else "",
         quality,
     ]
     ending = (
@@ -127,7 +127,12 @@ def conclusion(fits: Fits) -> Verdict:
     return Verdict(headline, details, cautions)
 
 
-def ranking_table(fits: Fits) -> Table:
+def overview(fits: Fits) -> list[Block]:
+    """What a notebook and the explorer show first."""
+    return [_conclusion(fits, _comparison(fits)), _ranking_table(fits)]
+
+
+def _ranking_table(fits: Fits) -> Table:
     rows, several = [], len(fits.trials.by_participant) > 1
     for row in fits.ranking.to_dict("records"):
         scores = {"log likelihood": "loglik", "AIC": "aic", "BIC": "bic", "ΔBIC": "delta_bic"}
@@ -170,8 +175,7 @@ def _diagnostics(fits: Fits, best: Sequence[Fit], others: Sequence[Sequence[Fit]
     return [
         f"{sum(fit.diagnostics.converged for fit in made)} of {len(made)} searches converged. The largest"
         f" numerical error in a log likelihood is estimated at {error:.2g} nats."
-        + " No fit has a warning."
-        * (not said),
+        + ("" if said else " No fit has a warning."),
         group.failure_table(fits.records),
         warning_table(fits, best),
         Notes([advice for sign, advice in ADVICE.items() if sign in said]),

@@ -12,7 +12,7 @@ from cuefit.inference.effort import Effort
 from cuefit.inference.search import FIRST_STARTS, MOST_STARTS
 from cuefit.model import Free, Model
 from cuefit.observers import OBSERVERS, look_up, model_names
-from cuefit.report.blocks import Block, Fold, Notes, interval, listed, signed
+from cuefit.report.blocks import Block, Fold, Notes, interval, listed
 from cuefit.report.references import REFERENCES, citations, summary_of
 from cuefit.tasks import questions
 from cuefit.trials.raw import plural
@@ -146,7 +146,7 @@ def _entries(binding: Binding) -> Iterator[tuple[str, str | None]]:
         if isinstance(setting, Free):
             parameter = defined.declared.get(defined.owners[name])
             ends = {"from": setting.low, "up to": setting.high}
-            bounds = " ".join(f"{word} {signed(end)}" for word, end in ends.items() if end is not None)
+            bounds = " ".join(f"{word} {end:g}" for word, end in ends.items() if end is not None)
             yield name, ", ".join(filter(None, [parameter.about if parameter else "", bounds]))
         else:
             yield f"{name} = {setting if isinstance(setting, str) else f'{setting:g}'}", None

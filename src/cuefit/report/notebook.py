@@ -3,7 +3,7 @@
 from cuefit.report import group
 from cuefit.report.blocks import Block, Fold, Table, fragment
 from cuefit.report.document import Report
-from cuefit.report.fit import conclusion, estimate_blocks, ranking_table, warning_table
+from cuefit.report.fit import estimate_blocks, overview, warning_table
 from cuefit.results.fits import Fits
 from cuefit.results.result import Result
 
@@ -13,8 +13,8 @@ MOST_ROWS = 30
 def fits_html(fits: Fits) -> str:
     best = group.by_model(fits.records, fits.ranking["model"])[0]
     shown = best[:MOST_ROWS]
-    tables = [ranking_table(fits), *estimate_blocks(shown), warning_table(fits, shown)]
-    return fragment([conclusion(fits), *tables, _rest(len(best), "participants", ".table")])
+    tables = [*estimate_blocks(shown), warning_table(fits, shown)]
+    return fragment([*overview(fits), *tables, _rest(len(best), "participants", ".table")])
 
 
 def result_html(result: Result) -> str:

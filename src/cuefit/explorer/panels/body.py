@@ -51,6 +51,7 @@ class RubberHand(Panel):
     model = "causal-averaging"
     stimuli: ClassVar[Mapping[str, float]] = {"distance": 160, "asynchrony": 0, "hand": 320}
     axes: ClassVar[Axes] = {"x": (0, 400), "t": (-800, 800)}
+    extras = ("outlier_sd_visual_x",)
     any_cues = False
     level = 8  # of the nodes: priors this wide make ownership almost a step
 

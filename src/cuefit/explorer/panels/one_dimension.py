@@ -19,7 +19,7 @@ from cuefit.trials.table import Trials
 if TYPE_CHECKING:
     from cuefit.explorer.view import View
 
-POINTS = 1001
+POINTS, CLOSER_POINTS = 801, 161
 TOGGLES = {
     "response": "Response",
     "encoding": "Encoding",
@@ -54,17 +54,19 @@ class Continuous(Panel):
         stimuli, axes = stimuli_and_axes(setup, own, row)
         return (stimuli, axes) if list(axes) == [""] and not levels_of(own) else None
 
-    def reports(self, view: "View") -> np.ndarray:
-        """Those whose probability is drawn."""
-        return self.extent(view)
+    def reports(self, view: "View", mean: float, sd: float) -> np.ndarray:
+        """Those whose probability is drawn. More lie around the percept, so that no spike falls between."""
+        even = self.extent(view)
+        return np.union1d(even, (mean + sd * np.linspace(-5, 5, CLOSER_POINTS)).clip(even[0], even[-1]))
 
     def extent(self, view: "View") -> np.ndarray:
         low, *_, high = view.axes[""]
         margin = np.diff(view.axes[""]).min() / 2 if view.trials.levels else (high - low) / 8
         return np.linspace(low - margin, high + margin, POINTS)
 
-    def response(self, view: "View", signal: Signal, chance: np.ndarray, colour: str) -> list[Series]:
-        x = self.reports(view)
+    def response(
+        self, view: "View", signal: Signal, x: np.ndarray, chance: np.ndarray, colour: str
+    ) -> list[Series]:
         return [
             Series("response", "area", [x[0], *x, x[-1]], [0, *chance, 0], colour, in_key=False),
             Series("response", "solid", x, chance, colour, signal.cue),
@@ -75,18 +77,17 @@ class Continuous(Panel):
         return float((1 - lapse) * percept + lapse * np.mean(view.trials.response_range))  # type: ignore[arg-type]
 
     def chart(self, view: "View") -> Chart:
-        binding, x, reports = view.binding, self.extent(view), self.reports(view)
-        rows = view.trials.table.iloc[np.zeros(len(reports), int)]
+        binding, x = view.binding, self.extent(view)
         (found, readings), curves, marks = moments(binding), [], []
         for signal, encoding in encodings(binding).items():
             colour = colour_of(binding.setup, signal)
+            percept = found[f"mean_{signal.name}"]
+            reports = self.reports(view, percept, found[f"sd_{signal.name}"])
+            rows = view.trials.table.iloc[np.zeros(len(reports), int)]
             chance = chances(binding.model, view.trials, rows, f"resp_{signal.name}", reports)
-            curves += self.response(view, signal, chance, colour)
+            curves += self.response(view, signal, reports, chance, colour)
             curves.append(Series("encoding", "dashed", x, encoding.density(x), colour, signal.cue))
-            summaries = {
-                "mean": self.mean(view, found[f"mean_{signal.name}"], chance),
-                "mode": reports[chance.argmax()],
-            }
+            summaries = {"mean": self.mean(view, percept, chance), "mode": reports[chance.argmax()]}
             marks.append((signal, colour, summaries))
         if expected := prior(binding, ""):
             curves.append(Series("prior", "dotted", x, expected.density(x), PRIOR_COLOUR))
@@ -134,17 +135,19 @@ class Discrete(Continuous):
         low, high = super().scale(view, dimension)
         return low - (high - low) / 2, high + (high - low) / 2
 
-    def reports(self, view: "View") -> np.ndarray:
+    def reports(self, view: "View", mean: float, sd: float) -> np.ndarray:
         return np.array(view.axes[""])
 
-    def response(self, view: "View", signal: Signal, chance: np.ndarray, colour: str) -> list[Series]:
-        levels, cues = self.reports(view), view.binding.setup.cues
-        width = 0.7 * np.diff(levels).min() / len(cues)
+    def response(
+        self, view: "View", signal: Signal, x: np.ndarray, chance: np.ndarray, colour: str
+    ) -> list[Series]:
+        cues = view.binding.setup.cues
+        width = 0.7 * np.diff(x).min() / len(cues)
         left = (cues.index(signal.cue) - len(cues) / 2) * width
-        return [Series("response", "bars", levels, chance, colour, signal.cue, bar=(left, left + width))]
+        return [Series("response", "bars", x, chance, colour, signal.cue, bar=(left, left + width))]
 
     def mean(self, view: "View", percept: float, chance: np.ndarray) -> float:
-        return float(self.reports(view) @ chance)
+        return float(chance @ view.axes[""])
 
 
 def levels_of(own: Trials) -> tuple[float, ...]:

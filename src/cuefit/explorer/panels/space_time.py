@@ -44,6 +44,7 @@ class SpaceTime(Panel):
         **{"sigma_visual_x": 3, "sigma_auditory_x": 8, "prior_sd_x": 16},
         **{"sigma_visual_t": 8, "sigma_auditory_t": 3, "prior_sd_t": 16},
     }
+    extras = ("outlier_sd_auditory_x",)
     any_dimensions = True
     toggles = TOGGLES
     shown = ("response", "encoding", "prior", "mean", "values")
