@@ -110,6 +110,7 @@ def aftereffect() -> Entry:
             color="black",
             label="expected" * (number == 0),
         )
+    course.margins(y=0.25)
     course.axvspan(420, 820, color="#eeeeee", zorder=0)
     groups.set_xticks([0, 1], ["elbow", "wrist"])
     name_axes(course, "The shift of touch (grey: exposure)", "stimulus", "shift (°)")

@@ -45,6 +45,8 @@ def course(model: Model, trials: Trials) -> pd.DataFrame:
         name, reports = subject_of(column), table[column].to_numpy()
         stimulus = table[f"stim_{name}"].to_numpy()
         observed = np.where(trials.scale(name).outside(reports), np.nan, reports)
+        if len(trials.signals) > 1:  # a cue is shown more often than it is asked about
+            expected = np.where(np.isnan(reports), np.nan, expected)
         parts.append(
             {
                 "panel": "error",
