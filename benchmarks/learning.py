@@ -62,8 +62,8 @@ def speed():
             rows.append([*timed(cuefit_fit, cf.read_trials(table)), *timed(statsmodels_fit, table)])
         ours, our_time, theirs, their_time = np.array(rows).T
         print(
-            f"{size:>7,} trials: cuefit {np.median(our_time):.3f} s, statsmodels {np.median(their_time):.3f} s,"
-            f" ratio {np.median(their_time / our_time):.2f}; log likelihoods within {abs(ours - theirs).max():.3f}"
+            f"{size:>7,} trials: cuefit {np.median(our_time):.3f} s, peer {np.median(their_time):.3f} s,"
+            f" ratio {np.median(their_time / our_time):.2f}; within {abs(ours - theirs).max():.3f} nats"
         )
 
 

@@ -16,8 +16,11 @@ def is_reaching(table: pd.DataFrame) -> bool:
     return ROTATION in table and of_kind(table, "stim") == [TARGET] and not table[TARGET].any()
 
 
-def read_reaching(raw: RawTable, options: ReadOptions, from_file: bool) -> list[str]:
-    """Give a reaching table its cue, and convert its own columns. Returns their names."""
+def read_reaching(raw: RawTable, options: ReadOptions, width: int | None) -> list[str]:
+    """Give a reaching table its cue, and convert its own columns. Returns their names.
+
+    `width` is how many columns the file had, if it is a file.
+    """
     if ROTATION not in raw.labels or of_kind(raw.labels, "stim"):
         return []
     if (
@@ -32,7 +35,7 @@ def read_reaching(raw: RawTable, options: ReadOptions, from_file: bool) -> list[
         both = (raw.cells["clamp"].fillna(0) != 0) & raw.cells[ROTATION].notna()
         remedy = 'It is the error shown on a trial whose rotation is empty. If not, add --drop "{column}".'
         raw["clamp"].refuse(both.to_numpy(), "stands beside a rotation", remedy)
-    if from_file:
+    if width == 1 + ("reach" in raw.labels):
         _refuse_blank_lines(raw)
     raw.put(TARGET, np.zeros(len(raw.cells)), "target")
     if "reach" in raw.labels and REACH not in raw.labels:
@@ -43,8 +46,6 @@ def read_reaching(raw: RawTable, options: ReadOptions, from_file: bool) -> list[
 
 def _refuse_blank_lines(raw: RawTable) -> None:
     """With no other column, an unanswered clamp trial looks like a blank line, which reading skips."""
-    if set(raw.labels) - {ROTATION, "reach", "participant"} or raw.labels["participant"] != "participant":
-        return
     clamped, skipped = raw.cells[ROTATION].isna().to_numpy(), np.diff(raw.cells.index) > 1
     if "reach" not in raw.labels or (skipped & (clamped[1:] | clamped[:-1])).any():
         raise InputError(

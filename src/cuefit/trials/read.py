@@ -76,6 +76,7 @@ def _as_trials(source: Source, options: ReadOptions) -> Trials:
 def _understand(raw: RawTable, participant: str, options: ReadOptions) -> RawTable:
     """Take one file's cells to cuefit's names and values."""
     require_stimuli(raw, options)
+    width = None if raw.file == FRAME else len(raw.labels)
     if raw.cells.empty:
         raise InputError(f"{raw.file} has no trials below its header.")
     if not raw.matches("participant") and "participant" not in options.columns:
@@ -85,7 +86,7 @@ def _understand(raw: RawTable, participant: str, options: ReadOptions) -> RawTab
     if "participant" not in raw.labels:
         raw.put("participant", participant, "participant")
 
-    reaching = read_reaching(raw, options, from_file=raw.file != FRAME)
+    reaching = read_reaching(raw, options, width)
 
     # Stimuli come first: an instruction screen has none, and may have anything in its other cells.
     stimuli = of_kind(raw.labels, "stim")

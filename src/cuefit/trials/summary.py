@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from cuefit.trials.names import ANSWERS, of_kind, subject_of
+from cuefit.trials.names import ANSWERS, ROTATION, of_kind, subject_of
 from cuefit.trials.raw import plural, shorten
+from cuefit.trials.reaching import is_reaching
 from cuefit.trials.suspects import find_suspects
 from cuefit.trials.table import Trials, split_signals
 
@@ -23,8 +24,7 @@ def summarise(trials: Trials, suspects: pd.DataFrame | None = None) -> str:
     scales = dict.fromkeys(filter(None, map(report_scales, trials.by_participant.values())))
     read = [
         plural(len(trials.by_participant), "participant"),
-        f"cues {_some(trials.signals)}",
-        f"{plural(trials.counts.sum(), 'trial')} in {plural(count_stimuli(trials), 'stimulus condition')}",
+        *_stimuli(trials),
         f"{plural(count_answers(trials), 'answer')} in {_some(answers)}" if answers else "no answer columns",
         f"reports {' or '.join(list(scales)[:2])}{' or others' * (len(scales) > 2)}" if scales else "",
         f"other columns {_some(conditions)}" if (conditions := of_kind(table, "condition")) else "",
@@ -33,6 +33,18 @@ def summarise(trials: Trials, suspects: pd.DataFrame | None = None) -> str:
     suspects = find_suspects(trials) if suspects is None else suspects
     doubts = f"Set aside: {aside or 'nothing'}. {_suspicious(trials, suspects)}."
     return f"Read {'; '.join(filter(None, read))}.\n{' '.join([doubts, *_overlooked(trials)])}"
+
+
+def _stimuli(trials: Trials) -> list[str]:
+    count = plural(trials.counts.sum(), "trial")
+    if is_reaching(trials.table):
+        return [
+            f"reaching on {count}, {trials.table[ROTATION].isna().sum():,} with no rotation (error clamps)"
+        ]
+    return [
+        f"cues {_some(trials.signals)}",
+        f"{count} in {plural(count_stimuli(trials), 'stimulus condition')}",
+    ]
 
 
 def count_answers(trials: Trials) -> int:
