@@ -20,7 +20,7 @@ def main():
         DESIGN,
         people=30,
         truth={name: value for name, value in values.items() if name.startswith(FITTED)} | {"lapse": 0.02},
-        sizes=[120, 240, 360],
+        sizes=[120, 360, 480],
         tasks=["resp_body_x", "resp_body_skin"],
         effort=config.fit.model_copy(update={"starts": 3}),
         checkpoint=sys.argv[1] if sys.argv[1:] else None,

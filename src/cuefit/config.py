@@ -11,7 +11,7 @@ from cuefit.errors import InputError, plain_validation, unknown
 from cuefit.inference.conditions import read_by, subject
 from cuefit.inference.effort import Effort
 from cuefit.inference.setup import declared_parameters, set_up
-from cuefit.model import DEFAULT_MODELS, REACHING_MODELS, Free, Model, ModelOptions, Names, Plain
+from cuefit.model import DEFAULT_MODELS, REACHING_MODELS, Free, Model, ModelOptions, Names, Plain, as_model
 from cuefit.presets import PRESETS
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.reaching import is_reaching
@@ -44,7 +44,7 @@ class Config(Plain):
         overrides = overrides or ModelOptions()
         own = {model.label: model for model in (*PRESETS, *self.models)}
         usual = REACHING_MODELS if is_reaching(trials.table) else DEFAULT_MODELS
-        chosen = [own.get(name) or Model(name) for name in names] or self.models or map(Model, usual)
+        chosen = [own.get(name) or Model(name) for name in names] or self.models or map(as_model, usual)
         unclaimed = dict.fromkeys(subject(name) for name in [*self.all_models.params, *overrides.params, *by])
         models = []
         known: dict[str, Any] = {}

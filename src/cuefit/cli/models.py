@@ -42,7 +42,7 @@ def _parameters(name: str) -> str:
     observer, rule = look_up(name)
     cues = observer.example_signals
     declared = declared_parameters(Setup(name, observer, rule, cues, observer.always_joint))
-    named = f", for {' and '.join(dict.fromkeys(signal.cue for signal in cues))}"
+    named = f", for {', '.join(dict.fromkeys(signal.cue for signal in cues))}"
     lines = [f"{name}: {observer.summary}", "", f"Parameters{named}"]
     for parameter in declared.values():
         default = (

@@ -90,4 +90,9 @@ def declared_parameters(setup: Setup) -> dict[str, Parameter]:
         *(parameter for parameter in of_tasks if parameter.name not in [each.name for each in own]),
         LAPSE,
     ]
-    return {each.name: each for parameter in listed for each in parameter.expanded(setup.signals)}
+    perceived = list(filter(setup.observer.perceives, setup.signals))
+    return {
+        each.name: each
+        for parameter in listed
+        for each in parameter.expanded(perceived if parameter in of_tasks else setup.signals)
+    }

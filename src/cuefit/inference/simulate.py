@@ -119,5 +119,7 @@ def _perceive(binding: Binding, rng: np.random.Generator, question: str) -> Perc
             for signal, percept in zip(layout.perceived, percepts, strict=True):
                 reports[interval, signals.index(signal), rows] = percept
         for index, signal in enumerate(signals):
-            reports[interval, index] += p.within(signal.dimension).motor_sd * rng.standard_normal(size)
+            reports[interval, index] += p.within(signal.dimension).get(
+                "motor_sd", default=0
+            ) * rng.standard_normal(size)
     return Percepts(reports[0], reports[1], same[0], belief[0], p, rng)

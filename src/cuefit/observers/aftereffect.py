@@ -42,7 +42,7 @@ class ShiftedCausal(Causal, Forecast):
 
 
 class Aftereffect(Learner):
-    """Causal inference that shifts each cue toward its percept, for the effect in Samad (2016), chapter 4."""
+    """Causal inference that shifts each cue toward its percept, for the ventriloquism aftereffect."""
 
     parameters = (
         *Causal.parameters,
@@ -87,7 +87,7 @@ class Aftereffect(Learner):
 
 
 class DisparityAftereffect(Aftereffect):
-    """The same, but each cue shifts toward the other's measurement, whether or not they were fused."""
+    """Causal inference that shifts each cue toward the other's measurement, fused or not."""
 
     def pull(self, signal: Signal, x: Mapping[Signal, Value], percepts: Mapping[Signal, Value]) -> Value:
         return sum(x.values()) - 2 * x[signal]

@@ -156,7 +156,7 @@ class BodyDual(BodySingle):
 
 
 class BodyDualFeedback(BodyDual):
-    """The same, but a touch that is integrated in turn tells where the hand is (Samad 2016)."""
+    """Body ownership as two inferences, in which the touch in turn tells where the hand is (Samad 2016)."""
 
     feedback = True
 

@@ -98,7 +98,7 @@ class Kalman(Learner):
 
 
 class TwoStateKalman(Kalman):
-    """The same with a fast and a slow state, whose difference makes old learning rebound."""
+    """Reaching that corrects each error in a fast and a slow state, so that old learning can rebound."""
 
     parameters = (
         *GAIN,

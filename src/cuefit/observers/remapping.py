@@ -60,7 +60,7 @@ class Remapping(Learner):
 
 
 class ReliabilityRemapping(Remapping):
-    """The same, but the noisier cue is the one that is recalibrated (Ghahramani et al. 1997)."""
+    """Partial fusion, whose leftover gap recalibrates the noisier cue most (Ghahramani et al. 1997)."""
 
     parameters = (COUPLING_SD, WORLD_SD, PRIOR_MEAN, FLAT_PRIOR_SD)
 
