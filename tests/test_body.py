@@ -189,7 +189,7 @@ def test_a_rating_scale_is_saved_with_its_fit(tmp_path):
     scale = {"rating_slope": 3, "rating_cut": 0.5, "rating_gap_2": 1.5}
     design = cf.read_trials(pd.DataFrame({"stim_asynchrony": np.arange(-400, 401, 100)}), ratings=(1, 3))
     table = cf.simulate(
-        model.replace(params={**model.params, **scale}), design, 1, tasks="rating_ownership", repeats=150
+        model.replace(params={**model.params, **scale}), design, 1, tasks="rating_ownership", repeats=1500
     )
     fits = cf.fit(model, cf.read_trials(table, ratings=(1, 3)))
     assert [fits.record().estimates[name].value for name in scale] == pytest.approx(
