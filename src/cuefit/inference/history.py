@@ -24,7 +24,7 @@ Rates: TypeAlias = dict[str, dict[int, np.ndarray]]  # its slope for each slot t
 
 # Compiled code takes a fixed number of trials and of lanes, so one compilation serves data of any size.
 # A lane is one point with one slot's slope.
-STRETCH, LANES = 256, 16
+STRETCH, LANES, FEW_LANES = 256, 16, 4
 FEW_CONTEXTS = 16
 ORDER = "trial"
 
@@ -106,13 +106,15 @@ class History:
     def _track(self, lanes: np.ndarray, wanted: int) -> Any:
         """The first `wanted` outputs of the filter and their slopes, each with shape (lanes, trials)."""
         layout, stretches = self._answered
-        start, count = (filled(len(self.state_names), np.zeros(LANES)),) * 2, lanes.shape[-1]
-        padded = lanes[..., np.arange(-(-count // LANES) * LANES) % count]
+        count = lanes.shape[-1]
+        width = FEW_LANES if count <= FEW_LANES and learner_of(layout).linear else LANES
+        start = (filled(len(self.state_names), np.zeros(width)),) * 2
+        padded = lanes[..., np.arange(-(-count // width) * width) % count]
         outputs = [
             (values[:wanted], slopes[:wanted])
-            for first in range(0, count, LANES)
+            for first in range(0, count, width)
             for values, slopes in self._scan(
-                track, layout, start, padded[..., first : first + LANES], stretches
+                track, layout, start, padded[..., first : first + width], stretches
             )
         ]
 
@@ -136,7 +138,7 @@ class History:
         for stretch in stretches:
             rows = few if self._few_contexts else table[stretch.context]
             trials = stretch if self._few_contexts else stretch._replace(context=np.arange(STRETCH))
-            state, output = run_compiled(function, layout, len(rows), state, rows, trials)
+            state, output = run_compiled(function, layout, rows.size, state, rows, trials)
             outputs.append(output)
         return outputs
 
