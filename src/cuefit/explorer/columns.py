@@ -17,7 +17,7 @@ from cuefit.trials.raw import shorten
 
 PREVIEW_ROWS, MOST_COLUMNS = 4, 120
 KEEP, DROP = "(as it is)", "(leave out)"
-WIDTH = 150
+WIDTH = 126
 
 Preview: TypeAlias = list[tuple[str, list[str]]]  # each column's name and first cells
 

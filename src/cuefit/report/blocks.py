@@ -114,6 +114,11 @@ def interval(low: float, high: float) -> str:
     return f"{signed(low)} to {signed(high)}"
 
 
+def called(label: str) -> str:
+    """A model's label, in quotes if a sentence would otherwise swallow it."""
+    return f"“{label}”" if " " in label else label
+
+
 def listed(names: Iterable[str], most: int | None = None) -> str:
     """As in "a, b and c", or "a, b and 7 more"."""
     words = list(names)

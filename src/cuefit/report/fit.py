@@ -18,6 +18,7 @@ from cuefit.report.blocks import (
     Table,
     Verdict,
     by_person,
+    called,
     interval,
     listed,
     signed,
@@ -92,8 +93,8 @@ def _conclusion(fits: Fits, comparison: Comparison | None) -> Verdict:
             "The models cannot be ranked.", ["No participant was fitted by all of them."], cautions
         )
     best, *rivals = ranking
-    name, people = best["model"], best["participants"]
-    mine = [fit for fit in fits.records if fit.model == name]
+    name, people = called(best["model"]), best["participants"]
+    mine = [fit for fit in fits.records if fit.model == best["model"]]
     if worse := sum(fit.loglik < fit.guess_loglik for fit in mine):
         cautions.append(f"For {plural(worse, 'participant')}, {name} fits worse than guessing does.")
     if open_ended := [fit for fit in mine if fit.diagnostics.undetermined]:
@@ -105,7 +106,7 @@ def _conclusion(fits: Fits, comparison: Comparison | None) -> Verdict:
     )
     if not rivals:
         return Verdict(f"{name} was fitted to {plural(people, 'participant')}.", [quality], cautions)
-    second, lead = rivals[0]["model"], rivals[0]["delta_bic"]
+    second, lead = called(rivals[0]["model"]), rivals[0]["delta_bic"]
     details = [
         f"The BIC of {name}{f', summed over {people} participants,' * (people > 1)} is {signed(lead, 1)}"
         f" lower than that of the runner-up, {second}. A lead below {CLOSE} means little, and one above"

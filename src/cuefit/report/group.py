@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from matplotlib.figure import Figure
 
-from cuefit.report.blocks import Block, Figures, Fold, Notes, Table, listed, signed
+from cuefit.report.blocks import Block, Figures, Fold, Notes, Table, called, listed, signed
 from cuefit.results.comparison import CRITERIA, Comparison
 from cuefit.results.records import Record
 from cuefit.results.store import file_stems
@@ -20,13 +20,15 @@ MOST_OPEN = 3  # participants whose figures show without a click
 def group_finding(comparison: Comparison) -> str:
     best, meaning = comparison.table.iloc[0], CRITERIA[comparison.criterion].meaning
     if len(comparison.scores) == 1:
-        return f"By {meaning}, {best['model']} leads by {signed(comparison.table['delta'][1], 1)} nats."
+        return (
+            f"By {meaning}, {called(best['model'])} leads by {signed(comparison.table['delta'][1], 1)} nats."
+        )
     by = f" by {meaning}" * (comparison.criterion != "bic")
     settled = (
         "" if best["protected_exceedance"] >= SETTLED else f", short of the {SETTLED} that would settle it"
     )
     return (
-        f"If people may differ in their model, {best['model']} is the commonest{by}, with a"
+        f"If people may differ in their model, {called(best['model'])} is the commonest{by}, with a"
         f" protected exceedance probability of {best['protected_exceedance']:.2f}{settled}."
     )
 

@@ -12,9 +12,10 @@ from cuefit.inference.effort import Effort
 from cuefit.inference.search import FIRST_STARTS, MOST_STARTS
 from cuefit.model import Free, Model
 from cuefit.observers import OBSERVERS, look_up, model_names
-from cuefit.report.blocks import Block, Fold, Notes, interval, listed
+from cuefit.report.blocks import Block, Fold, Notes, called, interval, listed
 from cuefit.report.references import REFERENCES, citations, summary_of
 from cuefit.tasks import questions
+from cuefit.trials.names import of_kind
 from cuefit.trials.raw import plural
 from cuefit.trials.summary import count_answers
 from cuefit.trials.table import Trials
@@ -44,7 +45,9 @@ def methods(sentences: Iterable[str], *libraries: str) -> list[Block]:
 def describe_models(models: Sequence[Model], trials: Trials) -> str:
     """The answers, the observers, their decision rules and their parameters."""
     bindings = [Binding(model, trials, fitting=True) for model in models] if _registered(models) else []
-    return " ".join([_answers(trials), describe_observers(models), *_parameters(bindings)])
+    return " ".join(
+        [_answers(trials), describe_observers(models), *_judgements(bindings), *_parameters(bindings)]
+    )
 
 
 def describe_observers(models: Sequence[Model]) -> str:
@@ -55,10 +58,17 @@ def describe_observers(models: Sequence[Model]) -> str:
     observers = _gathered((_aside(summary_of(observer)), _title(model)) for model, observer, _ in found)
     named = [f"{listed(titles)} ({summary})" if summary else listed(titles) for summary, titles in observers]
     sentences = [f"{opening} {_clauses(named)}."]
-    if rules := _gathered((rule.about, m.label) for m, observer, rule in found if len(observer.rules) > 1):
+    choosing = [
+        (rule.about, called(m.label))
+        for m, o, rule in found
+        if len(o.rules) > 1 and any(map(o.perceives, o.example_signals))
+    ]
+    if rules := _gathered(choosing):
         percepts = [f"in {listed(labels)}, {about}" for about, labels in rules]
         sentences.append(f"The percept was, {_clauses(percepts)} (Wozny et al. 2010).")
-    for options, labels in _gathered((option, model.label) for model in models for option in _options(model)):
+    for options, labels in _gathered(
+        (option, called(model.label)) for model in models for option in _options(model)
+    ):
         sentences.append(f"{options}{f' in {listed(labels)}' * (len(labels) < len(models))}.")
     return " ".join(sentences)
 
@@ -124,9 +134,18 @@ def _options(model: Model) -> Iterator[str]:
         yield f"The cue that was judged was {model.judged_cue}"
 
 
+def _judgements(bindings: Sequence[Binding]) -> Iterator[str]:
+    judging = [b for b in bindings if of_kind(b.trials.table, "same") and len(b.setup.observer.rules) > 1]
+    for decisive, labels in _gathered((b.setup.rule.decisive, called(b.model.label)) for b in judging):
+        how = "whenever one cause was the more probable" if decisive else "with the probability of one cause"
+        yield f"In {listed(labels)}, the answer was “same” {how}."
+
+
 def _parameters(bindings: Sequence[Binding]) -> Iterator[str]:
     """What all the models share comes first."""
-    entries = _gathered((entry, binding.model.label) for binding in bindings for entry in _entries(binding))
+    entries = _gathered(
+        (entry, called(binding.model.label)) for binding in bindings for entry in _entries(binding)
+    )
     scopes = _gathered((tuple(labels), entry) for entry, labels in entries)
     for labels, members in sorted(scopes, key=lambda scope: -len(scope[0])):
         free = _gathered((about, name) for name, about in members if about is not None)
