@@ -24,6 +24,7 @@ from cuefit.trials.read import Source, read_trials
 from cuefit.trials.table import Trials
 
 MOST_DOUBLINGS, MOST_HALVINGS = 4, 3
+FEWEST_A_PARAMETER = 4  # trials, below which halving stops
 MOST_TRIES = 100
 USUAL_FOLDS = 5
 
@@ -108,11 +109,14 @@ def recover(
         study=study,
         people=_run(cast, study.sizes or [None], usual, rivals, study, runner),
     )
-    first, last = found.sizes[0], found.sizes[-1]
+    least = max(
+        found.sizes[0] >> MOST_HALVINGS, *(FEWEST_A_PARAMETER * len(person.values) for person in cast), 2
+    )
+    most = found.sizes[-1] << MOST_DOUBLINGS
     while precision or correct:
-        if not found.meets_targets(found.sizes[-1]) and found.sizes[-1] < last * 2**MOST_DOUBLINGS:
+        if not found.meets_targets(found.sizes[-1]) and found.sizes[-1] < most:
             size = found.sizes[-1] * 2
-        elif found.meets_targets(found.sizes[0]) and found.sizes[0] // 2 >= max(first >> MOST_HALVINGS, 20):
+        elif found.meets_targets(found.sizes[0]) and found.sizes[0] // 2 >= least:
             size = found.sizes[0] // 2
         else:
             break
