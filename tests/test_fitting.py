@@ -60,11 +60,11 @@ def test_a_normal_sample_gives_the_textbook_numbers():
 
 
 def test_an_interval_at_a_bound_is_the_profile_interval():
-    """Fifty right answers out of fifty: (1 − lapse/2)**50 falls by 1.92 nats at the upper end."""
+    """Fifty right answers out of fifty: at the upper end, their chance (1 − lapse/2)**50 is 5%."""
     trials = pd.DataFrame({"stim_x": [100], "side": 1, "count": 50})
     fit = fit_row(cf.Model("fusion", {"sigma_x": 1, "prior_sd": np.inf, "prior_mean": 0}), trials)
     assert list(fit[["lapse_lo", "lapse", "lapse_hi"]]) == pytest.approx(
-        [0, 0, 2 * (1 - np.exp(-1.92 / 50))], abs=1e-3
+        [0, 0, 2 * (1 - 0.05 ** (1 / 50))], abs=1e-3
     )
     assert fit["r2_nagelkerke"] == pytest.approx(1)
     assert "At a bound: lapse = 0" in fit["warnings"]

@@ -48,4 +48,4 @@ def test_the_bootstrap_does_not_collapse_at_a_bound():
     model = NORMAL.replace(params={**NORMAL.params, "sigma_x": 1, "lapse": cf.Free()})
     trials = pd.DataFrame({"stim_x": [100], "side": 1, "count": 50})
     found = fit_row(model, trials, intervals="bootstrap", resamples=100)
-    assert list(found[["lapse_lo", "lapse_hi"]]) == pytest.approx([0, 2 * (1 - np.exp(-1.92 / 50))], abs=1e-3)
+    assert list(found[["lapse_lo", "lapse_hi"]]) == pytest.approx([0, 2 * (1 - 0.05 ** (1 / 50))], abs=1e-3)

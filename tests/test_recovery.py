@@ -79,3 +79,12 @@ def test_fits_lend_their_estimates_and_their_trials():
 def test_bad_studies_are_refused(options, message):
     with pytest.raises(cf.InputError, match=message):
         cf.recover(NORMAL, ONE_CUE, **{"repeats": 50, "people": 2} | options)
+
+
+def test_a_task_brings_its_own_parameters():
+    model = cf.Model("causal-matching", A8 | {"lapse": 0.01})
+    design = cf.read_trials(DESIGN.dropna(), ratings=(1, 3))
+    found = cf.recover(model, design, tasks="rating", repeats=40, people=2, truth={"rating_slope": 3})
+    assert list(found.table.query("parameter == 'rating_slope'")["estimate"]) == pytest.approx(
+        [3, 3], rel=0.3
+    )

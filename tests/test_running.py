@@ -1,12 +1,14 @@
 """Long runs: on a real Dask cluster on loopback, on one core, and resumed."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -167,3 +169,34 @@ def test_a_learner_goes_through_every_analysis():
     found = cf.recover(usual, people=3, sizes=[40, 200])
     assert not found.failures
     assert found.parameters.query("parameter == 'sigma_feedback'")["half_width"].is_monotonic_decreasing
+
+
+@pytest.mark.parametrize(
+    ("page", "printed"),
+    [("sampling", "PSIS-LOO"), ("groups", "young: p_common − old: p_common"), ("recovery", "true model")],
+)
+def test_the_python_in_the_docs_runs(page, printed, capsys):
+    text = (Path(__file__).parents[1] / f"docs/{page}.md").read_text(encoding="utf-8")
+    with pd.option_context("display.max_colwidth", None, "display.max_columns", None):
+        exec(re.findall(r"```python\n(.*?)```", text, re.DOTALL)[0], {})
+    assert printed in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "first"),
+    [
+        ("samples", "mean", 1.3617),
+        ("hierarchy", "spread", 0.6383),
+        ("comparison", "frequency", 0.6364),
+        ("recovery", "estimate", 0.1474),
+    ],
+)
+def test_stored_analyses_still_open(name, column, first, tmp_path):
+    """The files are what the first release of each wrote. They are never rewritten."""
+    file = Path(__file__).parent / f"stored/analyses-1/{name}.json"
+    found = cf.load(file)
+    assert found.table[column][0] == pytest.approx(first, abs=1e-3)
+    assert str(found)
+    (tmp_path / file.name).write_text(file.read_text().replace('"format_version":1', '"format_version":99'))
+    with pytest.raises(cf.InputError, match="later cuefit"):
+        cf.load(tmp_path)

@@ -1,5 +1,6 @@
 """95% intervals: from the curvature where the likelihood is bell-shaped, and from its profile elsewhere."""
 
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,9 @@ from cuefit.inference.profile import Walks, profile
 from cuefit.inference.search import Summit
 
 Z = 1.959964
+# A probability that is estimated at a bound rests on a count of none, whose likelihood is no bell. It falls
+# by 3 nats where none would be seen 5% of the time.
+Z_OF_NONE = (-2 * log(0.05)) ** 0.5
 CURVATURE_RATIOS = 0.2, 4  # of the measured curvature to the one that the scores suggest
 STRIDES = 0.3, 2.0  # standard errors. The long one steps over ripples that mislead the short one.
 WIDEST_BELL = 0.4  # half-width, along a parameter's axis, up to which the curvature is trusted
@@ -35,7 +39,10 @@ def intervals(objective: Objective, summit: Summit, *, all_profiles: bool = Fals
     # Answers on one trial may depend on each other, which a sandwich estimate allows for. At worst they are
     # copies, which multiplies a variance by their number.
     extra = np.diag(covariance @ _dependence(objective, slopes[0]) @ covariance) / variances
-    targets = Z * np.sqrt(np.clip(1 + extra, 1, np.bincount(objective.origins.trials).max()))
+    never_seen = ~inside & np.isin(np.arange(len(point)), objective.binding.space.probabilities)
+    targets = np.where(never_seen, Z_OF_NONE, Z) * np.sqrt(
+        np.clip(1 + extra, 1, np.bincount(objective.origins.trials).max())
+    )
     half = targets * np.sqrt(variances)
     ends = point + np.array([[-1], [1]]) * half
 
@@ -44,7 +51,7 @@ def intervals(objective: Objective, summit: Summit, *, all_profiles: bool = Fals
     sides, slots = np.nonzero(doubtful & (box != point))
     others, falls, higher = summit.others, summit.shortfalls, None
     if len(slots):
-        by_slope = Z**2 / 2 / np.maximum(abs(top.gradients[0]), 1e-9)
+        by_slope = targets**2 / 2 / np.maximum(abs(top.gradients[0]), 1e-9)
         first_try = np.minimum(np.where(inside, half, by_slope), 1.5)
         drift = np.where(inside[:, None], covariance / variances[:, None], np.eye(len(point)))
         walks = Walks(sides, slots, first_try[slots], drift[slots], targets[slots])

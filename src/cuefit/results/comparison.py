@@ -15,6 +15,7 @@ from cuefit.results.fits import Fits
 from cuefit.results.result import Result
 from cuefit.results.text import some, tabulated
 from cuefit.trials.names import of_kind, subject_of
+from cuefit.trials.raw import plural
 from cuefit.trials.scale import ResponseScale
 from cuefit.trials.table import Trials
 
@@ -219,7 +220,7 @@ class Comparison(Result):
             )
         sections = [
             tabulated(
-                f"Group selection (random effects) by {meaning}, over {count} participants",
+                f"Group selection (random effects) by {meaning}, over {plural(count, 'participant')}",
                 self.table,
                 **formats,
             )

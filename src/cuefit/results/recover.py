@@ -1,6 +1,7 @@
 """`recover`: simulate people whose model and parameters are known, and see whether the fits find them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import cycle, islice
 from typing import Literal, NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from cuefit.errors import InputError, plain_validation, unknown
 from cuefit.inference.binding import Binding
 from cuefit.inference.effort import Effort
+from cuefit.inference.form import blank_form
 from cuefit.inference.priors import check_names, entry_for
 from cuefit.inference.recover_one import Refits, recover_one
 from cuefit.inference.resample import with_values
@@ -20,6 +22,7 @@ from cuefit.results.fits import Fits
 from cuefit.results.recovery import Person, Recovery, Study
 from cuefit.results.run import checked
 from cuefit.results.workers import Folder, Runner, reason
+from cuefit.trials.names import of_kind
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.table import Trials
 
@@ -76,7 +79,8 @@ def recover(
     fits = models if isinstance(models, Fits) else None
     rivals = list(models.models) if isinstance(models, Fits) else as_models(models)
     runner = Runner(workers, scheduler, progress, checkpoint)
-    if design is None and not fits:
+    source = fits.trials if fits and design is None else design
+    if source is None:
         raise InputError("Give a design to simulate, or the result of `fit` in place of the models.")
     criterion, effort = _scoring(criterion, effort or (fits.effort if fits else Effort()), rivals)
     with plain_validation("Recovery options"):
@@ -98,8 +102,8 @@ def recover(
         )
     if correct and len(rivals) < 2:
         raise InputError("A rate of correct choice needs two models or more to choose from.")
-    trials = checked(fits.trials if fits and design is None else read_trials(design), rivals, effort.priors)  # type: ignore[arg-type]
-    check_names([*truth, *precision], [Binding(model, trials, fitting=True) for model in rivals])
+    trials = checked(read_trials(source), rivals, effort.priors)
+    check_names([*truth, *precision], [_binding(model, trials, study) for model in rivals])
     designs = trials.by_participant
     cast = [person for model in rivals for person in _cast(model, designs, fits, design is None, study)]
     usual = round(np.median([own.counts.sum() for own in designs.values()]) * repeats)
@@ -138,6 +142,14 @@ def _scoring(criterion: str | None, effort: Effort, models: Sequence[Model]) -> 
     return criterion, effort.model_copy(update=needed)
 
 
+def _binding(model: Model, design: Trials, study: Study) -> Binding:
+    """Some parameters are free only if their task is asked. Blank reports must not set the scale, though."""
+    if study.tasks:
+        form = blank_form(design, study.tasks)
+        design = replace(form, table=form.table.drop(columns=of_kind(form.table, "resp")))
+    return Binding(model, design, fitting=True)
+
+
 def _cast(
     model: Model, designs: Mapping[str, Trials], fits: Fits | None, own_trials: bool, study: Study
 ) -> list[Simulated]:
@@ -150,7 +162,7 @@ def _cast(
         donor = donors[number % len(donors)] if donors else None
         name = donor.participant if donor and own_trials else name
         if name not in bindings:
-            bindings[name] = Binding(model, designs[name], fitting=True)
+            bindings[name] = _binding(model, designs[name], study)
         lent = {key: each.value for key, each in donor.estimates.items() if each.bounds} if donor else None
         cast.append(Simulated(model, number + 1, _draw(bindings[name], lent, study, rng), designs[name]))
     return cast
@@ -173,9 +185,10 @@ def _draw(
 
     for _ in range(MOST_TRIES):  # a formula may rule some combinations out
         values = {slot.name: one(slot) for slot in binding.space.slots}
-        if not any(np.isnan(each).any() for each in binding.table(np.array([[*values.values()]])).values()):
-            break
-    Binding.fixed(with_values(binding.model, values), binding.trials)  # or says which value is not allowed
+        table = binding.parameters(np.array([[*values.values()]]))
+        if not any(np.isnan(each).any() for each in table.values()):
+            return values
+    Binding.fixed(with_values(binding.model, values), binding.trials)  # says which value is not allowed
     return values
 
 
