@@ -56,6 +56,13 @@ def test_a_spike_is_not_lost_between_the_points():
     assert np.trapezoid(inner["y"], inner["x"]) == pytest.approx(1, abs=1e-3)
 
 
+def test_a_prior_with_a_laplace_part_is_drawn_as_it_is():
+    view = cf.view("continuous", cf.Model("fusion", {"laplace_weight": 0.3, "laplace_scale": 2}))
+    prior = curve(view, "prior")
+    expected = 0.3 * stats.laplace.pdf(prior["x"], 0, 2) + 0.7 * stats.norm.pdf(prior["x"], 0, 15)
+    assert prior["y"].to_numpy() == pytest.approx(expected)
+
+
 def test_the_rings_hold_the_shares_that_they_claim():
     view = cf.view("space-time")
     trials = cf.simulate(view.model, pd.DataFrame([view.stimuli]).add_prefix("stim_"), 1, repeats=20_000)
@@ -150,6 +157,7 @@ def test_a_fitted_person_keeps_their_cues_units_and_values():
         (["continuous", None, {"visual": "left"}], {}, "Give numbers"),
         (["continuous", None, {"visual": np.inf}], {}, "infinite"),
         (["space-time", None, {"visual": 1}], {}, "needs stimuli like"),
+        (["coupling", cf.Model("causal", {"laplace_weight": 0.5})], {}, "no slider"),
         (["adaptation", None, {"exposure": 1e9}], {}, "whole number"),
         ([], {"show": ["meen"]}, 'Did you mean "mean"'),
         ([], {"axes": {"": (1, 1)}}, "rising order"),

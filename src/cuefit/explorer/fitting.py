@@ -31,7 +31,7 @@ from cuefit.explorer.widgets import (
 )
 from cuefit.inference.effort import Effort
 from cuefit.inference.search import FIRST_STARTS, MOST_STARTS
-from cuefit.model import DEFAULT_MODELS, REACHING_MODELS
+from cuefit.model import DEFAULT_MODELS
 from cuefit.observers import model_names
 from cuefit.report.blocks import listed
 from cuefit.trials.files import READERS
@@ -58,6 +58,7 @@ class FittingPage:
         self.reading: Reading | None = None
         self.plan: Plan | None = None
         self.job: Job | None = None
+        self._usual = list(DEFAULT_MODELS)
 
         self.files, self.chosen = FileInput(accept=list(READERS), multiple=True, **WIDE), div()
         self.models = MultiChoice(options=model_names(), value=list(DEFAULT_MODELS), **WIDE)
@@ -136,8 +137,9 @@ class FittingPage:
         self.reading = (
             last if last and (last.upload, last.words) == (upload, words) else Reading(upload, words)
         )
-        if tuple(self.models.value) in (DEFAULT_MODELS, REACHING_MODELS):  # the user has chosen no others
-            self.models.value = [model.name for model in Config().build_models(self.reading.trials)]
+        if self.models.value == self._usual:  # the user has chosen no others
+            self._usual = [model.name for model in Config().build_models(self.reading.trials)]
+            self.models.value = list(self._usual)
         return self.reading
 
     def _start(self) -> None:

@@ -21,6 +21,7 @@ from cuefit.report.fit import estimate_blocks, overview
 from cuefit.results.fits import Fits
 from cuefit.results.store import REPORT
 from cuefit.trials.distinct import distinct_columns
+from cuefit.trials.names import of_kind
 
 BEST = "(their best)"
 
@@ -90,7 +91,8 @@ def view_of_fit(fits: Fits, participant: str, label: str | None) -> tuple[View, 
     """
     model, own = fits.fitted_model(participant, label), fits.trials.by_participant[participant]
     binding = Binding.fixed(model, own)
-    if binding.on_grid:
+    curved = any("_shape" in name for name in binding.definitions.varying)
+    if binding.on_grid and (curved or of_kind(binding.definitions.used_columns, "stim")):
         raise InputError(f'Sliders cannot hold the shapes of "{model.label}". Its figures show them.')
     cues = np.sum(~np.isnan(binding.setup.stimuli(own)), axis=0)
     p, names = binding.by_trial().named, binding.definitions.varying

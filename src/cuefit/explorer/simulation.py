@@ -61,7 +61,8 @@ class SimulationPage:
         self.observer = Select(options=view.observers(), value=name, name="observer", **WIDE)
         self.rule = RadioButtonGroup(labels=[each.capitalize() for each in observer.rules], **WIDE)
         self.rule.active = [RULES[each] for each in observer.rules].index(rule)
-        optional = [name for name in view.model.params if not view.is_main(view.declared[name])]
+        usual = view.with_model(view.model.replace(params={})).model.params
+        optional = [name for name in view.model.params if name not in usual]
         self.extras = MultiChoice(
             value=optional,
             options=optional,
@@ -102,7 +103,9 @@ class SimulationPage:
             name += f"-{rule}" * (len(observer.rules) > 1)
             bare = self.first.with_model(self.first.model.replace(name=name, label=name, params={}))
             optional = [name for name, each in bare.parameters.items() if not bare.is_main(each)]
-            self.names = [n for n in bare.parameters if n not in optional or n in self.extras.value]
+            asked = {n: bare.start(bare.parameters[n]) for n in self.extras.value if n in optional}
+            whole = bare.with_model(bare.model.replace(params=asked))  # some parameters bring others along
+            self.names = list(whole.model.params)
             for parameter in map(bare.parameters.__getitem__, self.names):
                 self._provide(parameter, bare)
             self.model, self.rule.visible = bare.model, len(observer.rules) > 1

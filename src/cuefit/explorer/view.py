@@ -14,10 +14,12 @@ from cuefit.explorer.panels import PANELS
 from cuefit.explorer.panels.panel import Panel, completed
 from cuefit.explorer.sliders import Travel, starting_value, travel
 from cuefit.figures.chart import Chart
-from cuefit.inference.binding import Binding
+from cuefit.inference.binding import OF_TASKS, Binding
+from cuefit.inference.conditions import subject
 from cuefit.inference.setup import declared_parameters, set_up
 from cuefit.model import Model, as_model
 from cuefit.observers import OBSERVERS
+from cuefit.observers.shapes import with_shapes
 from cuefit.output import write_csv
 from cuefit.parameters import Parameter, suffixed
 from cuefit.trials.table import Trials
@@ -49,7 +51,7 @@ class View:
 
     @cached_property
     def declared(self) -> dict[str, Parameter]:
-        return declared_parameters(set_up(self.model, self.trials))
+        return with_shapes(declared_parameters(set_up(self.model, self.trials)), self.model.params)
 
     @property
     def parameters(self) -> dict[str, Parameter]:
@@ -125,8 +127,10 @@ class View:
         if not self.panel.suits(set_up(model, bare.trials).observer):
             raise InputError(f'This panel cannot show "{model.name}". It has {quoted(bare.observers())}.')
         for name, value in model.params.items():
-            if name not in bare.declared:
+            if subject(name) not in bare.declared:
                 raise unknown("parameter", name, bare.parameters)
+            if name not in bare.parameters and not name.startswith(tuple(OF_TASKS)):
+                raise InputError(f'This panel has no slider for "{name}". Leave it out.')
             if not isinstance(value, float):
                 raise InputError(f'A view needs a number for "{name}", and no formula or bounds.')
         params = {

@@ -9,6 +9,7 @@ from cuefit.inference.binding import NO_POINT, Binding
 from cuefit.inference.derived import derived_by_level
 from cuefit.inference.predict import percept_moments
 from cuefit.observers.encoding import measure
+from cuefit.observers.shapes import Prior
 from cuefit.parameters import Signal, Value, Values
 
 MOMENTS_LEVEL = 8
@@ -23,12 +24,11 @@ class Normal(NamedTuple):
         """The values that lie `z` SDs from the mean."""
         return np.exp(self.mean + self.sd * z) if self.logged else self.mean + self.sd * z
 
-    def density(self, x: np.ndarray) -> Value:
+    def density(self, x: np.ndarray, shape: Prior | None = None) -> Value:
+        """`shape` may add further parts to it."""
+        shape = shape or Prior(Values({}), self.mean, self.sd, None)
         with np.errstate(all="ignore"):
-            z = ((np.log(x) if self.logged else x) - self.mean) / self.sd
-            return np.nan_to_num(
-                np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi) / self.sd / (x if self.logged else 1)
-            )
+            return np.nan_to_num(shape.density(np.log(x)) / x) if self.logged else shape.density(x)
 
 
 def encodings(binding: Binding) -> dict[Signal, Normal]:
@@ -47,6 +47,11 @@ def prior(binding: Binding, dimension: str) -> Normal | None:
     sd = p.get("prior_sd", default=np.inf)
     logged = dimension in binding.setup.log_dimensions
     return Normal(p.get("prior_mean", default=0), sd, logged) if isfinite(sd) else None
+
+
+def prior_density(binding: Binding, gaussian: Normal, x: np.ndarray) -> Value:
+    """In one dimension, with any Laplace or further Gaussian parts."""
+    return gaussian.density(x, Prior(_values(binding), gaussian.mean, gaussian.sd, None))
 
 
 def moments(binding: Binding) -> tuple[dict[str, float], dict[str, float]]:

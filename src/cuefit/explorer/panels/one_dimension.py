@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from cuefit.explorer.panels.inputs import encodings, moments, prior
+from cuefit.explorer.panels.inputs import encodings, moments, prior, prior_density
 from cuefit.explorer.panels.panel import PRIOR_COLOUR, Axes, Panel, colour_of, stimuli_and_axes
 from cuefit.explorer.sliders import Travel
 from cuefit.figures.chart import Chart, Plot, Series, Style, round_ceiling
 from cuefit.inference.evaluate import chances
+from cuefit.observers.shapes import PRIOR_PARTS, PRIOR_SHAPE
 from cuefit.parameters import Parameter, Signal, Span
 from cuefit.tasks.task import LAPSE, MOTOR_SD, Setup
 from cuefit.trials.table import Trials
@@ -28,6 +29,7 @@ TOGGLES = {
     "mode": "Mode",
     "values": "Values",
 }
+ALSO_SHOWN = {each.name for each in (LAPSE, MOTOR_SD, *PRIOR_PARTS) if each != PRIOR_SHAPE}
 SUMMARIES: dict[str, Style] = {"mean": "square", "mode": "diamond"}
 
 
@@ -44,7 +46,7 @@ class Continuous(Panel):
     labels = "position", "probability density"
 
     def bears_on(self, parameter: Parameter) -> bool:
-        return super().bears_on(parameter) or parameter.name in (LAPSE.name, MOTOR_SD.name)
+        return super().bears_on(parameter) or parameter.name in ALSO_SHOWN
 
     def trials(self, view: "View") -> Trials:
         trials = super().trials(view)
@@ -90,7 +92,7 @@ class Continuous(Panel):
             summaries = {"mean": self.mean(view, percept, chance), "mode": reports[chance.argmax()]}
             marks.append((signal, colour, summaries))
         if expected := prior(binding, ""):
-            curves.append(Series("prior", "dotted", x, expected.density(x), PRIOR_COLOUR))
+            curves.append(Series("prior", "dotted", x, prior_density(binding, expected, x), PRIOR_COLOUR))
         curves = [curve for curve in curves if curve.name in view.show]
         top = round_ceiling(max((curve.points[1].max() for curve in curves), default=1))
         rungs = [name for name in SUMMARIES if name in view.show]
