@@ -30,7 +30,6 @@ from cuefit.figures.chart import Chart
 from cuefit.observers import OBSERVERS, look_up
 from cuefit.observers.rules import RULES
 from cuefit.parameters import Parameter
-from cuefit.report.references import summary_of
 
 MERGE, SETTLE = 3, 250  # milliseconds of quiet before the chart is drawn, and before the code is written
 AS_GOOD_AS_INFINITE = 1e35  # which a number box can hold
@@ -109,7 +108,7 @@ class SimulationPage:
             for parameter in map(bare.parameters.__getitem__, self.names):
                 self._provide(parameter, bare)
             self.model, self.rule.visible = bare.model, len(observer.rules) > 1
-            self.summary.text = html('<p class="hint">{}</p>', summary_of(observer))
+            self.summary.text = html('<p class="hint">{}</p>', observer.summary)
             self.extras.options = list(dict.fromkeys([*optional, *self.extras.value]))
             self.sliders.children = [self.parameters[name].root for name in self.names]
             self.message.say("Preparing the model…")

@@ -13,7 +13,7 @@ from cuefit.inference.search import FIRST_STARTS, MOST_STARTS
 from cuefit.model import Free, Model
 from cuefit.observers import OBSERVERS, look_up, model_names
 from cuefit.report.blocks import Block, Fold, Notes, called, interval, listed
-from cuefit.report.references import REFERENCES, citations, summary_of
+from cuefit.report.references import REFERENCES, citations
 from cuefit.tasks import questions
 from cuefit.trials.names import of_kind
 from cuefit.trials.raw import plural
@@ -55,7 +55,7 @@ def describe_observers(models: Sequence[Model]) -> str:
     if not _registered(models):
         return f"{opening} {listed(model.label for model in models)}."
     found = [(model, *look_up(model.name)) for model in models]
-    observers = _gathered((_aside(summary_of(observer)), _title(model)) for model, observer, _ in found)
+    observers = _gathered((_aside(observer.summary), _title(model)) for model, observer, _ in found)
     named = [f"{listed(titles)} ({summary})" if summary else listed(titles) for summary, titles in observers]
     sentences = [f"{opening} {_clauses(named)}."]
     choosing = [
