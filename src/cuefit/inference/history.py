@@ -108,6 +108,7 @@ class History:
         layout, stretches = self._answered
         count = lanes.shape[-1]
         width = FEW_LANES if count <= FEW_LANES and learner_of(layout).linear else LANES
+        width = width if layout.tasks else 1  # a prediction is for one point, and has many nodes
         start = (filled(len(self.state_names), np.zeros(width)),) * 2
         padded = lanes[..., np.arange(-(-count // width) * width) % count]
         outputs = [
