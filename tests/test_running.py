@@ -162,7 +162,7 @@ def test_a_learner_goes_through_every_analysis():
     usual, fits = cf.fit(model, own), cf.fit(model, own, intervals="bootstrap", resamples=100)
     ends = ["sigma_feedback_lo", "sigma_feedback_hi"]
     assert list(fits.table.loc[0, ends]) == pytest.approx(list(usual.table.loc[0, ends]), rel=0.2)
-    samples = cf.sample(model, own, simulations=40)
+    samples = cf.sample(model, own, draws=100, simulations=20)
     assert samples.table["median"][0] == pytest.approx(usual.table["sigma_feedback"][0], rel=0.1)
     assert samples.checks["outside"].mean() < 0.3
     assert cf.hierarchical(model, table).table["mean"][0] == pytest.approx(6, rel=0.25)

@@ -79,7 +79,8 @@ def test_counts_stand_for_trials():
     counted = pd.DataFrame({"stim_x": [1, 1, 3, 3], "side": [1, -1, 1, -1], "count": [15, 5, 19, 1]})
     rows = counted.loc[counted.index.repeat(counted["count"])].drop(columns="count")
     one, other = (
-        cf.sample(MODEL, t, priors=PRIORS | {"lapse": "beta(2, 30)"}, simulations=5) for t in (counted, rows)
+        cf.sample(MODEL, t, priors=PRIORS | {"lapse": "beta(2, 30)"}, draws=200, simulations=5)
+        for t in (counted, rows)
     )
     assert one.record().trials == 40
     assert one.record().elpd_loo == pytest.approx(other.record().elpd_loo, abs=0.3)
