@@ -176,6 +176,16 @@ def test_any_gaussian_observer_is_the_same_on_a_grid_and_in_any_units(
     assert cf.loglik(on_grid, trials) == pytest.approx(cf.loglik(model, trials), abs=0.05)
 
 
+@pytest.mark.parametrize("lapse", [0, 0.01])
+def test_vast_conflicts_and_far_reports_keep_their_digits(lapse):
+    model = cf.Model("fusion", {"sigma_visual": 0.3, "sigma_auditory": 0.4, "prior_sd": 50, "lapse": lapse})
+    trials = cf.read_trials(
+        row(stim_visual=-15, stim_auditory=15, resp_visual=-4.1, resp_auditory=0), **RANGE
+    )
+    on_grid = model.replace(params={**model.params, **NO_GROWTH})
+    assert cf.loglik(on_grid, trials) == pytest.approx(cf.loglik(model, trials), abs=0.02)
+
+
 @pytest.mark.parametrize(("number", "task"), list(enumerate(TASKS)))
 def test_every_task_agrees_with_simulation_and_has_exact_slopes(number, task):
     shape, rule = list(SHAPES)[number % 5], RULES[number % 3]
@@ -332,6 +342,14 @@ def test_a_part_of_the_prior_comes_whole():
     assert {"laplace_weight", "laplace_scale"} <= set(free)
     with pytest.raises(cf.InputError, match='"prior2_weight" needs a value'):
         cf.predict(cf.Model("causal", A8 | {"prior2_sd": 2}), DESIGN)
+
+
+def test_the_larger_observer_has_ten_more_parameters(examples):
+    config = cf.load_config(examples / "av-unity-plus.toml")
+    trials = cf.read_trials(pd.concat(DESIGN.assign(reliability=level) for level in (1, 2, 3)))
+    binding = Binding(*config.build_models(trials), trials, fitting=True)
+    assert binding.on_grid
+    assert len(binding.definitions.free) == 27
 
 
 def test_the_published_observer_beats_constant_noise_on_real_data(shared, examples):

@@ -116,15 +116,14 @@ def mapped(linear: Callable[[np.ndarray], np.ndarray], operand: Value) -> Value:
     return Dual(linear(operand.value), operand.slots, linear(operand.slopes))
 
 
-def assembled(shape: tuple[int, ...], pieces: Sequence[tuple[Any, Value]]) -> Value:
+def assembled(shape: tuple[int, ...], pieces: Sequence[tuple[tuple[Any, ...], Value]]) -> Value:
     """An array of zeros, with each piece put at its index."""
     slots = tuple(sorted({slot for _, x in pieces if isinstance(x, Dual) for slot in x.slots}))
     value, slopes = np.zeros(shape), np.zeros((len(slots), *shape))
     for index, piece in pieces:
         value[index] = plain(piece)
-        if isinstance(piece, Dual):
-            for slot, row in zip(piece.slots, piece.slopes, strict=True):
-                slopes[slots.index(slot)][index] = row
+        for into, own in _runs(slots, piece.slots) if isinstance(piece, Dual) else ():
+            slopes[into, *index] = _against(piece.slopes[own], value[index].ndim)
     return Dual(value, slots, slopes) if slots else value
 
 

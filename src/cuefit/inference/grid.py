@@ -18,6 +18,7 @@ from cuefit.likelihood.cells import Cells
 from cuefit.likelihood.compiled import LARGE, in_chunks
 from cuefit.likelihood.kernel import Layout, answers_in, meant_subsets, with_lapses_and_slopes
 from cuefit.likelihood.lattice import Measured, expected, lattice
+from cuefit.likelihood.normal import TINY
 from cuefit.likelihood.percepts import decide
 from cuefit.likelihood.polynomial import dot
 from cuefit.likelihood.tabulated import Interval, log_chance, log_difference, moments
@@ -39,6 +40,10 @@ class Point(NamedTuple):
 
     free: Mapping[str, Value]
     table: Mapping[str, Value]  # each parameter in each context
+
+    @property
+    def has_slopes(self) -> bool:
+        return any(isinstance(value, Dual) for value in self.free.values())
 
 
 class Job(NamedTuple):
@@ -81,10 +86,8 @@ class Grid:
     ) -> tuple[np.ndarray, np.ndarray]:
         """As `Objective.scores`."""
         levels = np.max(levels)  # tables take most of the time, and one fine one costs less than several
-        logs, slopes = (
-            np.empty((len(points), len(cases.weights))),
-            np.zeros((*points.shape, len(cases.weights))),
-        )
+        logs = np.empty((len(points), len(cases.weights)))
+        slopes = np.zeros((*points.shape, len(cases.weights)))
         for number, found in enumerate(self._evaluate([self.point(x, True) for x in points], cases, levels)):
             logs[number] = plain(found)
             if isinstance(found, Dual):
@@ -116,13 +119,12 @@ class Grid:
                 continue
             pieces: list[list[Any]] = [[] for _ in batches]
             for (_, tested, _, _, level), jobs in shared.items():
-                found = (self._two_intervals if tested else self._one_interval)(point, jobs, level)
-                for job, logs in zip(jobs, found, strict=True):
+                integrate = self._two_intervals if tested else self._one_interval
+                for job, logs in zip(jobs, integrate(point, jobs, level), strict=True):
                     pieces[job.batch] += [((subset, job.rows), value) for subset, value in enumerate(logs)]
             parts = zip(batches, pieces, strict=True)
-            yield assembled(
-                cases.weights.shape, [(at, _with_lapses(point, x, own)) for (x, _, at), own in parts]
-            )
+            found = [((where,), _with_lapses(point, group, own)) for (group, _, where), own in parts]
+            yield assembled(cases.weights.shape, found)
 
     def moments(self, layout: Layout, rows: np.ndarray, level: int) -> np.ndarray:
         """What `percepts.moments` gives, for these trials."""
@@ -209,7 +211,7 @@ class Grid:
         reach: float,
         merge: bool,
     ) -> Cells:
-        present, found = shown.layout.present, lattice(measured, self.unit, level, reach)
+        present, found = shown.layout.present, lattice(measured, self.unit, level, reach, point.has_slopes)
         # Trials take windows of the rows, which saves most on the longer axis.
         axes = dict(sorted(zip(present, found, strict=True), key=lambda pair: -len(pair[1].nodes)))
         sums = self.sums(point, shown.layout, shown.contexts[0, 0], merge)
@@ -267,7 +269,8 @@ def _parts(labels: np.ndarray) -> Iterator[np.ndarray]:
 
 def _reach(point: Point, level: int) -> float:
     """In SDs. What lies beyond is far less likely than a lapse."""
-    return sqrt(2 * (8 + level / 2 - log(max(plain(point.table["lapse"]).min(), 1e-30))))
+    lapse = max(plain(point.table["lapse"]).min(), 1e-30 if point.has_slopes else TINY)
+    return sqrt(2 * (8 + level / 2 - log(lapse)))
 
 
 def _with_lapses(point: Point, group: Group, pieces: Sequence[tuple[Any, Value]]) -> Value:

@@ -29,11 +29,11 @@ def shapes(binding: Binding, fitted: Mapping[str, float]) -> pd.DataFrame:
 
     The bands carry the covariance of the estimates, as the answers' slopes give it, into each log curve.
     """
-    if not binding.on_grid:
+    objective = Objective(binding)
+    if not (grid := objective.grid):
         raise InputError(
             f'"{binding.model.label}" has a Gaussian prior and constant noise, so it has no shapes.'
         )
-    objective, grid = Objective(binding), Grid(binding)
     position = binding.space.to_point(np.array([fitted[name] for name in binding.definitions.free], float))
     information = objective.survey(position[None], HIGHEST_ROUGH).information[0]
     covariance = np.linalg.inv(information + np.eye(len(position)) / VAGUE**2)
@@ -47,11 +47,11 @@ def shapes(binding: Binding, fitted: Mapping[str, float]) -> pd.DataFrame:
             logs, half = np.log(curve[valid]), 0.0
             if isinstance(logs, Dual):
                 own = covariance[np.ix_(logs.slots, logs.slots)]
-                half = Z * np.sqrt(np.vecdot(logs.slopes.T, logs.slopes.T @ own))
+                half = Z * np.sqrt(np.vecdot(logs.slopes.T, logs.slopes.T @ own).clip(0, 1e4))
             value, low, high = (np.exp(plain(logs) + side * half) for side in (0, -1, 1))
             table = pd.DataFrame({"curve": name, "x": x[valid], "value": value, "low": low, "high": high})
             found.setdefault((name, value.tobytes()), ([], table))[0].append(condition)
-    parts = []
+    parts = []  # a curve is named by what its conditions share, and those of some other curve lack
     for (name, _), (conditions, table) in found.items():
         labels = [each for (other, _), (listed, _) in found.items() if other == name for each in listed]
         telling = [
@@ -88,11 +88,8 @@ def _curves(sums: Sums, stimuli: np.ndarray) -> Iterator[tuple[str, np.ndarray, 
         for cause, prior in account.causes:
             shared = cause.mean is sums.p.prior_mean and cause.sd is sums.p.prior_sd
             if prior.curve or min(plain(part.scale) for part in prior.parts) < SD_LIMIT:
-                yield (
-                    "prior" if shared else f"prior of {', '.join(cause.loadings)}",
-                    sources,
-                    prior.density(sources),
-                )
+                name = "prior" if shared else f"prior of {', '.join(cause.loadings)}"
+                yield name, sources, prior.density(sources)
     if sums.coupling:
         gaps = np.linspace(*sums.coupling.span, POINTS) * (1 + MARGIN)
         yield "coupling prior", gaps, sums.coupling(gaps)

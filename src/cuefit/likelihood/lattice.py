@@ -20,7 +20,7 @@ TAPS = np.array([1 - 2 * (NEAR_TAP + FAR_TAP), NEAR_TAP, FAR_TAP, 0])
 # A lattice converges more slowly than nodes of a trial's own, so its error is judged later and more strictly.
 FIRST_TRUSTED, MARGIN = 2, 3
 STEP = 1.3  # between nodes at level 0, in SDs
-MOST_NODES = 80  # for each of two cues, at level 0
+MOST_NODES, MOST_WITH_SLOPES = 1280, 80  # for each of two cues; the second is at level 0, and grows
 MOST_GROWTH = 0.1  # of the step, from one node to the next
 
 
@@ -61,7 +61,7 @@ class Axis:
         precision = 1 / np.maximum(left, own / 2)
         gaps = self._balanced - plain(mean)[:, None]
         pulls = gaps * precision
-        values = np.exp(np.maximum(-0.5 * gaps * pulls, -200)) * np.sqrt(precision) * self.steps
+        values = np.exp(np.maximum(-0.5 * gaps * pulls, -340)) * np.sqrt(precision) * self.steps
         values *= abs(gaps) < self.reach * plain(sd)[:, None] + self.steps
         values /= values.sum(axis=1, keepdims=True)
         widening = (pulls**2 - precision) * np.where(left > own / 2, 0.5, 0)
@@ -77,7 +77,9 @@ class Measured(NamedTuple):
     detail: np.ndarray  # the lesser of that SD and the one that the observer assumes
 
 
-def lattice(measured: Sequence[Sequence[Measured]], unit: float, level: int, reach: float) -> list[Axis]:
+def lattice(
+    measured: Sequence[Sequence[Measured]], unit: float, level: int, reach: float, with_slopes: bool
+) -> list[Axis]:
     """An axis for each cue, which holds its measurement out to `reach` SDs in each set of trials.
 
     Steps are rounded, so that the nodes hold still while the parameters move a little.
@@ -88,16 +90,14 @@ def lattice(measured: Sequence[Sequence[Measured]], unit: float, level: int, rea
     ]
     widest = max(np.median(cue.detail) for cue in cues)
     level = max(level, 1)  # or cells would be nearly as wide as the noise
-    level, most = (
-        (level, MOST_NODES) if len(cues) > 1 else (level + 1, 8 * MOST_NODES)
-    )  # one cue costs little
-    most = int(most * 2 ** (0.4 * level))
+    most = min(MOST_WITH_SLOPES * 2 ** (0.4 * level), MOST_NODES) if with_slopes else MOST_NODES
+    if len(cues) == 1:  # which costs little
+        level, most = level + 1, min(8 * most, 2 * MOST_NODES)
     axes = []
     for mean, sd, detail in cues:
         # Choices between hypotheses turn on the scale of the noisier cue, so the other is refined less.
-        wanted = STEP * np.minimum(
-            detail * 2 ** (-level / 3), np.maximum(detail, widest) * 2 ** (0.2 - 0.6 * level)
-        )
+        for_choices = np.maximum(detail, widest) * 2 ** (0.2 - 0.6 * level)
+        wanted = STEP * np.minimum(detail * 2 ** (-level / 3), for_choices)
         centre = unit * np.round(np.clip(0, mean.min(), mean.max()) / unit)
         step = unit * _rounded(0.95 * wanted.min() / unit)
         room = np.sqrt(wanted**2 - step**2) / (abs(mean - centre) + 2 * sd)

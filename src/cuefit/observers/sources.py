@@ -8,7 +8,7 @@ import numpy as np
 from cuefit.observers.shapes import Prior, panels
 
 PANEL = 10  # the width of a panel at level 0, in widths of the narrowest feature that it may hold
-MOST_PANELS = 96  # at level 0
+MOST_PANELS = 96  # at level 0, and four times as many at most
 REACH = 7.5  # SDs of the noise, or of an offset, beyond which a source plays no part
 PRIOR_REACH = 40  # the same for a prior, whose tails may be exponential
 EASING = 4  # at a distance d from a feature, a panel may be wider by d / EASING of them
@@ -61,6 +61,6 @@ def source_nodes(
     each = np.hypot(np.diff(probes) * (density[1:] + density[:-1]) / 2 / PANEL, changes)
     count = np.concatenate([[0], np.cumsum(each)])
     marks = np.interp(corners, probes, count)
-    fineness *= min(1, MOST_PANELS / (marks[-1] - marks[0]))
+    fineness = min(fineness, min(fineness, 4) * MOST_PANELS / (marks[-1] - marks[0]))
     inner = [np.linspace(a, b, 2 + int((b - a) * fineness))[1:-1] for a, b in pairwise(marks)]
     return panels(np.sort([*corners, *np.interp(np.concatenate(inner), count, probes)]))

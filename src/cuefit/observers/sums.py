@@ -15,9 +15,10 @@ from cuefit.observers.sources import source_nodes
 from cuefit.parameters import Signal, Value, Values
 
 FAINTEST = -300  # the least log likelihood of a source against the best; a product of two must not underflow
+TEMPERED = 1 / 16  # a power of the posterior, which leaves the mean of a normal one where it is
 
 NoiseCurve: TypeAlias = Callable[..., Value]  # the assumed SD at each source, with slopes if asked
-Explained: TypeAlias = tuple[Value, dict[str, Value]]  # log evidence, and the estimate of each cue
+Explained: TypeAlias = tuple[Value, dict[str, Value]]  # the evidence, and the estimate of each cue
 
 
 class Account(NamedTuple):
@@ -66,21 +67,26 @@ class Sums:
             [*offsets, *(np.diff(self.coupling.knots) / 2 if self.coupling else ())],
             level,
         )
-        likelihoods = {
-            signal.cue: _likelihood(x, sources, self.noise[signal](sources, with_slopes=True))
-            for signal, x in measurements.items()
-        }
-        masses = {prior: prior.density(sources) * widths for prior in self.priors}
-        nodes, log_weights, estimates = _Nodes(sources, widths, likelihoods, crossed), [], []
-        for hypothesis, causes, own in self.accounts:
-            if self.coupling:
-                by_cue = {cue: masses[prior] for cause, prior in causes for cue in cause.loadings}
-                found = [nodes.coupled(by_cue, self.coupling)]
-            else:
-                found = [nodes.explain(list(cause.loadings), masses[prior], own) for cause, prior in causes]
-            log_weights.append(sum((x for x, _ in found), np.log(np.maximum(hypothesis.weight, 1e-300))))
-            by_cue = {cue: estimate for _, part in found for cue, estimate in part.items()}
-            estimates.append({signal: by_cue[signal.cue] for signal in measurements})
+        sds = {signal: self.noise[signal](sources, with_slopes=True) for signal in measurements}
+        densities = {prior: prior.density(sources) for prior in self.priors}
+
+        def nodes_at(power: float) -> _Nodes:
+            likelihoods = {s.cue: _likelihood(x, sources, sds[s], power) for s, x in measurements.items()}
+            masses = {prior: (x if power == 1 else x**power) * widths for prior, x in densities.items()}
+            return _Nodes(sources, widths, likelihoods, masses, crossed)
+
+        nodes, log_weights, estimates = nodes_at(1), [], []
+        for account in self.accounts:
+            log_evidence, faintest, found = nodes.weigh(account, self.coupling)
+            # At a vast conflict the sum underflows. That matters only if no other hypothesis can take over.
+            if (
+                plain(account.hypothesis.weight) > 1 - 1e-9
+                and (lost := faintest < np.exp(0.9 * FAINTEST)).any()
+            ):
+                rough = nodes_at(TEMPERED).weigh(account, self.coupling)[2]
+                found = {cue: np.where(lost, rough[cue], x) for cue, x in found.items()}
+            log_weights.append(log_evidence + np.log(np.maximum(account.hypothesis.weight, 1e-300)))
+            estimates.append({signal: found[signal.cue] for signal in measurements})
         return Beliefs(log_weights, estimates, [account.hypothesis.common for account in self.accounts])
 
 
@@ -88,12 +94,29 @@ class _Nodes(NamedTuple):
     sources: np.ndarray
     widths: np.ndarray
     likelihoods: Mapping[str, Value]  # (measurements, sources) for each cue
+    masses: Mapping[Prior, Value]
     crossed: bool
+
+    def weigh(self, account: Account, coupling: Curve | None) -> tuple[Value, np.ndarray, dict[str, Value]]:
+        """The log evidence, the least of the sums behind it, and the estimate of each cue."""
+        tops = [plain(self.masses[prior]).max() for _, prior in account.causes]
+        causes = [
+            (list(x.loadings), self.masses[prior] / top)
+            for (x, prior), top in zip(account.causes, tops, strict=True)
+        ]
+        if coupling:
+            found = [self.coupled({cue: masses for (cue,), masses in causes}, coupling)]
+        else:
+            found = [self.explain(cues, masses, account.offsets) for cues, masses in causes]
+        return (
+            sum((np.log(total) for total, _ in found), np.log(tops).sum()),
+            reduce(np.minimum, [plain(total) for total, _ in found]),
+            {cue: estimate for _, part in found for cue, estimate in part.items()},
+        )
 
     def explain(self, cues: Sequence[str], masses: Value, offsets: Mapping[str, Value]) -> Explained:
         """By one cause, which has these prior masses."""
-        top = plain(masses).max()
-        masses, own = masses / top, {cue: self.likelihoods[cue] for cue in cues}
+        own = {cue: self.likelihoods[cue] for cue in cues}
         spread = {cue: _spread(self.sources, self.widths, offsets[cue]) for cue in cues if cue in offsets}
         factors = own | {cue: own[cue] @ matrix for cue, matrix in spread.items()}
         evidence = self.total(factors, masses)
@@ -102,18 +125,18 @@ class _Nodes(NamedTuple):
             estimates = {cue: self.total(factors | {cue: moved[cue]}, masses) / evidence for cue in cues}
         else:
             estimates = dict.fromkeys(cues, self.total(factors, masses * self.sources) / evidence)
-        return np.log(evidence) + np.log(top), estimates
+        return evidence, estimates
 
     def coupled(self, masses: Mapping[str, Value], coupling: Curve) -> Explained:
         """By two causes, whose pairs are weighted by the coupling prior of the first less the second."""
         (first, second), ones = masses, np.ones(len(self.sources))
-        own = {cue: self.likelihoods[cue] * (x / plain(x).max()) for cue, x in masses.items()}
+        own = {cue: self.likelihoods[cue] * x for cue, x in masses.items()}
         across = coupling(self.sources - self.sources[:, None])
         factors = own | {second: own[second] @ across}
         moved = own | {second: (own[second] * self.sources) @ across}
         evidence = self.total(factors, ones)
         sums = {first: self.total(factors, self.sources), second: self.total(moved, ones)}
-        return 0.0, {cue: total / evidence for cue, total in sums.items()}
+        return evidence, {cue: total / evidence for cue, total in sums.items()}
 
     def total(self, factors: Mapping[str, Value], masses: Value) -> Value:
         """The sum over the sources of `masses`, times a factor like the likelihood for one cue or both."""
@@ -125,14 +148,14 @@ class _Nodes(NamedTuple):
         return (columns[0] @ masses).reshape(1, -1) if rows is None else (rows @ masses).reshape(-1, 1)
 
 
-def _likelihood(measurements: np.ndarray, sources: np.ndarray, sd: Value) -> Value:
+def _likelihood(measurements: np.ndarray, sources: np.ndarray, sd: Value, power: float) -> Value:
     """(measurements, sources), against each row's highest. A source with no valid noise is ruled out."""
     valid = (plain(sd) > 0) & np.isfinite(plain(sd))
     log_sd = np.log(np.where(valid, sd, 1.0))
     squares = np.square((measurements[:, None] - sources) * np.exp(-plain(log_sd)))
-    logs = -0.5 * squares - np.where(valid, plain(log_sd), np.inf)
+    logs = (-0.5 * power) * squares - np.where(valid, power * plain(log_sd), np.inf)
     found = np.exp(np.maximum(logs - np.maximum(logs.max(axis=1, keepdims=True), -1e300), FAINTEST))
-    return chain(found, (found * (squares - 1), log_sd))
+    return chain(found, (found * (squares - 1), power * log_sd))
 
 
 def _spread(sources: np.ndarray, widths: np.ndarray, sd: Value) -> Value:
