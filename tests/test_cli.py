@@ -148,7 +148,13 @@ def test_help_is_light_and_the_library_leaves_jax_alone(tmp_path):
     )
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/fitting.md", "docs/simulating.md", "docs/observers.md"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "README.md",
+        *(f"docs/{name}.md" for name in ("fitting", "simulating", "observers", "learning", "body")),
+    ],
+)
 def test_the_python_in_the_docs_runs_with_warnings_as_errors(page, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     assert python("\n".join(blocks), tmp_path).strip()
