@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import jax
 import pytest
 from hypothesis import settings
 
@@ -24,7 +25,10 @@ def examples():
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
-    """Commands that the tests start share compiled code with each other, and leave the user's cache alone."""
+    """Tests and the commands that they start share compiled code, and leave the user's cache alone."""
+    folder = str(tmp_path_factory.mktemp("compiled"))
+    jax.config.update("jax_compilation_cache_dir", folder)
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("JAX_COMPILATION_CACHE_DIR", str(tmp_path_factory.mktemp("compiled")))
+        patch.setenv("JAX_COMPILATION_CACHE_DIR", folder)
         yield
