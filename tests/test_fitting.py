@@ -260,5 +260,5 @@ def test_questions_that_a_model_cannot_answer_are_refused(clean):
 
 def test_columns_that_would_change_a_fit_unseen_are_pointed_out(clean):
     assert "--column duration=stim_duration" in summarise(cf.read_trials(clean[0].assign(stim_duration=50)))
-    with pytest.raises(cf.InputError, match="rating_owned.*--ratings"):
+    with pytest.raises(cf.InputError, match=r"rating_owned.*--ratings"):
         cf.fit("fusion", clean[0].assign(rating_owned=7))
