@@ -105,3 +105,12 @@ def test_format_1_still_opens():
     assert list(fits.table["model"]) == ["fusion", "by noise"]
     assert cf.loglik(fits.fitted_model(), fits.trials) == pytest.approx(fits.record().loglik, abs=0.05)
     assert fits.figure().axes
+
+
+def test_format_2_still_opens():
+    """The file is what the second release wrote. It is never rewritten."""
+    fits = cf.load(Path(__file__).parent / "stored/format-2")
+    assert (fits.models[0].reset, fits.trials.ratings, fits.effort.folds) == ("session", (1, 7), 2)
+    assert cf.loglik(fits.fitted_model(), fits.trials) == pytest.approx(fits.record().loglik, abs=0.05)
+    assert fits.states()["state_discrepancy"][20] == 0
+    assert fits.figure().axes

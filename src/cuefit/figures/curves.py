@@ -25,7 +25,10 @@ def draw_curves(table: pd.DataFrame, title: str) -> Figure:
             lines = {label(value): points for value, points in own.groupby("line")}
             panels.append((f"{name}\n{condition}".strip(), own, lines, own["line_label"].iloc[0]))
     columns = min(len(panels), MOST_COLUMNS if len(panels) in (4, 7, 8) or len(panels) > 9 else 3)
-    grid = Grid(ceil(len(panels) / columns), columns, panel=(3.1, 2.4), gap=(0.8, 1.0), least_width=6.5)
+    beside = len(panels) == 1 and len(panels[0][2]) > 3  # a long legend gets a column to itself
+    grid = Grid(
+        ceil(len(panels) / columns), columns + beside, panel=(3.1, 2.4), gap=(0.8, 1.0), least_width=6.5
+    )
     conditions = sorted(table["condition"].unique(), key=lambda name: (name == "", name))
     for number, (name, part, lines, line_label) in enumerate(panels):
         axes = grid.add(*divmod(number, columns))
@@ -33,7 +36,7 @@ def draw_curves(table: pd.DataFrame, title: str) -> Figure:
             colours = list(colormaps["viridis"](np.linspace(0, 0.85, len(lines))))
         else:
             colours = [COLOURS[conditions.index(key) % len(COLOURS)] if key else "black" for key in lines]
-        _draw_lines(axes, lines, colours, line_label)
+        _draw_lines(axes, lines, colours, line_label, beside)
         axes.set_title(name, fontsize=9, parse_math=False)
         axes.set_xlabel(part["x_label"].iloc[0], fontsize=9, parse_math=False)
         axes.set_ylabel(part["y_label"].iloc[0], fontsize=9, parse_math=False)
@@ -43,7 +46,9 @@ def draw_curves(table: pd.DataFrame, title: str) -> Figure:
     return grid.figure
 
 
-def _draw_lines(axes: Axes, lines: dict[str, pd.DataFrame], colours: list[Any], line_label: str) -> None:
+def _draw_lines(
+    axes: Axes, lines: dict[str, pd.DataFrame], colours: list[Any], line_label: str, beside: bool
+) -> None:
     handles = []
     for points, colour in zip(lines.values(), colours, strict=True):
         axes.errorbar(points["x"], points["observed"], points["se"], fmt="o", ms=3, lw=0.8, color=colour)
@@ -52,7 +57,14 @@ def _draw_lines(axes: Axes, lines: dict[str, pd.DataFrame], colours: list[Any], 
         )
     if any(lines):
         legend = axes.legend(
-            handles, list(lines), title=line_label, fontsize=7, title_fontsize=7, frameon=False
+            handles,
+            list(lines),
+            title=line_label,
+            fontsize=7,
+            title_fontsize=7,
+            frameon=False,
+            loc="upper left" if beside else "best",
+            bbox_to_anchor=(1.02, 1) if beside else None,
         )
         for text in [*legend.get_texts(), legend.get_title()]:
             text.set_parse_math(False)

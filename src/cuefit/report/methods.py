@@ -46,7 +46,13 @@ def describe_models(models: Sequence[Model], trials: Trials) -> str:
     """The answers, the observers, their decision rules and their parameters."""
     bindings = [Binding(model, trials, fitting=True) for model in models] if _registered(models) else []
     return " ".join(
-        [_answers(trials), describe_observers(models), *_judgements(bindings), *_parameters(bindings)]
+        [
+            _answers(trials),
+            describe_observers(models),
+            *_grids(bindings),
+            *_judgements(bindings),
+            *_parameters(bindings),
+        ]
     )
 
 
@@ -132,6 +138,11 @@ def _options(model: Model) -> Iterator[str]:
         yield f"Stimuli{which} were encoded on a log scale"
     if model.judged_cue:
         yield f"The cue that was judged was {model.judged_cue}"
+
+
+def _grids(bindings: Sequence[Binding]) -> Iterator[str]:
+    if labels := [called(binding.model.label) for binding in bindings if binding.on_grid]:
+        yield f"In {listed(labels)}, the observer's evidence and estimates were sums over a grid of sources."
 
 
 def _judgements(bindings: Sequence[Binding]) -> Iterator[str]:
