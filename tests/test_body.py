@@ -9,6 +9,7 @@ from common import A8, DESIGN, near_share, row
 from scipy.special import ndtr
 
 import cuefit as cf
+from cuefit.figures.fit import fit_figures
 from cuefit.gallery import ENTRIES
 from cuefit.gallery.body import TOUCH, read_outs
 from cuefit.inference.binding import Binding
@@ -44,6 +45,17 @@ def test_the_published_preset_gives_the_published_table_with_finite_gradients():
     assert np.isfinite(logs).all()
     assert np.isfinite(slopes).all()
     assert (slopes != 0).any(axis=(0, 2)).all()
+
+
+def test_trials_with_and_without_stroking_get_panels_of_their_own():
+    trials = cf.simulate(
+        cf.rubber_hand(), cf.hand_design([160, 260, 300], [0, 500, np.nan]), 1, tasks="same", repeats=40
+    )
+    figure = fit_figures(cf.rubber_hand(), cf.read_trials(trials), "")["curves"]
+    assert sorted(axes.get_title() for axes in figure.axes) == [
+        "same: visual + body",
+        "same: visual + body, in x only",
+    ]
 
 
 def test_the_bodily_preset_and_the_extensions():
@@ -92,6 +104,9 @@ def test_asynchrony_has_its_closed_form_and_a_prior_for_each_question():
     assert [fit.estimates[name].value for name in params] == pytest.approx(list(params.values()), rel=0.2)
     with pytest.raises(cf.InputError, match='Did you mean "p_common_ownership"'):
         cf.fit(cf.Model("asynchrony", {"p_common_ownrship": cf.Free()}), trials)
+    misspelt = {name.replace("ownership", "ownrship"): value for name, value in params.items()}
+    with pytest.raises(cf.InputError, match='Did you mean "p_common_ownership"'):
+        cf.predict(cf.Model("asynchrony", misspelt), design, tasks="same_ownership")
 
 
 def test_ownership_counts_reach_the_reference_values(shared, examples):
@@ -206,6 +221,7 @@ def test_a_rating_scale_is_saved_with_its_fit(tmp_path):
         ("body-dual", DESIGN.assign(same=1), "stim_visual_x and stim_body_x"),
         ("body-dual", cf.hand_design().assign(same_agency=1), '"same_ownership", "same_referral"'),
         ("body-dual", cf.hand_design().assign(resp_visual_x=1), 'no percept of "visual_x"'),
+        ("body-dual", cf.hand_design(stim_visual_form=7).assign(same=1), "not between 0 and 1"),
         ("asynchrony", DESIGN.assign(same=1), "one stimulus column"),
         ("asynchrony", row(stim_asynchrony=0, rating_ownership=5), "--ratings 1 7"),
     ],

@@ -117,7 +117,11 @@ def test_ghahramanis_rule_is_a_tie():
 
 
 def test_only_the_ratio_of_the_bias_priors_is_fitted():
-    fit = cf.fit("remapping", cf.simulate(cf.Model("remapping", REMAPPING), pairs(400), 1)).record()
+    trials = cf.simulate(cf.Model("remapping", REMAPPING), pairs(400), 1) * 1000
+    fits = cf.fit("remapping", trials)
+    fit = fits.record()
+    assert cf.loglik(fits.fitted_model(), trials) == pytest.approx(fit.loglik)
+    assert set(fits.figures()) == {"course", "curves"}
     assert fit.estimates["bias_sd_visual"].bounds is None
     assert fit.estimates["bias_share_auditory"].value == pytest.approx(0.8, abs=0.05)
 
@@ -242,6 +246,30 @@ def test_before_and_after_finds_the_parameter_that_changed(change, value):
     assert f"the change is in {change}" in repr(found)
     assert best["after"] - best["before"] == pytest.approx(value - usual[change], abs=0.8)
     assert len(found.fits.trials.table) == 2 * len(trials) // 3
+
+
+def test_before_and_after_tries_a_parameter_with_levels_and_leaves_out_a_dropout():
+    design = pd.concat(
+        DESIGN.assign(noise=noise, block=block) for noise in (1, 2) for block in ("pre", "post")
+    )
+    truth = {"sigma_visual": "noise * where(block == 'post', 3, 1)", "sigma_auditory": 5, "coupling_sd": 6}
+    trials = cf.simulate(cf.Model("coupling", truth), design, 1, repeats=3).assign(participant="a")
+    trials = pd.concat([trials, trials.query("block == 'pre'").assign(participant="b")])
+    found = cf.what_changed(
+        cf.Model("coupling", {"sigma_visual": cf.Free(by="noise")}), trials, "block", "pre", "post"
+    )
+    assert found.ranking.loc[0, ["changed", "before", "after"]].tolist() == [
+        "sigma_visual",
+        pytest.approx(1.5, rel=0.2),
+        pytest.approx(4.5, rel=0.2),
+    ]
+    assert set(found.table["participant"]) == {"a"}
+
+
+def test_reaches_with_the_other_sign_are_pointed_out():
+    table = cf.simulate(KALMAN, reaches(200), 1)
+    assert "follow the rotation" in cf.describe(table.assign(reach=-table["reach"])).summary
+    assert "follow the rotation" not in cf.describe(table).summary
 
 
 def test_two_states_fit_real_reaches_better_and_show_the_rebound(shared, examples):

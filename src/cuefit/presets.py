@@ -4,6 +4,7 @@ from typing import Any
 
 from cuefit.errors import unknown
 from cuefit.model import Model
+from cuefit.trials.names import tidy
 
 RUBBER_HANDS: dict[str, tuple[str, dict[str, Any]]] = {
     # Samad (2016) calls the prior SDs only "large". These are large enough to give his figures.
@@ -48,7 +49,7 @@ def rubber_hand(
     if posture and "coupling_sd_x" in params:
         params["coupling_sd_posture"] = 0
     for timing in ("sigma_visual_t", "sigma_body_t") if strokes else ():
-        params[timing] = f"{params[timing]} / sqrt({strokes})"
+        params[timing] = f"{params[timing]} / sqrt({tidy(strokes)})"
     return Model(name, params, label="rubber-hand" if preset == "published" else f"rubber-hand-{preset}")
 
 

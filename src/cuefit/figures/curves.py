@@ -17,8 +17,8 @@ MOST_COLUMNS = 4
 def draw_curves(table: pd.DataFrame, title: str) -> Figure:
     """Conditions share a panel, unless its lines are needed for the conflict between the cues."""
     panels: list[tuple[str, pd.DataFrame, dict[Any, pd.DataFrame], str]] = []
-    for name, part in table.groupby("panel", sort=False):
-        if part["line"].nunique() == 1:
+    for (name, _), part in table.groupby(["panel", "line_label"], sort=False):
+        if part["line"].nunique() == 1 or not part["line_label"].iloc[0]:
             panels.append((str(name), part, dict(list(part.groupby("condition"))), ""))
             continue
         for condition, own in part.groupby("condition"):

@@ -108,6 +108,10 @@ def _views(binding: Binding, column: str, answered: np.ndarray) -> Iterator[View
         if task.judges and len(varied) > 1 and len(set(conflicts[varied[1]][0][rows])) > 1:
             line, line_label = conflicts[varied[1]]
         panel = f"{column}: {' + '.join(dict.fromkeys(signal.cue for signal in present))}"
+        if len(dimensions := dict.fromkeys(s.dimension for s in present)) < len(
+            {s.dimension for s in signals}
+        ):
+            panel += f", in {', '.join(dimensions)} only"
         yield (
             {"panel": panel, "x_label": x_label, "y_label": y_label, "line_label": line_label},
             rows,

@@ -22,7 +22,6 @@ from cuefit.inference.conditions import (
     subject,
 )
 from cuefit.inference.setup import OWN_PRIOR, declared_parameters, refusal_by
-from cuefit.inference.space import extent
 from cuefit.model import KNOT, Free, Model
 from cuefit.observers.encoding import NOISE_SHAPE
 from cuefit.observers.shapes import FLATTENS, Curve, with_shapes
@@ -70,6 +69,7 @@ class Definitions:
         self.varying = tuple(name for name in self.declared if name in self._steps)
         with refusal_by(self.setup):
             self.setup.observer.check([self.declared[name] for name in self.varying], self.setup.cues)
+        self._refuse_unasked(strictly=False)
         self._order = self._ordered()
         self.free = {name: setting for name, setting in self.settings.items() if isinstance(setting, Free)}
         if len(self.free) > MOST_FREE:
@@ -98,16 +98,21 @@ class Definitions:
         for key, name in self._unmatched.items():
             if self.fitting or name in self._partly_stated:
                 raise unknown("level", key, self._entries[name])
-        asked = [OWN_PRIOR + subject_of(name) for name in of_kind(self.trials.table, "same", "rating")]
-        for name in self.varying if self.fitting else ():
-            if name.startswith(OWN_PRIOR) and name not in asked:
-                raise unknown("parameter", name, [*asked, *(self.declared.keys() - {name})])
+        self._refuse_unasked(strictly=self.fitting)
         for read, values in self.columns.items():
             column, is_test, word = read.partition("==")
             if is_test and not (values == 1).any():
                 words = list(map(spelled, self.conditions.column(column).dropna().unique()))
                 if self.fitting or get_close_matches(word, words, cutoff=0.7):
                     raise unknown(f'value of "{column}":', word, words)
+
+    def _refuse_unasked(self, strictly: bool) -> None:
+        """A prior for a question that is not asked; unless `strictly`, only if it looks misspelt."""
+        asked = [OWN_PRIOR + subject_of(name) for name in of_kind(self.trials.table, "same", "rating")]
+        unset = [name for name in asked if name not in self.varying]
+        for name in (name for name in self.varying if name.startswith(OWN_PRIOR) and name not in asked):
+            if strictly or get_close_matches(name, unset, cutoff=0.9):
+                raise unknown("parameter", name, [*asked, *(self.declared.keys() - {name})])
 
     def _find_levels(self, name: str, given: Mapping[Level, Setting]) -> None:
         by = {tuple(column for column, _ in level) for level in given if level}
@@ -161,9 +166,13 @@ class Definitions:
     def _default(self, parameter: Parameter | None) -> Setting | None:
         if parameter is None:
             return None
-        if not (parameter.fitted and self.fitting) or self._is_flat(parameter):
-            return parameter.neutral
-        return self._anchor(parameter) or Free()
+        if self._is_anchor(parameter):
+            return 1.0
+        return (
+            Free()
+            if parameter.fitted and self.fitting and not self._is_flat(parameter)
+            else parameter.neutral
+        )
 
     def _is_flat(self, parameter: Parameter) -> bool:
         width = self.declared.get(suffixed(parameter.width, *parameter.owner) if parameter.width else "")
@@ -173,13 +182,11 @@ class Definitions:
         usual = self.model.params.get(width.name, None if width.fitted else width.neutral)
         return all(setting == np.inf for setting in [usual, *stated])
 
-    def _anchor(self, parameter: Parameter) -> float | None:
-        """The value that holds the first of a set of relative parameters, unless the model fixes another."""
+    def _is_anchor(self, parameter: Parameter) -> bool:
+        """The first of a set of relative parameters is their unit, unless a fit has another to go by."""
         relatives = [name for name, other in self.declared.items() if other.relative]
-        if parameter.name not in relatives[:1]:
-            return None
         fixed = any(not isinstance(self.model.params.get(name, Free()), Free) for name in relatives)
-        return None if fixed else extent(self.setup, self.trials, parameter.owner.dimension)[1]
+        return parameter.name in relatives[:1] and not (fixed and self.fitting)
 
     def _add_levels(self, name: str, whole: Setting | None, given: Mapping[Level, Setting]) -> None:
         entries, stated = self._entries[name], {}

@@ -81,7 +81,9 @@ class History:
     def states(self, table: Table) -> dict[str, np.ndarray]:
         """The mean and SD of each state as each trial begins, at the first point of `table`."""
         values = np.array([value[0] for value in table.values()]).T
-        (_, means, variances), _ = self._track(np.stack([values, 0 * values], axis=1)[..., None], 3)
+        (_, means, variances), _ = self._track(
+            np.stack([values, np.zeros_like(values)], axis=1)[..., None], 3
+        )
         found: dict[str, np.ndarray] = {}
         for name in self.state_names:
             found |= {

@@ -14,6 +14,7 @@ def illusion(model: Model, design: Source) -> pd.DataFrame:
     if "mean_body_x" not in found:
         raise InputError("The illusion needs the positions of both hands: stim_visual_x and stim_body_x.")
     found = found.assign(
-        ownership=found["posterior_common"], drift=found["mean_body_x"] - found["stim_body_x"]
+        ownership=found["posterior_common"].where(found["stim_visual_x"].notna()),
+        drift=found["mean_body_x"] - found["stim_body_x"],
     )
     return found.assign(referral=found["posterior_referral"]) if "posterior_referral" in found else found

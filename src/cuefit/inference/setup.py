@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+import numpy as np
+
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.inference.conditions import subject
 from cuefit.model import Model
@@ -52,6 +54,13 @@ def set_up(model: Model, trials: Trials) -> Setup:
             f"A model takes up to {MOST_CUES} cues and {MOST_SIGNALS} stimulus columns, and there are"
             f" {quoted(f'stim_{name}' for name in trials.signals)}. Leave some out with --drop."
         )
+    for signal in observer.limits.keys() & set(signals):
+        (low, high), values = observer.limits[signal], trials.table[f"stim_{signal.name}"].to_numpy()
+        for position in np.flatnonzero((values < low) | (values > high)):
+            raise InputError(
+                f'{trials.place(position)}, column "stim_{signal.name}": {values[position]:g} is not between'
+                f" {low:g} and {high:g}. Rescale the column, for instance with --values."
+            )
     for dimension in set(logged) - set(dimensions):
         raise unknown("dimension", dimension, dimensions)
     if model.judged_cue not in (None, *setup.cues, *trials.signals):

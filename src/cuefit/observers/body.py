@@ -20,6 +20,7 @@ from cuefit.parameters import (
     Kind,
     Parameter,
     Signal,
+    Span,
     Value,
     Values,
 )
@@ -65,6 +66,7 @@ class BodySingle(Observer):
     rules = ("averaging", "matching")
     questions = (OWNERSHIP, REFERRAL)
     compares_intervals = False
+    limits: ClassVar[Mapping[Signal, Span]] = {body.FORM: (0, 1)}
     example_signals = body.SIGNALS
 
     def weigh(self, p: Values, x: Measurements) -> Beliefs:

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 
 from cuefit.observers.encoding import ENCODING, assumed_noise, measure, to_common_frame, to_own_frame
 from cuefit.observers.hypotheses import Cause, Hypothesis, explainer, touching
-from cuefit.parameters import POSITION, SPREAD, Parameter, Signal, Value, Values
+from cuefit.parameters import POSITION, SPREAD, Parameter, Signal, Span, Value, Values
 
 PRIOR_MEAN = Parameter(
     "prior_mean", POSITION, "centre of the prior over a cause", neutral=0, width="prior_sd"
@@ -66,6 +66,7 @@ class Observer:
     reaches: ClassVar[bool] = False  # whether it models reaching, and not the perception of cues
     compares_intervals: ClassVar[bool] = True
     questions: ClassVar[Sequence[str]] = ()  # if it tells them apart; the first is what plain "same" asks
+    limits: ClassVar[Mapping[Signal, Span]] = {}  # of stimuli that have a scale of their own
     example_signals: ClassVar[tuple[Signal, ...]] = (Signal("visual"), Signal("auditory"))  # for help texts
 
     @property

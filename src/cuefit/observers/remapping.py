@@ -1,11 +1,12 @@
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 from cuefit.observers.coupling import COUPLING_SD, Coupling
 from cuefit.observers.encoding import assumed_noise, measure
 from cuefit.observers.learner import Learner, State, Step
 from cuefit.observers.observer import FLAT_PRIOR_SD, PRIOR_MEAN
-from cuefit.parameters import DISTANCE, Parameter, Signal, Value, Values
+from cuefit.parameters import DISTANCE, POSITIVE, Parameter, Signal, Value, Values
 
 WORLD_SD = Parameter("world_sd", DISTANCE, "doubt that the two objects are alike", neutral=0, fitted=False)
 
@@ -15,8 +16,8 @@ class Remapping(Learner):
 
     parameters: ClassVar[Sequence[Parameter]] = (
         COUPLING_SD,
-        Parameter("bias_sd", DISTANCE, "SD of the prior over the cue's bias", per="cue", relative=True),
-        WORLD_SD,
+        Parameter("bias_sd", POSITIVE, "SD of the prior over the cue's bias", per="cue", relative=True),
+        replace(WORLD_SD, kind=POSITIVE),
         PRIOR_MEAN,
         FLAT_PRIOR_SD,
     )

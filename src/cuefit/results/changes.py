@@ -9,18 +9,18 @@ from scipy.stats import chi2
 
 from cuefit.errors import InputError
 from cuefit.inference.binding import Binding
+from cuefit.inference.conditions import split_name
 from cuefit.inference.diagnostics import shown
 from cuefit.model import Free, Model, as_model
 from cuefit.results.fits import Fits
 from cuefit.results.run import fit
 from cuefit.results.text import aligned
 from cuefit.trials.describe import phases
-from cuefit.trials.names import tidy
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.table import Trials
 
 NOTHING = "nothing"
-TIMES = ("before", "after")
+PHASE, TIMES = "phase_of_test", ("before", "after")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,7 +28,6 @@ class Changes:
     """`fits` has a model for each parameter, in which that one alone differs between the phases."""
 
     fits: Fits
-    column: str
 
     @property
     def table(self) -> pd.DataFrame:
@@ -41,10 +40,13 @@ class Changes:
                 dict[str, Any](participant=record.participant, changed=record.model),
             )
             for time in TIMES:
-                if found := record.estimates.get(f"{record.model}[{self.column}={time}]"):
-                    row |= {time: found.value, f"{time}_lo": found.low, f"{time}_hi": found.high}
+                levels = [x for name, x in record.estimates.items() if _is_level(name, record.model, time)]
+                if len(levels) == 1:
+                    row |= {f"{time}_lo": levels[0].low, f"{time}_hi": levels[0].high}
+                row[time] = np.mean([level.value for level in levels]) if levels else np.nan
             gain, extra = max(record.loglik - base.loglik, 0), record.k - base.k
-            rows.append(row | {"gain": gain, "extra_k": extra, "delta_bic": record.bic - base.bic})
+            if extra:  # none for someone who did only one phase
+                rows.append(row | {"gain": gain, "extra_k": extra, "delta_bic": record.bic - base.bic})
         table = pd.DataFrame(rows).reindex(columns=_COLUMNS)
         return table.assign(p=chi2.sf(2 * table["gain"].astype(float), table["extra_k"].astype(float)))
 
@@ -69,6 +71,11 @@ class Changes:
         return aligned(f"By BIC, the change is in {ranking['changed'][0]}", rows)
 
 
+def _is_level(name: str, parameter: str, time: str) -> bool:
+    base, level = split_name(name)
+    return base == parameter and (PHASE, time) in level
+
+
 _COLUMNS = [
     "participant",
     "changed",
@@ -88,16 +95,15 @@ def what_changed(
     `options` are those of `fit`.
     """
     models, both = candidates(as_model(model), read_trials(trials), column, before, after)
-    return Changes(fit(models, both, **options), tidy(column))
+    return Changes(fit(models, both, **options))
 
 
 def candidates(
     model: Model, trials: Trials, column: str, before: object, after: object
 ) -> tuple[list[Model], Trials]:
     early, late = phases(trials, column, before, after)
-    column = tidy(column)
     times = pd.array(np.where(early, *TIMES), dtype="str")
-    both = replace(trials, table=trials.table.assign(**{column: times})[early | late])
+    both = replace(trials, table=trials.table.assign(**{PHASE: times})[early | late])
     defined = Binding(model, both, fitting=True).definitions
     if defined.setup.observer.learns:
         raise InputError(
@@ -107,13 +113,20 @@ def candidates(
         name: Free() for name in defined.neutral if name.startswith("shift_") and name not in model.params
     }
     null = model.replace(params={**shifts, **model.params}, label=NOTHING)
-    free = [name for name in [*defined.free, *shifts] if "[" not in name and name != "lapse"]
+    free = [
+        name
+        for name in dict.fromkeys([*(defined.owners[x] for x in defined.free), *shifts])
+        if name != "lapse"
+    ]
+    for name in (name for name in model.params if "[" in name and split_name(name)[0] in free):
+        raise InputError(
+            f'"{name}" cannot be split between the phases. Use by= for its parameter, or a formula.'
+        )
 
     def with_change(name: str) -> Model:
         setting = null.params.get(name, Free())
         assert isinstance(setting, Free)
-        return null.replace(
-            params={**null.params, name: setting.model_copy(update={"by": (column,)})}, label=name
-        )
+        changing = setting.model_copy(update={"by": (*setting.by, PHASE)})
+        return null.replace(params={**null.params, name: changing}, label=name)
 
     return [null, *map(with_change, free)], both
