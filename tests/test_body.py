@@ -9,6 +9,7 @@ from common import A8, DESIGN, near_share, row
 from scipy.special import ndtr
 
 import cuefit as cf
+from cuefit.config import Config
 from cuefit.figures.fit import fit_figures
 from cuefit.gallery import ENTRIES
 from cuefit.gallery.body import TOUCH, read_outs
@@ -102,6 +103,7 @@ def test_asynchrony_has_its_closed_form_and_a_prior_for_each_question():
     trials = cf.simulate(model, design, 1, tasks=["same_ownership", "same_simultaneity"], repeats=400)
     fit = cf.fit(cf.Model("asynchrony", {"prior_sd": 300, "p_common_ownership": cf.Free()}), trials).record()
     assert [fit.estimates[name].value for name in params] == pytest.approx(list(params.values()), rel=0.2)
+    assert [usual.name for usual in Config().build_models(cf.read_trials(trials))] == ["asynchrony"]
     with pytest.raises(cf.InputError, match='Did you mean "p_common_ownership"'):
         cf.fit(cf.Model("asynchrony", {"p_common_ownrship": cf.Free()}), trials)
     misspelt = {name.replace("ownership", "ownrship"): value for name, value in params.items()}

@@ -228,6 +228,9 @@ def test_a_reaching_file_keeps_its_clamp_trials_or_says_why_it_cannot(tmp_path):
         [99, 99],
         [99, -2.5],
     ]
+    file.write_text("block,rotation,reach\n1,0,1\n2,,\n2,,2\n")
+    with pytest.raises(cf.InputError, match=r"row 3.*no trial at all"):
+        cf.read_trials(file)
     file.write_text("rotation,reach\n0,1\n,\n,2\n")
     with pytest.raises(cf.InputError, match="could be an error-clamp trial"):
         cf.read_trials(file)
@@ -264,6 +267,25 @@ def test_before_and_after_tries_a_parameter_with_levels_and_leaves_out_a_dropout
         pytest.approx(4.5, rel=0.2),
     ]
     assert set(found.table["participant"]) == {"a"}
+
+
+def test_one_slip_does_not_decide_a_cross_validated_score():
+    clean = cf.read_trials(cf.simulate(KALMAN, reaches(200), 1), response_range=ENDS)
+    slipped = cf.read_trials(
+        clean.table.assign(resp_reach=np.where(np.arange(200) == 90, 59, clean.table["resp_reach"])),
+        response_range=ENDS,
+    )
+    scores = [
+        cf.fit(cf.Model("kalman", {"retention": 0.96}), each, folds=4).record().cv_loglik
+        for each in (clean, slipped)
+    ]
+    assert scores[0] - 12 < scores[1] < scores[0]
+
+
+def test_a_shared_rate_is_not_fitted_when_each_cue_has_its_own():
+    model = cf.Model("aftereffect", {"rate_visual": 0, "rate_auditory": cf.Free()})
+    free = Binding(model, cf.read_trials(pairs(20)), fitting=True).definitions.free
+    assert {name for name in free if "rate" in name} == {"rate_auditory"}
 
 
 def test_reaches_with_the_other_sign_are_pointed_out():

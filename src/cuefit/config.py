@@ -11,8 +11,9 @@ from cuefit.errors import InputError, plain_validation, unknown
 from cuefit.inference.conditions import read_by, subject
 from cuefit.inference.effort import Effort
 from cuefit.inference.setup import declared_parameters, set_up
-from cuefit.model import DEFAULT_MODELS, REACHING_MODELS, Free, Model, ModelOptions, Names, Plain, as_model
+from cuefit.model import DEFAULT_MODELS, Free, Model, ModelOptions, Names, Plain
 from cuefit.presets import PRESETS
+from cuefit.trials.names import ANSWERS, of_kind
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.reaching import is_reaching
 from cuefit.trials.table import Trials
@@ -43,8 +44,7 @@ class Config(Plain):
         """
         overrides = overrides or ModelOptions()
         own = {model.label: model for model in (*PRESETS, *self.models)}
-        usual = REACHING_MODELS if is_reaching(trials.table) else DEFAULT_MODELS
-        chosen = [own.get(name) or Model(name) for name in names] or self.models or map(as_model, usual)
+        chosen = [own.get(name) or Model(name) for name in names] or self.models or usual_models(trials)
         unclaimed = dict.fromkeys(subject(name) for name in [*self.all_models.params, *overrides.params, *by])
         models = []
         known: dict[str, Any] = {}
@@ -65,6 +65,15 @@ class Config(Plain):
         for name in unclaimed:
             raise unknown("parameter", name, known)
         return models
+
+
+def usual_models(trials: Trials) -> list[Model]:
+    if is_reaching(trials.table):
+        return [Model("kalman", {"retention": Free()}), Model("kalman-two-state")]
+    answers = of_kind(trials.table, *ANSWERS)
+    if len(trials.signals) == 1 and answers and answers == of_kind(answers, "same", "rating"):
+        return [Model("asynchrony")]
+    return list(map(Model, DEFAULT_MODELS))
 
 
 def _stated(options: Plain) -> dict[str, Any]:

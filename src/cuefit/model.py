@@ -157,7 +157,6 @@ class Model(ModelFields):
 
 
 DEFAULT_MODELS = ("segregation", "fusion", "causal-averaging", "causal-selection", "causal-matching")
-REACHING_MODELS = (Model("kalman", {"retention": Free()}), Model("kalman-two-state"))
 
 
 def as_model(model: object) -> Model:

@@ -105,6 +105,7 @@ class Parameter:
     width: str = ""  # a parameter that, when infinite, leaves this one nothing to do
     only_with: str = ""  # a column that, when 0, does the same
     unused: float = 0.5  # its value where it has no part to play, and its formula or level gives none
+    stands_in: bool = False  # for the cues that have no value of their own, and so is unused if all have
     relative: bool = False  # only its ratios between cues count, so the first cue's is 1 unless set
     owner: Signal = NOBODY
 

@@ -89,10 +89,21 @@ def cross_validate(objective: Objective, effort: Effort) -> float:
         answers = {column: np.where(counts > 0, trials.table[column], np.nan) for column in questions(trials)}
         training = _on(binding, answers | ({"count": counts} if "count" in trials.table else {}))
         top = search(training, effort)
+        point = _allowing_a_slip(training, top.point)
+        seen = top.refined if np.array_equal(point, top.point) else training.refined(point)
         # For a learner, what is left is the probability of the held-out answers given all the others.
-        total += objective.refined(top.point).log_probabilities @ objective.cases.weights
-        total -= top.refined.log_probabilities @ training.cases.weights
+        total += objective.refined(point).log_probabilities @ objective.cases.weights
+        total -= seen.log_probabilities @ training.cases.weights
     return float(total)
+
+
+def _allowing_a_slip(training: Objective, point: np.ndarray) -> np.ndarray:
+    """A fold with no slip gives a lapse rate of 0, under which one held-out slip would decide the score."""
+    space, owners = training.binding.space, training.binding.definitions.owners
+    least = [(owners[slot.name] == "lapse") / (training.cases.weights.sum() + 2) for slot in space.slots]
+    values = space.to_values(point)
+    raised = np.minimum(np.maximum(values, least), space.bounds[1])
+    return np.where((values < least) & (np.array(least) > 0), space.to_point(raised), point)
 
 
 def _folds(trials: Trials, effort: Effort) -> Iterator[np.ndarray]:

@@ -46,7 +46,7 @@ class Aftereffect(Learner):
 
     parameters = (
         *Causal.parameters,
-        SHIFT_RATE,
+        replace(SHIFT_RATE, stands_in=True),
         replace(SHIFT_RATE, about="the cue's own rate", per="cue", fitted=False),
         RETAINED,
     )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError
-from cuefit.trials.names import ROTATION, of_kind
+from cuefit.trials.names import ROTATION, of_kind, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import RawTable
 from cuefit.trials.values import numbers_in, yes_or_no
@@ -35,6 +35,12 @@ def read_reaching(raw: RawTable, options: ReadOptions, width: int | None) -> lis
         both = (raw.cells["clamp"].fillna(0) != 0) & raw.cells[ROTATION].notna()
         remedy = 'It is the error shown on a trial whose rotation is empty. If not, add --drop "{column}".'
         raw["clamp"].refuse(both.to_numpy(), "stands beside a rotation", remedy)
+    if width and "reach" in raw.labels and "trial" not in [*raw.labels, *map(tidy, options.drop)]:
+        raw["reach"].refuse(
+            raw.cells[[ROTATION, "reach"]].isna().all(axis="columns").to_numpy(),
+            "beside an empty rotation may be a missed error-clamp trial, or no trial at all",
+            "Name the column that numbers the trials with --column trial=NAME, or use --where.",
+        )
     if width == 1 + ("reach" in raw.labels):
         _refuse_blank_lines(raw)
     raw.put(TARGET, np.zeros(len(raw.cells)), "target")
