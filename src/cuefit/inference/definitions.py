@@ -166,9 +166,10 @@ class Definitions:
     def _default(self, parameter: Parameter | None) -> Setting | None:
         if parameter is None:
             return None
-        stated = set(map(subject, self.model.params))
-        if parameter.stands_in and stated >= {suffixed(parameter.name, cue) for cue in self.setup.cues}:
-            return 0.0
+        if parameter.stands_in:
+            own = {suffixed(parameter.name, cue) for cue in self.setup.cues}
+            if own <= set(map(subject, self.model.params)):
+                return 0.0
         if self._is_anchor(parameter):
             return 1.0
         return (
