@@ -10,11 +10,12 @@ from cuefit.errors import InputError
 from cuefit.inference.conditions import Conditions
 from cuefit.inference.definitions import Definitions
 from cuefit.inference.history import History, Rates, Table
-from cuefit.inference.setup import OWN_PRIOR, set_up
+from cuefit.inference.setup import set_up
 from cuefit.inference.sight import needs_grid
 from cuefit.inference.space import Space, extent, own_slot, slot
 from cuefit.likelihood.kernel import Layout
 from cuefit.model import Model
+from cuefit.observers.causal import OWN_PRIOR
 from cuefit.observers.learner import Learner
 from cuefit.parameters import Signal, Values
 from cuefit.tasks import TASKS
@@ -51,17 +52,13 @@ class Binding:
         if isinstance(learner := self.setup.observer, Learner):
             self.history = History(self._layout, self.conditions, context, model.reset, listens)
             self.contexts = np.arange(len(context))[None]
-            self._passed_on = [
-                name for name in defined.varying if learner.forecast.reads_parameters or name in OF_TASKS
-            ]
+            forecast = learner.forecast
+            read = defined.declared.keys() if forecast.reads_parameters else OF_TASKS
+            self._passed_on = [name for name in defined.varying if name in read]
             self._layout = Layout(
-                replace(self.setup, observer=learner.forecast),
-                (*self._passed_on, *learner.forecast.names(self.history.state_names, self.setup.signals)),
-                tuple(
-                    x
-                    for x in defined.neutral.items()
-                    if learner.forecast.reads_parameters or x[0] in OF_TASKS
-                ),
+                replace(self.setup, observer=forecast),
+                (*self._passed_on, *forecast.names(self.history.state_names, self.setup.signals)),
+                tuple((name, value) for name, value in defined.neutral.items() if name in read),
                 self.setup.signals,
             )
 
@@ -106,6 +103,12 @@ class Binding:
         """Each parameter on each trial, at one set of free values."""
         varying = {name: value[self._contexts[0]] for name, value in self.parameters(values).items()}
         return Values(self.definitions.neutral | varying)
+
+    def states(self) -> dict[str, np.ndarray]:
+        """The hidden states on each trial, of a model with fixed values."""
+        if not self.history:
+            raise InputError(f'"{self.model.name}" does not learn, so it has no hidden states.')
+        return self.history.states(self.parameters(NO_POINT[None]))
 
     def table(self, values: np.ndarray) -> Table:
         """What the compiled code takes in each of `contexts`."""

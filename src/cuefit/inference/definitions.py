@@ -21,8 +21,9 @@ from cuefit.inference.conditions import (
     split_name,
     subject,
 )
-from cuefit.inference.setup import OWN_PRIOR, declared_parameters, refusal_by
+from cuefit.inference.setup import declared_parameters, refusal_by
 from cuefit.model import KNOT, Free, Model
+from cuefit.observers.causal import OWN_PRIOR
 from cuefit.observers.encoding import NOISE_SHAPE
 from cuefit.observers.shapes import FLATTENS, Curve, with_shapes
 from cuefit.parameters import Parameter, suffixed

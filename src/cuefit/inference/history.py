@@ -17,7 +17,7 @@ from cuefit.likelihood.sequence import Trial, act, learner_of, patterns
 from cuefit.parameters import Value
 from cuefit.tasks import questions
 from cuefit.tasks.task import Answer
-from cuefit.trials.names import of_kind, tidy
+from cuefit.trials.names import ORDER, of_kind, tidy
 
 Table: TypeAlias = dict[str, np.ndarray]  # (points, contexts) for each name
 Rates: TypeAlias = dict[str, dict[int, np.ndarray]]  # its slope for each slot that bears on it
@@ -26,7 +26,6 @@ Rates: TypeAlias = dict[str, dict[int, np.ndarray]]  # its slope for each slot t
 # A lane is one point with one slot's slope.
 STRETCH, LANES, FEW_LANES = 256, 16, 4
 FEW_CONTEXTS = 16
-ORDER = "trial"
 
 
 class History:

@@ -55,7 +55,7 @@ def predict(model: Model, design: Source, *, tasks: str | Sequence[str] = ()) ->
                 model, form, trials.table, column, form.table[column].to_numpy() * answer, CHANCE_LEVEL
             )
     if binding.history:
-        found |= binding.history.states(binding.parameters(NO_POINT[None]))
+        found |= binding.states()
     found |= derived_by_trial(binding, NO_POINT)
     return as_given(trials.table.assign(**found), design)
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from cuefit.inference.effort import Effort
 from cuefit.inference.fit_one import fit_one
-from cuefit.inference.history import ORDER
 from cuefit.inference.record import Fit
 from cuefit.inference.simulate import simulate
 from cuefit.model import Model, Plain
 from cuefit.observers import learns
 from cuefit.tasks import questions
 from cuefit.trials.designs import one_row_a_trial
+from cuefit.trials.names import ORDER
 from cuefit.trials.read import read_trials
 from cuefit.trials.table import Trials
 

@@ -10,7 +10,7 @@ from cuefit.errors import InputError, quoted, unknown
 from cuefit.inference.conditions import subject
 from cuefit.model import Model
 from cuefit.observers import OBSERVERS, ON_GRID, look_up
-from cuefit.observers.causal import P_COMMON
+from cuefit.observers.causal import OWN_PRIOR, P_COMMON
 from cuefit.parameters import Parameter, Signal
 from cuefit.tasks import TASKS
 from cuefit.tasks.task import LAPSE, Setup
@@ -20,7 +20,6 @@ from cuefit.trials.table import Trials, split_signals
 
 MOST_CUES = 4
 MOST_SIGNALS = 9
-OWN_PRIOR = f"{P_COMMON.name}_"  # and a question
 
 
 def set_up(model: Model, trials: Trials) -> Setup:

@@ -12,7 +12,6 @@ from cuefit.inference.binding import NO_POINT, Binding
 from cuefit.inference.evaluate import prepared
 from cuefit.inference.form import blank_form
 from cuefit.inference.grid import Grid
-from cuefit.inference.history import ORDER
 from cuefit.inference.predict import by_layout
 from cuefit.inference.setup import set_up
 from cuefit.likelihood.compiled import LARGE, in_chunks
@@ -22,7 +21,7 @@ from cuefit.observers import learns
 from cuefit.tasks import questions
 from cuefit.tasks.task import Percepts, Setup, Task
 from cuefit.trials.designs import as_table, one_row_a_trial, without_answers
-from cuefit.trials.names import of_kind, subject_of
+from cuefit.trials.names import ORDER, of_kind, subject_of
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.table import Range, Trials
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from cuefit.errors import InputError
 from cuefit.inference.binding import Binding
 from cuefit.inference.curves import expected_answers
 from cuefit.inference.evaluate import prepared
@@ -22,15 +21,9 @@ def states(model: Model, trials: Source) -> pd.DataFrame:
     people = given.table.groupby("participant", sort=False).indices
     found: dict[str, np.ndarray] = {}
     for participant, own in given.by_participant.items():
-        for name, values in states_of(Binding.fixed(model, own)).items():
+        for name, values in Binding.fixed(model, own).states().items():
             found.setdefault(name, np.empty(len(given.table)))[people[participant]] = values
     return as_table(given.table.assign(**found), trials)
-
-
-def states_of(binding: Binding) -> dict[str, np.ndarray]:
-    if not binding.history:
-        raise InputError(f'"{binding.model.name}" does not learn, so it has no hidden states.')
-    return binding.history.states(binding.parameters(np.zeros((1, 0))))
 
 
 def course(model: Model, trials: Trials) -> pd.DataFrame:
@@ -55,7 +48,7 @@ def course(model: Model, trials: Trials) -> pd.DataFrame:
                 "predicted": expected - stimulus,
             }
         )
-    found = states_of(Binding.fixed(model, trials))
+    found = Binding.fixed(model, trials).states()
     for name in (name for name in found if f"{name}_sd" in found):
         state = {"predicted": found[name], "sd": found[f"{name}_sd"]}
         parts.append({"panel": "state", "name": name.removeprefix("state_"), **state})

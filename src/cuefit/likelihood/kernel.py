@@ -14,6 +14,7 @@ from cuefit.likelihood.blend import log_blend, log_folded
 from cuefit.likelihood.forms import forms
 from cuefit.likelihood.judgement import log_judgement
 from cuefit.likelihood.mixture import log_mixture
+from cuefit.observers.causal import OWN_PRIOR, P_COMMON
 from cuefit.observers.observer import Scene, log_weight
 from cuefit.observers.rules import RULES
 from cuefit.observers.scene import asked, difference
@@ -46,8 +47,8 @@ class Layout:
 
     def values(self, parameters: Sequence[Value]) -> Values:
         named = {**dict(self.constants), **dict(zip(self.varying, parameters, strict=False))}
-        if (own := f"p_common_{self.question}") in named:
-            named["p_common"] = named[own]
+        if (own := OWN_PRIOR + self.question) in named:
+            named[P_COMMON.name] = named[own]
         return Values(named)
 
     @property

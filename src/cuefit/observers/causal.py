@@ -10,6 +10,7 @@ from cuefit.parameters import POSITIVE, PROBABILITY, Parameter, Signal, Value, V
 P_COMMON = Parameter(
     "p_common", PROBABILITY, "prior probability that two cues share a cause", per="model", between_cues=True
 )
+OWN_PRIOR = f"{P_COMMON.name}_"  # followed by a question, it names the prior for that question
 
 Partition: TypeAlias = list[list[str]]
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 _KIND = re.compile(r"(stim|test|resp|side|same|rating)_.+|(side|same|chose_test|count|participant)")
 ANSWERS = ("resp", "side", "same", "rating", "chose_test")
 GRADED = ("resp", "rating")  # answers that have more values than yes and no
+ORDER = "trial"  # numbers the trials
 ROTATION = "rotation"  # in a table with no cues, it makes the trials reaches
 
 

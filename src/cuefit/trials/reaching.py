@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError
-from cuefit.trials.names import ROTATION, of_kind, tidy
+from cuefit.trials.names import ORDER, ROTATION, of_kind, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import RawTable
 from cuefit.trials.values import numbers_in, yes_or_no
@@ -24,9 +24,9 @@ def read_reaching(raw: RawTable, options: ReadOptions, width: int | None) -> lis
     if ROTATION not in raw.labels or of_kind(raw.labels, "stim"):
         return []
     if (
-        "trial" in raw.labels
+        ORDER in raw.labels
     ):  # a clamp trial may be empty but for its number, and an instruction screen has none
-        texts = raw.cells[[name for name in ("trial", ROTATION, "reach") if name in raw.labels]]
+        texts = raw.cells[[name for name in (ORDER, ROTATION, "reach") if name in raw.labels]]
         raw.keep(texts.notna().any(axis="columns").to_numpy(), "rows with no stimulus")
     converted = [name for name in (ROTATION, "clamp", "feedback") if name in raw.labels]
     for name in converted:
@@ -35,7 +35,7 @@ def read_reaching(raw: RawTable, options: ReadOptions, width: int | None) -> lis
         both = (raw.cells["clamp"].fillna(0) != 0) & raw.cells[ROTATION].notna()
         remedy = 'It is the error shown on a trial whose rotation is empty. If not, add --drop "{column}".'
         raw["clamp"].refuse(both.to_numpy(), "stands beside a rotation", remedy)
-    if width and "reach" in raw.labels and "trial" not in [*raw.labels, *map(tidy, options.drop)]:
+    if width and "reach" in raw.labels and ORDER not in [*raw.labels, *map(tidy, options.drop)]:
         raw["reach"].refuse(
             raw.cells[[ROTATION, "reach"]].isna().all(axis="columns").to_numpy(),
             "beside an empty rotation may be a missed error-clamp trial, or no trial at all",

@@ -22,7 +22,6 @@ from cuefit.explorer.panels.panel import (
 from cuefit.explorer.sliders import Travel, along
 from cuefit.figures.chart import Chart, Plot, Series, round_span
 from cuefit.inference.predict import percept_moments
-from cuefit.inference.states import states_of
 from cuefit.observers.observer import Observer
 from cuefit.parameters import Span
 from cuefit.tasks.task import Setup
@@ -66,7 +65,7 @@ class Learning(Panel):
 
     def chart(self, view: "View") -> Chart:
         binding, setup = view.binding, view.binding.setup
-        found, hidden = percept_moments(binding, 0), states_of(binding)
+        found, hidden = percept_moments(binding, 0), binding.states()
         x = np.arange(1.0, len(view.trials.table) + 1)
 
         def course(name: str, cue: str, mean: np.ndarray, sd: np.ndarray) -> list[Series]:
