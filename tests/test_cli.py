@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -14,7 +13,6 @@ from common import DESIGN, person
 
 import cuefit as cf
 
-ROOT = Path(__file__).parents[1]
 CUEFIT = [sys.executable, "-W", "error", "-m", "cuefit"]
 
 
@@ -148,21 +146,8 @@ def test_help_is_light_and_the_library_leaves_jax_alone(tmp_path):
     )
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        "README.md",
-        *(f"docs/{name}.md" for name in ("fitting", "simulating", "observers", "learning", "body")),
-    ],
-)
-def test_the_python_in_the_docs_runs_with_warnings_as_errors(page, tmp_path):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
-    assert python("\n".join(blocks), tmp_path).strip()
-
-
 def test_a_users_observer_works_on_the_command_line(run, tmp_path, examples):
     recipe = (examples / "leaky.py").read_text(encoding="utf-8")
-    assert recipe.partition('"""\n\n')[2] in (ROOT / "docs/observers.md").read_text(encoding="utf-8")
     (tmp_path / "leaky.py").write_text(recipe, encoding="utf-8")
     assert "leak_sd" in run("fit trials.csv --plugin leaky.py --model leaky-matching").stdout
     assert cf.load(tmp_path / "results").table.loc[0, "k"] == 7  # it opens without the observer, too

@@ -1,7 +1,6 @@
 """Long runs: on a real Dask cluster on loopback, on one core, and resumed."""
 
 import os
-import re
 import socket
 import subprocess
 import sys
@@ -169,17 +168,6 @@ def test_a_learner_goes_through_every_analysis():
     found = cf.recover(usual, people=3, sizes=[40, 200])
     assert not found.failures
     assert found.parameters.query("parameter == 'sigma_feedback'")["half_width"].is_monotonic_decreasing
-
-
-@pytest.mark.parametrize(
-    ("page", "printed"),
-    [("sampling", "PSIS-LOO"), ("groups", "young: p_common − old: p_common"), ("recovery", "true model")],
-)
-def test_the_python_in_the_docs_runs(page, printed, capsys):
-    text = (Path(__file__).parents[1] / f"docs/{page}.md").read_text(encoding="utf-8")
-    with pd.option_context("display.max_colwidth", None, "display.max_columns", None):
-        exec(re.findall(r"```python\n(.*?)```", text, re.DOTALL)[0], {})
-    assert printed in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

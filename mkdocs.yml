@@ -1,0 +1,56 @@
+site_name: cuefit
+site_description: Simulate, fit and compare Bayesian models of multisensory perception
+use_directory_urls: false  # so that the built pages open from a folder
+hooks: [docs/hooks.py]
+exclude_docs: |
+  hooks.py
+  __pycache__/
+watch: [README.md, CHANGELOG.md, examples]
+
+theme:
+  name: material
+  font: false  # web fonts would need the network
+  features: [navigation.sections, navigation.footer, content.code.copy]
+
+markdown_extensions:
+  - tables
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: {permalink: true}
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+nav:
+  - Home: index.md
+  - Data:
+      - trials.md
+      - describe.md
+  - Models:
+      - models.md
+      - shapes.md
+      - learning.md
+      - body.md
+      - gallery/index.md
+  - Analysis:
+      - fitting.md
+      - report.md
+      - groups.md
+      - sampling.md
+      - simulating.md
+      - recovery.md
+      - worked-example.md
+      - explorer.md
+      - running.md
+  - Reference:
+      - examples.md
+      - accuracy.md
+      - speed.md
+      - changelog.md
+      - licence.md
+  - Extending:
+      - observers.md
+      - architecture.md
