@@ -2,7 +2,6 @@
 
 import base64
 import io
-from dataclasses import replace
 from html.parser import HTMLParser
 from importlib.metadata import version
 from pathlib import Path
@@ -49,6 +48,10 @@ def fits():
     people = [person(seed, 6).assign(participant=name) for seed, name in enumerate(PEOPLE)]
     matching = cf.Model("causal-matching", {"prior_mean": 0, "prior_sd": cf.Free(2, 80)}, label="<b>mine")
     return cf.fit(["fusion", matching], pd.concat(people))
+
+
+def changed(fits, **fields):
+    return cf.Fits(**dict(fits) | fields)
 
 
 def words(result, tmp_path):
@@ -114,7 +117,7 @@ def test_a_new_observer_gets_its_methods_and_a_lost_one_costs_no_report(fits, tm
         """Takes everything as one (Someone & Other 2031)."""
 
     monkeypatch.setitem(OBSERVERS, "mine", Mine())
-    renamed = replace(fits, models=(cf.Model("mine", label="fusion"), fits.models[1]))
+    renamed = changed(fits, models=(cf.Model("mine", label="fusion"), fits.models[1]))
     text = words(renamed, tmp_path)
     assert "(takes everything as one; Someone & Other 2031)" in text
     assert text.count("Someone & Other 2031") == 2
@@ -134,7 +137,7 @@ def test_failures_and_close_calls_are_in_the_conclusion(fits, tmp_path):
     stuck = first.diagnostics.model_copy(update={"converged": False})
     twin = second.model_copy(update={"model": "fusion", "loglik": second.loglik - 0.5, "diagnostics": stuck})
     lost = [type(fit)(participant=fit.participant, model=fit.model, failure="No good.") for fit in others]
-    text = words(replace(fits, records=(twin, second, *lost)), tmp_path)
+    text = words(changed(fits, records=(twin, second, *lost)), tmp_path)
     assert "The data do not tell <b>mine from fusion." in text
     assert "4 of 6 fits could not be made." in text
     assert "The search did not converge in 1 of 6 fits." in text
@@ -159,7 +162,7 @@ def test_the_group_result_and_the_options_are_reported(fits, tmp_path):
     )
     assert REFERENCES["Rigoux et al. 2014"] in text
     effort = fits.effort.model_copy(update={"intervals": "bootstrap", "resamples": 250})
-    assert "250 bootstrap resamples" in cf.Report(replace(fits, effort=effort)).methods
+    assert "250 bootstrap resamples" in cf.Report(changed(fits, effort=effort)).methods
 
 
 def test_the_report_on_samples(tmp_path):

@@ -1,5 +1,6 @@
 """Posteriors, against closed forms and grids."""
 
+import re
 import subprocess
 import sys
 
@@ -127,4 +128,6 @@ def test_a_missing_extra_is_named(tmp_path, missing, command, extra):
     script = f"import sys; sys.modules['{missing}'] = None; from cuefit.cli import main; main()"
     line = [sys.executable, "-c", script, *command.split(), "trials.csv"]
     done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, f'pip install "cuefit[{extra}]"' in done.stderr) == (2, True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert re.search(rf'cuefit\[{extra}\].* pip install ("[a-z]+>=[\d.]+" ?)+$', done.stderr)
+    assert missing in done.stderr

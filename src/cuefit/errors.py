@@ -34,14 +34,3 @@ def plain_validation(place: str) -> Iterator[None]:
         cause = "no such key" if fault["type"] == "extra_forbidden" else fault["msg"]
         where = f'{place}, "{key}"' if key else place
         raise InputError(f"{where}: {cause.removeprefix('Value error, ').rstrip('.')}.") from None
-
-
-@contextmanager
-def needs_extra(extra: str, feature: str) -> Iterator[None]:
-    """Around the imports of an optional library."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f'{feature} needs the extra "{extra}", and {error.name} is missing: pip install "cuefit[{extra}]"'
-        ) from None

@@ -169,8 +169,11 @@ def as_models(models: Model | str | Sequence[Model | str]) -> list[Model]:
     found = [as_model(model) for model in (models if isinstance(models, list | tuple) else [models])]
     if not found:
         raise InputError("Give at least one model.")
-    labels = [model.label for model in found]
+    require_own_labels([model.label for model in found])
+    return found
+
+
+def require_own_labels(labels: Sequence[str]) -> None:
     for label in labels:
         if labels.count(label) > 1:
             raise InputError(f'Two models are called "{label}". Give each its own label.')
-    return found

@@ -1,16 +1,19 @@
 """Writing results, so that nothing is lost and nothing is left half written."""
 
 import os
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import TypeAlias
 from uuid import uuid4
 
 import pandas as pd
 
 from cuefit.errors import InputError
+
+PathName: TypeAlias = str | os.PathLike[str]
 
 # A spreadsheet runs a cell that begins with one of these as a formula.
 FORMULA_START = r"^(?=\s*[=+\-@]|[\t\r])"
@@ -70,16 +73,37 @@ def _swap_in(staging: Path, path: Path, owned: tuple[str, ...], overwrite: bool)
         raise
 
 
-def write_csv(frame: pd.DataFrame, path: Path | TextIO) -> None:
-    """Write a table in which text stays text when a spreadsheet opens it."""
-    frame = frame.rename(columns=lambda name: _as_text(pd.Series([name])).iloc[0])
-    texts = frame.select_dtypes(exclude=["number", "bool"])
-    frame.assign(**{str(name): _as_text(cells) for name, cells in texts.items()}).to_csv(path, index=False)
+def file_stems(names: Iterable[str]) -> list[str]:
+    """Parts of file names that are safe everywhere, and differ even where letter case does not count."""
+    stems: dict[str, str] = {}
+    for name in names:
+        stem = safe = re.sub(r"[^\w-]+", "_", name)[:50]
+        copy = 1
+        while stem.casefold() in stems:
+            copy += 1
+            stem = f"{safe}~{copy}"
+        stems[stem.casefold()] = stem
+    return list(stems.values())
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    _for_spreadsheets(frame).to_csv(path, index=False)
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    return _for_spreadsheets(frame).to_csv(index=False, lineterminator="\n")
 
 
 def save_table(table: pd.DataFrame, file: Path, overwrite: bool) -> None:
     with staged_folder(file.parent, overwrite=overwrite, marker=file.name) as folder:
         write_csv(table, folder / file.name)
+
+
+def _for_spreadsheets(frame: pd.DataFrame) -> pd.DataFrame:
+    """A table in which text stays text when a spreadsheet opens it."""
+    frame = frame.rename(columns=lambda name: re.sub(FORMULA_START, "'", str(name)))
+    texts = frame.select_dtypes(exclude=["number", "bool"])
+    return frame.assign(**{str(name): _as_text(cells) for name, cells in texts.items()})
 
 
 def _as_text(cells: pd.Series) -> pd.Series:

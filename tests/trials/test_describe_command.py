@@ -3,7 +3,6 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pytest
@@ -11,7 +10,8 @@ import typer
 
 from cuefit import InputError
 from cuefit.cli import main
-from cuefit.cli.reading import FLAGS, with_reading_options
+from cuefit.options.groups import with_groups
+from cuefit.options.reading import FLAGS, Reading
 from cuefit.trials.options import ReadOptions
 
 ROWS = "participant,V,A,Report\n" + "[bold]=x,0,10,4\n[bold]=x,0,10,6\n=cmd(),,10,9\n=cmd(),,10,11\n"
@@ -34,8 +34,8 @@ def typed(line):
     app, seen = typer.Typer(), []
 
     @app.command()
-    @with_reading_options
-    def command(reading: dict[str, Any]):
+    @with_groups
+    def command(reading: Reading):
         seen.append(reading)
 
     app(shlex.split(line), standalone_mode=False)

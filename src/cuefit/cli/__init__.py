@@ -22,6 +22,7 @@ from cuefit.cli import (
     simulate,
 )
 from cuefit.errors import InputError
+from cuefit.options.groups import with_groups
 
 app = typer.Typer(
     help="Simulate, fit and compare Bayesian models of multisensory perception.",
@@ -46,7 +47,7 @@ for command in (
     models.models,
     demo.demo,
 ):
-    app.command()(command)
+    app.command()(with_groups(command))
 
 
 def main() -> None:

@@ -5,8 +5,11 @@ from typing import Annotated
 
 import typer
 
-from cuefit.cli.modelling import Overwrite, assignment
-from cuefit.cli.running import Figures, saved
+from cuefit.cli.running import Figures, Overwrite, save_and_say
+from cuefit.cli.screen import say
+from cuefit.options.modelling import (
+    lists,
+)
 
 
 def compare(
@@ -23,14 +26,12 @@ def compare(
     figures: Figures = True,
 ) -> None:
     """Select among models, or families of them, for a group."""
-    from cuefit.results.comparison import compare
-    from cuefit.results.load import load
+    from cuefit.analyses.compare import compare
+    from cuefit.analyses.load import load
 
-    families: dict[str, list[str]] = {}
-    for name, listed in (assignment("--family", text, "NAME=MODEL,MODEL") for text in family or ()):
-        families.setdefault(name, []).extend(label.strip() for label in listed.split(","))
+    families = lists("--family", family, "NAME=MODEL,MODEL")
     found = compare(*map(load, results), criterion=criterion, families=families)
-    print(found)
     if out:
-        found.save(out, overwrite=overwrite, figures=figures)
-        saved([*(f"{name}.csv" for name in found.tables), found.FILE], figures, out)
+        save_and_say(found, out, overwrite, figures)
+    else:
+        say(found)

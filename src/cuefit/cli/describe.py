@@ -1,40 +1,29 @@
 """`cuefit describe`: what was read, what looks wrong, and the measures that need no model."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
-from cuefit.cli.modelling import ConfigFile, Data, config_at, read_data
-from cuefit.cli.reading import with_reading_options
+from cuefit.cli.inputs import Data, read_data
+from cuefit.cli.running import Overwrite
+from cuefit.cli.screen import say, say_saved
+from cuefit.options.modelling import (
+    ConfigFile,
+    FixedModels,
+)
+from cuefit.options.reading import Reading
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from cuefit.trials.describe import Description
-
-MOST_ROWS = 20
-MARKER = "description.txt"
-# By title: the table of the description, and its measures.
-MEASURES = {
-    "One-cue reports": ("one_cue", ["sd", "mean_error", "compression"]),
-    "Cross-modal bias": ("overall_bias", ["bias"]),
-    "Cross-modal bias by disparity": ("bias", ["bias"]),
-    "Aftereffect": ("aftereffect", ["shift"]),
-    "Share of yes, right or test; mean rating": ("answers", ["mean"]),
-}
+MARKER, FIGURE = "description.txt", "measures.png"
 
 
-@with_reading_options
 def describe(
-    reading: dict[str, Any],
+    *,
     data: Data = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save the tables and the figure here.")
     ] = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace an earlier description in DIR.")
-    ] = False,
+    overwrite: Overwrite = False,
     by: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Split the measures by a condition.")
     ] = None,
@@ -48,77 +37,24 @@ def describe(
         bool, typer.Option("--keep-suspects", help="Count suspicious reports in the measures.")
     ] = False,
     config: ConfigFile = None,
+    reading: Reading,
 ) -> None:
     """Show what was read, suspicious rows, and measures such as cross-modal bias."""
-    from cuefit.trials.describe import describe as describe_trials
-
-    trials = read_data(data, config_at(config), reading)
-    description = describe_trials(trials, by=by or (), aftereffect=aftereffect, keep_suspects=keep_suspects)
-    text = _as_text(description, keep_suspects)
-    if out:
-        _save(description, text, out, overwrite)
-    print(text)
-    print(
-        f"\nSaved the tables and measures.png in {out}."
-        if out
-        else "\nAdd --out DIR for the whole tables and a figure."
-    )
-
-
-def _save(description: "Description", text: str, out: Path, overwrite: bool) -> None:
-    from cuefit.figures.measures import save_measures
+    from cuefit import figures
     from cuefit.output import staged_folder, write_csv
+    from cuefit.terminal.description import description_summary
+    from cuefit.trials.describe import describe
 
+    # A config's models load JAX, which nothing else here needs.
+    trials = read_data(data, FixedModels(config).plan if config else None, reading)
+    description = describe(trials, by=by or (), aftereffect=aftereffect, keep_suspects=keep_suspects)
+    text = description_summary(description, keep_suspects)
+    if not out:
+        return say(f"{text}\n\nAdd --out DIR for the whole tables and a figure.")
     with staged_folder(out, overwrite=overwrite, marker=MARKER) as folder:
         (folder / MARKER).write_text(text + "\n", encoding="utf-8")
         for name, table in description.tables.items():  # empty ones too, so that none is left from before
             write_csv(table, folder / f"{name}.csv")
-        save_measures(description, folder / "measures.png")
-
-
-def _as_text(description: "Description", keep_suspects: bool) -> str:
-    people = len(description.participants)
-    suspects = description.suspects
-    if suspects["file"].nunique() == 1:
-        suspects = suspects.drop(columns="file")
-    sections = {
-        "Participants": description.participants,
-        "Columns": description.columns,
-        f"Suspicious cells ({'counted in' if keep_suspects else 'left out of'} the measures below)": suspects,
-    }
-    for title, (table, names) in MEASURES.items():
-        sections[title + " (means over participants)" * (people > 1)] = _means(
-            description.tables[table], names, people
-        )
-    shown = [f"{title}\n{_lay_out(table)}" for title, table in sections.items() if len(table)]
-    return "\n\n".join([description.summary, *shown])
-
-
-def _means(rows: "pd.DataFrame", names: list[str], people: int) -> "pd.DataFrame":
-    """Means over participants to three figures, without the columns that would say nothing."""
-    from cuefit.trials.describe import across_participants
-
-    means = across_participants(rows, *names)
-    for name in [*names, *(f"{name}_se" for name in names)]:
-        means[name] = [float(f"{value:.3g}") for value in means[name]]
-    dull = {"condition": rows["condition"].nunique() == 1, "participants": people == 1}
-    return means.drop(columns=[name for name in dull if dull[name]]).dropna(axis="columns", how="all")
-
-
-def _lay_out(table: "pd.DataFrame") -> str:
-    """Plain aligned text: nothing in a user's labels is read as markup or as a terminal code."""
-    from cuefit.trials.raw import plural, shorten
-
-    columns = []
-    for name, cells in table.head(MOST_ROWS).items():
-        is_text = cells.dtype.kind not in "if"
-        texts = [
-            shorten(c) if is_text else "" if c != c else f"{c:g}" if isinstance(c, float) else str(c)
-            for c in cells
-        ]
-        width = max(map(len, [str(name), *texts]))
-        columns.append([text.ljust(width) if is_text else text.rjust(width) for text in [str(name), *texts]])
-    lines = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
-    if len(table) > MOST_ROWS:
-        lines.append(f"… and {plural(len(table) - MOST_ROWS, 'more row')}")
-    return "\n".join(f"  {line}" for line in lines)
+        figures.save_figure(figures.draw_measures(description), folder / FIGURE)
+    say(text)
+    return say_saved(["the tables", FIGURE], out)

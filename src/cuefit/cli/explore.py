@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cuefit.cli.modelling import Fix, LogScale, Overwrite, Plugins, overrides
+from cuefit.cli.running import Overwrite
+from cuefit.cli.screen import say
+from cuefit.options.modelling import Fix, LogScale, Plugins, overrides
 
 if TYPE_CHECKING:
     from cuefit.explorer.view import View
@@ -49,7 +51,7 @@ def explore(
         name = model or PANELS.get(panel, PANELS["continuous"]).model
         first = view(
             panel,
-            Model(name, overrides(fix, None).params, log_scale=log_scale),
+            Model(name, overrides(fix).params, log_scale=log_scale),
             {name: value or None for name, _, value in (text.partition("=") for text in stim or ())},
             show=None if show is None else list(filter(None, show.split(","))),
             axes={name: ends.split(",") for name, _, ends in (text.rpartition("=") for text in axis or ())},
@@ -68,4 +70,4 @@ def _write(view: "View", out: Path, overwrite: bool) -> None:
 
     with staged_folder(out.parent, overwrite=overwrite, marker=out.name) as folder:
         (folder / out.name).write_bytes(view.exported(out.suffix.lower().removeprefix(".")))
-    print(f"Wrote {out}.")
+    say(f"Wrote {out}.")

@@ -1,57 +1,30 @@
 """`cuefit fit`: the main job."""
 
-import sys
-from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
-from cuefit.cli.modelling import (
-    By,
-    ConfigFile,
-    Data,
-    Fix,
-    Freed,
-    JudgedCue,
-    LogScale,
-    Models,
-    Overwrite,
-    Plugins,
-    Priors,
-    Reports,
-    Reset,
-    by_columns,
-    config_at,
-    overrides,
-    priors,
-    read_data,
-)
-from cuefit.cli.reading import with_reading_options
-from cuefit.cli.running import Out, Scheduler, Seed, Workers, resumable, typed
+from cuefit.cli.inputs import Data, read_data
+from cuefit.cli.running import Out, Run, Seed, typed
+from cuefit.cli.screen import say_read
 from cuefit.errors import InputError
+from cuefit.options.modelling import (
+    FreeModels,
+    Models,
+    Priors,
+    priors,
+)
+from cuefit.options.reading import Reading
 
-if TYPE_CHECKING:
-    from cuefit.model import Model
-    from cuefit.trials.table import Trials
 
-
-@with_reading_options
 def fit(
-    reading: dict[str, Any],
+    *,
     data: Data = None,
     model: Models = None,
     out: Out = Path("results"),
-    overwrite: Overwrite = False,
-    config: ConfigFile = None,
-    plugin: Plugins = None,
-    fix: Fix = None,
-    free: Freed = None,
-    by: By = None,
-    reports: Reports = None,
-    log_scale: LogScale = False,
-    judged_cue: JudgedCue = None,
-    reset: Reset = None,
+    modelling: FreeModels,
     starts: Annotated[int | None, typer.Option(metavar="N", help="Starting points for each fit.")] = None,
     tolerance: Annotated[
         float | None, typer.Option(metavar="NATS", help="The gain at which to stop.")
@@ -69,13 +42,13 @@ def fit(
     evidence: Annotated[bool | None, typer.Option("--evidence", help="Integrate over the priors.")] = None,
     prior: Priors = None,
     seed: Seed = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    figures: Annotated[bool, typer.Option(help="Draw each participant's best fit.")] = True,
+    run: Run,
+    reading: Reading,
 ) -> None:
     """Fit models to each participant, and rank them."""
-    plan = config_at(config)
-    changes = overrides(fix, free, reports=reports, log_scale=log_scale, judged_cue=judged_cue, reset=reset)
+    from cuefit.analyses.fit import Fits, fit
+
+    plan = modelling.plan
     trials = read_data(data, plan, reading)
     effort = dict(plan.fit) | typed(
         starts=starts, tolerance=tolerance, intervals=intervals, resamples=resamples
@@ -85,25 +58,6 @@ def fit(
         raise InputError(
             "A fit is by maximum likelihood, so --prior needs --evidence. Or use `cuefit sample`."
         )
-    models = plan.build_models(trials, model or (), changes, by_columns(by))
-    fit_and_save(models, trials, out, overwrite, figures, workers=workers, scheduler=scheduler, **effort)
-
-
-def fit_and_save(
-    models: Sequence["Model"], trials: "Trials", out: Path, overwrite: bool, figures: bool, **options: Any
-) -> None:
-    from cuefit.results.run import fit
-    from cuefit.results.store import REPORT, RESULTS
-    from cuefit.trials.summary import summarise
-
-    with resumable(out, overwrite, RESULTS, REPORT) as unfinished:
-        print(summarise(trials), end="\n\n", flush=True)
-        fits = fit(models, trials, checkpoint=unfinished, **options)
-        print(fits, flush=True)
-        fits.save(out, overwrite=overwrite, figures=figures)
-    print(f"\nSaved fits.csv, results.json{', figures' * figures} and report.html in {out}.")
-    if failures := sum(bool(record.failure) for record in fits.records):
-        print(
-            f"cuefit: {failures} of {len(fits.records)} fits could not be made; see above.", file=sys.stderr
-        )
-        raise typer.Exit(1)
+    models = modelling.build(trials, model)
+    say_read(trials)
+    run.and_save(partial(fit, models, trials, **effort), Fits, out)

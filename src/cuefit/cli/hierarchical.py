@@ -2,50 +2,39 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from cuefit.cli import modelling as options
-from cuefit.cli.reading import with_reading_options
-from cuefit.cli.running import Figures, Out, Scheduler, Workers, run_and_save
-from cuefit.cli.simulate import OneModel, only_model
+from cuefit.cli.inputs import Data, read_data
+from cuefit.cli.running import Out, Run
+from cuefit.cli.screen import say_read
+from cuefit.options.modelling import (
+    FreeModels,
+    OneModel,
+)
+from cuefit.options.reading import Reading
 
 
-@with_reading_options
 def hierarchical(
-    reading: dict[str, Any],
-    data: options.Data = None,
+    *,
+    data: Data = None,
     model: OneModel = None,
     groups: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Puts each participant in a group, to contrast them.")
     ] = None,
     out: Out = Path("hierarchy"),
-    overwrite: options.Overwrite = False,
-    config: options.ConfigFile = None,
-    plugin: options.Plugins = None,
-    fix: options.Fix = None,
-    free: options.Freed = None,
-    by: options.By = None,
-    reports: options.Reports = None,
-    log_scale: options.LogScale = False,
-    judged_cue: options.JudgedCue = None,
-    reset: options.Reset = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    figures: Figures = True,
+    modelling: FreeModels,
+    run: Run,
+    reading: Reading,
 ) -> None:
     """Estimate the group's means and spreads, shrunken individual values, and contrasts."""
-    from cuefit.results.hierarchy import Hierarchy, hierarchical
-    from cuefit.trials.summary import summarise
+    from cuefit.analyses.hierarchical import Hierarchy, hierarchical
 
-    plan = options.config_at(config)
-    trials = options.read_data(data, plan, reading)
-    changes = options.overrides(
-        fix, free, reports=reports, log_scale=log_scale, judged_cue=judged_cue, reset=reset
+    trials = read_data(data, modelling.plan, reading)
+    chosen, effort = (
+        modelling.one(trials, model),
+        modelling.plan.fit.model_dump(include={"starts", "tolerance"}),
     )
-    (chosen,) = plan.build_models(trials, only_model(model, plan), changes, options.by_columns(by))
-    print(summarise(trials), end="\n\n", flush=True)
-    effort = plan.fit.model_dump(include={"starts", "tolerance"})
-    job = partial(hierarchical, chosen, trials, groups=groups, workers=workers, scheduler=scheduler, **effort)
-    run_and_save(job, Hierarchy, out, overwrite, figures)
+    say_read(trials)
+    run.and_save(partial(hierarchical, chosen, trials, groups=groups, **effort), Hierarchy, out)

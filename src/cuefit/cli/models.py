@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from cuefit.cli.modelling import Plugins
+from cuefit.cli.screen import say
+from cuefit.options.modelling import Plugins
 
 
 def models(
@@ -12,7 +13,7 @@ def models(
     plugin: Plugins = None,
 ) -> None:
     """List the models, or one model's parameters."""
-    print(_parameters(name) if name else _catalogue())
+    say(_parameters(name) if name else _catalogue())
 
 
 def _catalogue() -> str:

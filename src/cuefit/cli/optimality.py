@@ -1,48 +1,47 @@
 """`cuefit optimality`: the classic test of optimal fusion."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from cuefit.cli.modelling import ConfigFile, Data, LogScale, Overwrite, config_at, read_data
-from cuefit.cli.reading import with_reading_options
+from cuefit.cli.inputs import Data, read_data
+from cuefit.cli.running import Out, Overwrite
+from cuefit.cli.screen import say, say_read, say_saved
+from cuefit.options.modelling import (
+    ConfigFile,
+    LogScale,
+)
+from cuefit.options.reading import Reading
 
-TABLE = "optimality.csv"
+TABLE, FIGURE = "optimality.csv", "optimality.png"
 
 
-@with_reading_options
 def optimality(
-    reading: dict[str, Any],
+    *,
     data: Data = None,
     by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Test each level apart.")] = None,
     log_scale: LogScale = False,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")] = Path("results"),
+    out: Out = Path("results"),
     overwrite: Overwrite = False,
     config: ConfigFile = None,
+    reading: Reading,
 ) -> None:
     """Compare two-cue thresholds and weights with those that one-cue trials predict."""
-    from cuefit.inference.diagnostics import shown
+    from cuefit.analyses.optimality import optimal_fusion
+    from cuefit.config import Config, load_config
+    from cuefit.figures import save_figure
     from cuefit.likelihood.compiled import keep_compilations
     from cuefit.output import check_folder, staged_folder, write_csv
-    from cuefit.results.optimality import optimal_fusion
-    from cuefit.results.text import aligned
-    from cuefit.trials.summary import summarise
 
-    plan = config_at(config)
+    plan = load_config(config) if config else Config()
     trials = read_data(data, plan, reading)
     check_folder(out, overwrite=overwrite, marker=TABLE)
     keep_compilations()
-    print(summarise(trials), end="\n\n", flush=True)
+    say_read(trials)
     test = optimal_fusion(trials, by=by or (), log_scale=log_scale or bool(plan.all_models.log_scale))
-    medians = test.table.pivot_table("value", "measure", "condition", "median", sort=False)
-    rows = [[str(measure), *map(shown, values)] for measure, values in medians.iterrows()]
-    print(aligned(f"Medians across participants; weights are of {test.cues[0]}", [["", *medians], *rows]))
-    if doubtful := (~test.table["determined"]).sum():
-        print(f"\n{doubtful} of {len(test.table)} values are not determined by the data; {TABLE} marks them.")
-    if test.left_out:
-        print("\n" + aligned("Left out", [[reason] for reason in test.left_out]))
     with staged_folder(out, overwrite=overwrite, marker=TABLE) as folder:
         write_csv(test.table, folder / TABLE)
-        test.figure().savefig(folder / "optimality.png")
-    print(f"\nSaved {TABLE}, with each participant's 95% intervals, and optimality.png in {out}.")
+        save_figure(test.figure(), folder / FIGURE)
+    say(test)
+    say_saved([f"{TABLE}, with each participant's 95% intervals,", FIGURE], out)

@@ -6,22 +6,25 @@ from typing import Annotated, Any
 
 import typer
 
-from cuefit.cli import modelling as options
-from cuefit.cli.reading import with_reading_options
-from cuefit.cli.running import Figures, Out, Scheduler, Seed, Workers, run_and_save, typed
-from cuefit.cli.simulate import Ask, Design, Stim, read_design
+from cuefit.cli.inputs import Ask, Design, Stim, read_design
+from cuefit.cli.running import Out, Run, Seed, typed
 from cuefit.errors import InputError
+from cuefit.options.modelling import (
+    FreeModels,
+    Models,
+    assignment,
+)
+from cuefit.options.reading import Reading
 
 
-@with_reading_options
 def recover(
-    reading: dict[str, Any],
+    *,
     design: Design = None,
     stim: Stim = None,
     fits: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Take the models, estimates and trials of a fit.")
     ] = None,
-    model: options.Models = None,
+    model: Models = None,
     truth: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE|LO:HI", help="A true value, or its range.")
     ] = None,
@@ -44,42 +47,27 @@ def recover(
         typer.Option(metavar="separate|joint", help="How to simulate, if not as the models score."),
     ] = None,
     out: Out = Path("recovery"),
-    overwrite: options.Overwrite = False,
-    config: options.ConfigFile = None,
-    plugin: options.Plugins = None,
-    fix: options.Fix = None,
-    free: options.Freed = None,
-    by: options.By = None,
-    reports: options.Reports = None,
-    log_scale: options.LogScale = False,
-    judged_cue: options.JudgedCue = None,
-    reset: options.Reset = None,
+    modelling: FreeModels,
     seed: Seed = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    figures: Figures = True,
+    run: Run,
+    reading: Reading,
 ) -> None:
     """Simulate people and fit them, for a planned design or from existing fits."""
-    from cuefit.results.fits import Fits
-    from cuefit.results.load import load
-    from cuefit.results.recover import recover
-    from cuefit.results.recovery import Recovery
+    from cuefit.analyses.fit import Fits
+    from cuefit.analyses.load import load
+    from cuefit.analyses.recover import Recovery, recover
 
-    plan = options.config_at(config)
-    if design and not fits and (design / "results.json").exists():
+    if design and not fits and (design / Fits.FILE).exists():
         design, fits = None, design
-    trials = read_design(design, stim, plan, reading) if design or stim or not fits else None
-    changes = options.overrides(
-        fix, free, reports=reports, log_scale=log_scale, judged_cue=judged_cue, reset=reset
-    )
     if fits:
         if not isinstance(source := load(fits), Fits):
             raise InputError(f'"{fits}" holds no results of `cuefit fit`.')
-        if model or fix or free or by or config or reports or log_scale or judged_cue or reset:
+        if model or modelling != FreeModels(plugin=modelling.plugin):
             raise InputError("Saved fits bring their own models. Leave out the options that describe one.")
+        trials = read_design(design, stim, modelling.plan, reading) if design or stim else None
     else:
-        assert trials is not None
-        source = plan.build_models(trials, model or (), changes, options.by_columns(by))
+        trials = read_design(design, stim, modelling.plan, reading)
+        source = modelling.build(trials, model)
     truths = _assigned("--truth", truth, "NAME=VALUE or NAME=LO:HI", 2)
     job = partial(
         recover,
@@ -94,16 +82,14 @@ def recover(
         correct=correct,
         tasks=ask or (),
         criterion=criterion,
-        effort=None if fits else plan.fit,
-        workers=workers,
-        scheduler=scheduler,
+        effort=None if fits else modelling.plan.fit,
         **typed(people=people, seed=seed, true_reports=true_reports),
     )
-    run_and_save(job, Recovery, out, overwrite, figures)
+    run.and_save(job, Recovery, out)
 
 
 def _assigned(option: str, texts: list[str] | None, form: str, most: int) -> dict[str, list[Any]]:
-    pairs = (options.assignment(option, text, form) for text in texts or ())
+    pairs = (assignment(option, text, form) for text in texts or ())
     return {name: _numbers(option, given, ":", most, form) for name, given in pairs}
 
 

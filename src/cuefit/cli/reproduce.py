@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from cuefit.cli.modelling import Overwrite
+from cuefit.cli.running import Overwrite
+from cuefit.cli.screen import say
 
 PAGE = "index.md"
 HEAD = """# Gallery
@@ -31,9 +32,9 @@ def reproduce(
     with staged_folder(out, overwrite=overwrite, marker=page) as folder:
         for each in [name] if name else gallery.ENTRIES:
             entry = gallery.reproduce(each)
-            print(f"[{each}] {entry}\n", flush=True)
+            say(f"[{each}] {entry}\n")
             entry.figure.savefig(folder / f"{each}.png")
             write_csv(entry.table, folder / f"{each}.csv")
             sections.append(entry.markdown(f"{each}.png"))
         (folder / page).write_text("\n".join(sections), encoding="utf-8")
-    print(f"Saved {page}, with each figure and table, in {out}.")
+    say(f"Saved {page}, with each figure and table, in {out}.")

@@ -3,23 +3,26 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from cuefit.cli.screen import say, say_saved
+from cuefit.options.groups import OptionGroup
+from cuefit.report import REPORT
+from cuefit.wording import plural
+
 if TYPE_CHECKING:
-    from cuefit.results.result import Result
+    from cuefit.analyses.result import Result
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")]
-Figures = Annotated[bool, typer.Option(help="Draw the figures.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same numbers.")]
-Workers = Annotated[int | None, typer.Option(metavar="N", help="Jobs at once; all cores if not given.")]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
-]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
+Figures = Annotated[bool, typer.Option(help="Draw the figures.")]
 
 
 def typed(**options: Any) -> dict[str, Any]:
@@ -27,8 +30,35 @@ def typed(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+@dataclass(frozen=True)
+class Run(OptionGroup):
+    overwrite: Overwrite = False
+    figures: Figures = True
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", help="Jobs at once; all cores if not given.")
+    ] = None
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+    ] = None
+
+    def and_save(self, analysis: Callable[..., "Result"], kind: type["Result"], out: Path) -> None:
+        with _resumable(out, self.overwrite, kind.FILE, *[REPORT] * kind.REPORTED) as unfinished:
+            result = analysis(workers=self.workers, scheduler=self.scheduler, checkpoint=unfinished)
+            save_and_say(result, out, self.overwrite, self.figures)
+        if failures := len(result.failures):
+            print(f"cuefit: {plural(failures, 'fit')} could not be made; see above.", file=sys.stderr)
+            raise typer.Exit(1)
+
+
+def save_and_say(result: "Result", out: Path, overwrite: bool, figures: bool) -> None:
+    result.save(out, overwrite=overwrite, figures=figures)
+    say(result)
+    tables = [f"{name}.csv" for name in result.tables]
+    say_saved([*tables, result.FILE, *["figures"] * figures, *[REPORT] * result.REPORTED], out)
+
+
 @contextmanager
-def resumable(out: Path, overwrite: bool, *markers: str) -> Iterator[Path]:
+def _resumable(out: Path, overwrite: bool, *markers: str) -> Iterator[Path]:
     """Yields a folder for finished jobs, which outlasts anything but success."""
     from cuefit.likelihood.compiled import keep_compilations
     from cuefit.output import check_folder
@@ -40,7 +70,7 @@ def resumable(out: Path, overwrite: bool, *markers: str) -> Iterator[Path]:
     inside, beside = place / ".unfinished", place.with_name(f".{place.name}.unfinished")
     unfinished = inside if place.exists() and not beside.exists() else beside
     if unfinished.exists():
-        print("Going on from the fits that an earlier run finished.\n")
+        say("Going on from the fits that an earlier run finished.\n")
     try:
         yield unfinished
     except KeyboardInterrupt:
@@ -49,23 +79,3 @@ def resumable(out: Path, overwrite: bool, *markers: str) -> Iterator[Path]:
         )
         os._exit(130)  # a normal exit would wait for the fits that are under way
     shutil.rmtree(unfinished, ignore_errors=True)
-
-
-def run_and_save(
-    job: Callable[..., "Result"], kind: type["Result"], out: Path, overwrite: bool, figures: bool
-) -> None:
-    from cuefit.results.store import REPORT
-
-    files = [kind.FILE, *[REPORT] * kind.REPORTED]
-    with resumable(out, overwrite, *files) as unfinished:
-        result = job(checkpoint=unfinished)
-        print(result, flush=True)
-        result.save(out, overwrite=overwrite, figures=figures)
-    saved([*(f"{name}.csv" for name in result.tables), *files], figures, out)
-    if failures := len(result.failures):
-        print(f"cuefit: {failures} fit(s) could not be made; see above.", file=sys.stderr)
-        raise typer.Exit(1)
-
-
-def saved(files: Sequence[str], figures: bool, out: Path) -> None:
-    print(f"\nSaved {', '.join(files)}{' and figures' * figures} in {out}.")

@@ -13,7 +13,7 @@ from cuefit.explorer.widgets import div, heading, html, line, stack, watch
 from cuefit.trials.files import read_file
 from cuefit.trials.names import tidy
 from cuefit.trials.options import ReadOptions
-from cuefit.trials.raw import shorten
+from cuefit.wording import shorten
 
 PREVIEW_ROWS, MOST_COLUMNS = 4, 120
 KEEP, DROP = "(as it is)", "(leave out)"

@@ -7,8 +7,8 @@ from pathlib import Path
 from bokeh.document import Document
 from bokeh.models import FileInput, MultiChoice, NumericInput, Progress, RadioButtonGroup, Row
 
-from cuefit.cli.demo import simulated_group
 from cuefit.config import Config
+from cuefit.demo import simulated_group
 from cuefit.explorer.columns import Columns
 from cuefit.explorer.job import Job
 from cuefit.explorer.outcome import Outcome
@@ -33,9 +33,9 @@ from cuefit.inference.effort import Effort
 from cuefit.inference.search import FIRST_STARTS, MOST_STARTS
 from cuefit.model import DEFAULT_MODELS
 from cuefit.observers import model_names
-from cuefit.report.blocks import listed
 from cuefit.trials.files import READERS
 from cuefit.trials.names import of_kind
+from cuefit.wording import listed
 
 POLL = 200  # milliseconds
 SETUP, RESULTS = 0, 1

@@ -8,11 +8,10 @@ import sys
 import weakref
 import zipfile
 
+from cuefit.analyses.fit import Fits
 from cuefit.errors import InputError
 from cuefit.explorer.plan import Plan
 from cuefit.explorer.uploads import private_folder
-from cuefit.results.fits import Fits
-from cuefit.results.store import RESULTS, load
 
 PATIENCE = 2  # seconds for a run to stop its workers
 
@@ -43,10 +42,10 @@ class Job:
         return len(list(self.out.parent.glob(".*.unfinished/*.json")))
 
     def result(self) -> Fits:
-        if not (self.out / RESULTS).exists():
+        if not (self.out / Fits.FILE).exists():
             said = self._errors.read_text("utf-8", "replace").strip().splitlines() or ["The fit was stopped."]
             raise InputError(said[-1].removeprefix("cuefit: "))
-        return load(self.out / RESULTS)
+        return Fits.read(self.out / Fits.FILE)
 
     def zipped(self) -> bytes:
         with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:

@@ -5,21 +5,21 @@ from collections.abc import Callable
 import numpy as np
 from bokeh.models import Select
 
+from cuefit.analyses.fit import Fits
 from cuefit.errors import InputError
 from cuefit.explorer.job import Job
 from cuefit.explorer.panels import PANELS
 from cuefit.explorer.view import View, view
 from cuefit.explorer.widgets import Downloads, Message, button, div, heading, html, line, stack, watch
-from cuefit.figures.style import rendered
+from cuefit.figures import embedded, rendered
 from cuefit.inference.binding import Binding
 from cuefit.inference.conditions import spelled
 from cuefit.inference.diagnostics import warnings
 from cuefit.inference.space import NEVER
 from cuefit.model import Model
-from cuefit.report.blocks import Notes, embedded, fragment
+from cuefit.report import REPORT
+from cuefit.report.blocks import Notes, fragment
 from cuefit.report.fit import estimate_blocks, overview
-from cuefit.results.fits import Fits
-from cuefit.results.store import REPORT
 from cuefit.trials.distinct import distinct_columns
 from cuefit.trials.names import of_kind
 

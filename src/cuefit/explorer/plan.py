@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from cuefit.cli.modelling import overrides
 from cuefit.config import Config
 from cuefit.errors import InputError, plain_validation
 from cuefit.explorer.recipes import fit_python, repeated
@@ -15,10 +14,11 @@ from cuefit.explorer.uploads import Upload, understood
 from cuefit.inference.effort import Effort
 from cuefit.inference.setup import declared_parameters, set_up
 from cuefit.model import Model
+from cuefit.options.modelling import overrides
 from cuefit.parameters import Parameter
-from cuefit.report.blocks import listed
 from cuefit.trials.read import read_trials
 from cuefit.trials.summary import summarise
+from cuefit.wording import listed
 
 
 class Reading:

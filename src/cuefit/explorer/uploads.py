@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 import typer
 
-from cuefit.cli.modelling import JudgedCue, LogScale, Reports, Reset
-from cuefit.cli.reading import with_reading_options
 from cuefit.errors import InputError
+from cuefit.options.groups import with_groups
+from cuefit.options.modelling import JudgedCue, LogScale, Reports, Reset
+from cuefit.options.reading import Reading
 from cuefit.trials.files import READERS
-from cuefit.trials.raw import shorten
+from cuefit.wording import shorten
 
 
 def private_folder(owner: object) -> Path:
@@ -52,7 +53,7 @@ def understood(words: list[str]) -> Options:
     found: list[Options] = []
 
     def collect(
-        reading: dict[str, Any],
+        reading: Reading,
         reports: Reports = None,
         log_scale: LogScale = False,
         judged_cue: JudgedCue = None,
@@ -62,7 +63,7 @@ def understood(words: list[str]) -> Options:
         found.append(Options(reading, modelling))
 
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
-    app.command(add_help_option=False)(with_reading_options(collect))
+    app.command(add_help_option=False)(with_groups(collect))
     try:
         typer.main.get_command(app).main(words, standalone_mode=False)
     except typer.TyperException as error:

@@ -1,6 +1,5 @@
 """What one panel shows at one setting, as plain data. The page, Python and the command all build this."""
 
-import io
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from cuefit import figures
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.explorer.panels import PANELS
 from cuefit.explorer.panels.panel import Panel, completed
@@ -20,7 +20,7 @@ from cuefit.inference.setup import declared_parameters, set_up
 from cuefit.model import Model, as_model
 from cuefit.observers import OBSERVERS
 from cuefit.observers.shapes import with_shapes
-from cuefit.output import write_csv
+from cuefit.output import csv_text
 from cuefit.parameters import Parameter, suffixed
 from cuefit.trials.table import Trials
 
@@ -80,25 +80,18 @@ class View:
         return self.chart.table
 
     def figure(self) -> "Figure":
-        from cuefit.figures.view import draw_chart
-
         stimuli = [f"{name} {'absent' if isnan(x) else f'= {x:g}'}" for name, x in self.stimuli.items()]
         parameters = [f"{name} = {value:g}" for name, value in self.model.params.items()]
         settings = ", ".join(text.replace(" ", "\N{NO-BREAK SPACE}") for text in stimuli + parameters)
-        return draw_chart(self.chart, f"{self.panel.title}: {self.model.name}", settings)
+        return figures.draw_chart(self.chart, f"{self.panel.title}: {self.model.name}", settings)
 
     def exported(self, form: str) -> bytes:
         """The figure as a 300 dpi "png" or an "svg", or the table as a "csv"."""
-        from cuefit.figures.style import any_script
-
         if form not in FORMATS:
             raise unknown("format", form, FORMATS)
         if form == "csv":
-            write_csv(self.table, text := io.StringIO())
-            return text.getvalue().encode()
-        with any_script():
-            self.figure().savefig(picture := io.BytesIO(), format=form, dpi=300)
-        return picture.getvalue()
+            return csv_text(self.table).encode()
+        return figures.exported(self.figure(), form, dpi=300)
 
     def travel(self, parameter: Parameter) -> Travel:
         return travel(parameter.kind, self.panel.scale(self, parameter.owner.dimension))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from itertools import cycle
 from math import ceil
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from cuefit.figures.style import COLOURS, MARKERS, any_script
+from cuefit.figures.style import COLOURS, MARKERS
 from cuefit.trials.describe import Description, across_participants
 from cuefit.trials.names import kind_of
-from cuefit.trials.raw import shorten
+from cuefit.wording import shorten
 
 MOST_PANELS = 12
 MOST_FAINT_LINES = 60  # more would hide the means
@@ -35,7 +34,7 @@ def draw_measures(description: Description) -> Figure:
     panels = _panels(description)[:MOST_PANELS]
     across = min(len(panels), 2 if len(panels) == 4 else 3) or 1
     down = ceil(len(panels) / across) or 1
-    figure = Figure(figsize=(4.4 * across, 3.6 * down + 0.3), layout="constrained")
+    figure = Figure(figsize=(4.4 * across, 3.6 * down + 0.3), dpi=150, layout="constrained")
     for at, draw in enumerate(panels, 1):
         axes = figure.add_subplot(down, across, at)
         axes.spines[["top", "right"]].set_visible(False)
@@ -53,11 +52,6 @@ def draw_measures(description: Description) -> Figure:
         note if panels else "These trials have no answers to draw.", fontsize="small", color="0.35"
     )
     return figure
-
-
-def save_measures(description: Description, path: Path) -> None:
-    with any_script():
-        draw_measures(description).savefig(path, dpi=150)
 
 
 def _panels(description: Description) -> list[Callable[[Axes], None]]:

@@ -1,15 +1,11 @@
 """What figures share: colours that colour-blind readers can tell apart, and a grid of panels."""
 
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image
 
 COLOURS = (
     "#0072B2",
@@ -31,20 +27,6 @@ def label(value: object) -> str:
         if isinstance(value, float)
         else str(value)[:30]
     )
-
-
-@contextmanager
-def any_script() -> Iterator[None]:
-    """A label in a script that the font lacks shows as boxes, which needs no warning."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        yield
-
-
-def rendered(figure: Figure) -> Image.Image:
-    with any_script():
-        pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
-    return Image.frombytes("RGBA", size, pixels).convert("RGB")
 
 
 class Grid:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cuefit.inference.diagnostics import shown
-from cuefit.results.text import aligned
+from cuefit.terminal.layout import aligned
 
 
 class Claim(NamedTuple):

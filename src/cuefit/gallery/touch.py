@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 from scipy.stats import ttest_ind
 
+from cuefit.analyses.fit import fit
 from cuefit.figures.style import COLOURS
 from cuefit.gallery.entry import Claim, Entry, holds, name_axes, near, panels
 from cuefit.inference.diagnostics import shown
 from cuefit.inference.predict import predict
 from cuefit.inference.simulate import simulate
 from cuefit.model import Model
-from cuefit.results.run import fit
 from cuefit.trials.designs import factorial
 
 POSITIONS = [-24, -12, 0, 12, 24]

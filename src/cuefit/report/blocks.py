@@ -1,22 +1,23 @@
 """What a page is made of. Blocks hold plain text, and only the templates turn it into HTML."""
 
-import base64
-import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib.figure import Figure
-from PIL.Image import Image, Quantize
 
 from cuefit.inference.diagnostics import shown
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 NUMBER = re.compile(r"(−?[\d.,e+-]+( of \d+|[?%])?|inf)?")
 MOST_COLUMNS = 7
+
+Drawn: TypeAlias = Mapping[str, "Figure"]
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Table:
 class Figures:
     """Figures by name, drawn only when they are wanted."""
 
-    draw: Callable[[], Mapping[str, Figure]]
+    draw: Callable[[], Drawn]
     participant: str | None = None  # if they show one person
     file_suffix: str | None = None  # of their names as files, if they are saved beside the report too
 
@@ -119,30 +120,12 @@ def called(label: str) -> str:
     return f"“{label}”" if " " in label else label
 
 
-def listed(names: Iterable[str], most: int | None = None) -> str:
-    """As in "a, b and c", or "a, b and 7 more"."""
-    words = list(names)
-    if most and len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
 def figures_in(blocks: Iterable[Block]) -> Iterator[Figures]:
     for block in blocks:
         if isinstance(block, Figures):
             yield block
         elif isinstance(block, Fold):
             yield from figures_in(block.blocks)
-
-
-def embedded(image: Image) -> str:
-    """A picture as the address of an <img>. With a palette, it takes a quarter of the room."""
-    file, small = io.BytesIO(), image.quantize(method=Quantize.FASTOCTREE)
-    small.putpalette(
-        [255 if value > 252 else value for value in small.getpalette() or ()]
-    )  # white stays white
-    small.save(file, "png")
-    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 TEMPLATES = Environment(

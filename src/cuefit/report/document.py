@@ -1,29 +1,26 @@
 """`Report`: one offline page about a result."""
 
-import os
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from matplotlib.figure import Figure
-
+from cuefit import figures as drawing
 from cuefit.errors import InputError
-from cuefit.figures.style import rendered
-from cuefit.output import staged_folder
-from cuefit.report.blocks import TEMPLATES, Figures, Sections, embedded, figures_in
+from cuefit.output import PathName, staged_folder
+from cuefit.report import REPORT
+from cuefit.report.blocks import TEMPLATES, Drawn, Figures, Sections, figures_in
 from cuefit.report.fit import fit_sections
 from cuefit.report.recover import recovery_sections
 from cuefit.report.sample import sample_sections
-from cuefit.results.fits import Fits
-from cuefit.results.recovery import Recovery
-from cuefit.results.samples import Samples
-from cuefit.results.store import REPORT
+from cuefit.results.fits import FitsData
+from cuefit.results.recovery import RecoveryData
+from cuefit.results.samples import SamplesData
 
 KINDS: dict[type, tuple[str, Callable[[Any], Sections]]] = {
-    Fits: ("Model fits", fit_sections),
-    Samples: ("Posteriors", sample_sections),
-    Recovery: ("Recovery study", recovery_sections),
+    FitsData: ("Model fits", fit_sections),
+    SamplesData: ("Posteriors", sample_sections),
+    RecoveryData: ("Recovery study", recovery_sections),
 }
 
 
@@ -31,9 +28,9 @@ class Report:
     """The report on what `fit`, `sample` or `recover` gave."""
 
     def __init__(self, result: object) -> None:
-        if type(result) not in KINDS:
+        if not (kind := next((kind for kind in KINDS if isinstance(result, kind)), None)):
             raise InputError("A report is made from the result of fit, sample or recover.")
-        self.title, sections = KINDS[type(result)]
+        self.title, sections = KINDS[kind]
         self.sections = {heading: blocks for heading, blocks in sections(result).items() if blocks}
 
     @property
@@ -41,7 +38,7 @@ class Report:
         """The methods paragraph."""
         return str(self.sections["Methods"][0])
 
-    def figures(self) -> dict[str, Figure]:
+    def figures(self) -> Drawn:
         """Every figure by name. One person's are named as in "curves, participant 3"."""
         return {
             _name(kind, block): figure
@@ -49,7 +46,7 @@ class Report:
             for kind, figure in block.draw().items()
         }
 
-    def save(self, path: str | os.PathLike[str] = REPORT, *, overwrite: bool = False) -> None:
+    def save(self, path: PathName = REPORT, *, overwrite: bool = False) -> None:
         file = Path(path)
         with staged_folder(file.parent, overwrite=overwrite, marker=file.name) as folder:
             self.write(folder / file.name)
@@ -59,12 +56,12 @@ class Report:
 
         def pictures(block: Figures) -> Iterator[dict[str, object]]:
             for kind, figure in block.draw().items():
-                image = rendered(figure)
+                image = drawing.rendered(figure)
                 if folder and block.file_suffix is not None:
                     folder.mkdir(exist_ok=True)
                     image.save(folder / f"{kind}{block.file_suffix}.png", compress_level=2)
                 width = round(100 * figure.get_figwidth())
-                yield {"name": _name(kind, block), "address": embedded(image), "width": width}
+                yield {"name": _name(kind, block), "address": drawing.embedded(image), "width": width}
 
         page = TEMPLATES.get_template("report.html")
         with file.open("w", encoding="utf-8") as stream:

@@ -1,11 +1,10 @@
 """The report on maximum-likelihood fits."""
 
 from collections.abc import Sequence
-from functools import partial
 from math import isnan
 from pathlib import PurePath
 
-from cuefit.figures.overview import estimate_figures
+from cuefit import figures
 from cuefit.inference.diagnostics import warnings
 from cuefit.inference.record import Fit
 from cuefit.report import group
@@ -20,14 +19,14 @@ from cuefit.report.blocks import (
     by_person,
     called,
     interval,
-    listed,
     signed,
 )
 from cuefit.report.methods import describe_models, methods, search_method
 from cuefit.report.reading import bias_blocks, what_was_read
-from cuefit.results.comparison import Comparison, ranked
-from cuefit.results.fits import Fits
-from cuefit.trials.raw import plural
+from cuefit.results.compare import beyond_bic
+from cuefit.results.comparison import ComparisonData
+from cuefit.results.fits import FitsData
+from cuefit.wording import listed, plural
 
 CLOSE, CLEAR = 2, 10  # differences of BIC
 ADVICE = {
@@ -41,8 +40,8 @@ ADVICE = {
 }
 
 
-def fit_sections(fits: Fits) -> Sections:
-    comparison, people = _comparison(fits), group.fitted_people(fits.records)
+def fit_sections(fits: FitsData) -> Sections:
+    comparison, people = beyond_bic(fits), group.fitted_people(fits.records)
     best, *others = group.by_model(fits.records, fits.ranking["model"])
     starts = [len(fit.diagnostics.shortfalls) for fit in fits.records if not fit.failure]
     return {
@@ -55,14 +54,16 @@ def fit_sections(fits: Fits) -> Sections:
             *(group.comparison_blocks(comparison) if comparison else ()),
         ],
         "Estimates": [
-            *[Figures(partial(estimate_figures, best))] * (len(best) > 1),
+            *[Figures(lambda: figures.estimate_figures(best))] * (len(best) > 1),
             *estimate_blocks(best),
             *(Fold(records[0].model, estimate_blocks(records)) for records in others),
         ],
         "Bias against disparity": bias_blocks(fits.trials, people, fits.fitted_model),
         "Data against prediction": [
             "Each participant is shown with the model that fits them best by BIC.",
-            *group.personal_folds(list(map(fits.record, people)), fits.figures, warnings),
+            *group.personal_folds(
+                list(map(fits.record, people)), lambda name: figures.person_figures(fits, name), warnings
+            ),
         ],
         "Diagnostics": _diagnostics(fits, best, others),
         "Methods": methods(
@@ -76,13 +77,7 @@ def fit_sections(fits: Fits) -> Sections:
     }
 
 
-def _comparison(fits: Fits) -> Comparison | None:
-    """If it would say more than the ranking by BIC does."""
-    several = len(fits.trials.by_participant) > 1
-    return ranked(fits) if several or fits.effort.folds or fits.effort.evidence else None
-
-
-def _conclusion(fits: Fits, comparison: Comparison | None) -> Verdict:
+def _conclusion(fits: FitsData, comparison: ComparisonData | None) -> Verdict:
     ranking, cautions = fits.ranking.to_dict("records"), []
     if failed := sum(bool(fit.failure) for fit in fits.records):
         cautions.append(f"{failed} of {len(fits.records)} fits could not be made.")
@@ -128,12 +123,12 @@ def _conclusion(fits: Fits, comparison: Comparison | None) -> Verdict:
     return Verdict(headline, details, cautions)
 
 
-def overview(fits: Fits) -> list[Block]:
+def overview(fits: FitsData) -> list[Block]:
     """What a notebook and the explorer show first."""
-    return [_conclusion(fits, _comparison(fits)), _ranking_table(fits)]
+    return [_conclusion(fits, beyond_bic(fits)), _ranking_table(fits)]
 
 
-def _ranking_table(fits: Fits) -> Table:
+def _ranking_table(fits: FitsData) -> Table:
     rows, several = [], len(fits.trials.by_participant) > 1
     for row in fits.ranking.to_dict("records"):
         scores = {"log likelihood": "loglik", "AIC": "aic", "BIC": "bic", "ΔBIC": "delta_bic"}
@@ -164,7 +159,7 @@ def _estimate(fit: Fit, name: str) -> tuple[str, str]:
     return value, "by formula" if isnan(found.low) else "fixed"
 
 
-def _diagnostics(fits: Fits, best: Sequence[Fit], others: Sequence[Sequence[Fit]]) -> list[Block]:
+def _diagnostics(fits: FitsData, best: Sequence[Fit], others: Sequence[Sequence[Fit]]) -> list[Block]:
     made = [fit for fit in fits.records if not fit.failure]
     error = max(fit.diagnostics.quadrature_error for fit in made)
     said = " ".join(warning for fit in made for warning in warnings(fit))
@@ -185,7 +180,7 @@ def _diagnostics(fits: Fits, best: Sequence[Fit], others: Sequence[Sequence[Fit]
     ]
 
 
-def warning_table(fits: Fits, records: Sequence[Fit]) -> Table:
+def warning_table(fits: FitsData, records: Sequence[Fit]) -> Table:
     whose: dict[str, list[str]] = {}
     for fit in records:
         for warning in warnings(fit):

@@ -1,15 +1,15 @@
 """What the reports on fits and on samples share: the comparison of models, and a part for each person."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from matplotlib.figure import Figure
-
-from cuefit.report.blocks import Block, Figures, Fold, Notes, Table, called, listed, signed
-from cuefit.results.comparison import CRITERIA, Comparison
+from cuefit import figures
+from cuefit.output import file_stems
+from cuefit.report.blocks import Block, Drawn, Figures, Fold, Notes, Table, called, signed
+from cuefit.results.comparison import ComparisonData
 from cuefit.results.records import Record
-from cuefit.results.store import file_stems
+from cuefit.wording import listed
 
 Kind = TypeVar("Kind", bound=Record)
 
@@ -17,8 +17,8 @@ SETTLED = 0.95  # protected exceedance probability
 MOST_OPEN = 3  # participants whose figures show without a click
 
 
-def group_finding(comparison: Comparison) -> str:
-    best, meaning = comparison.table.iloc[0], CRITERIA[comparison.criterion].meaning
+def group_finding(comparison: ComparisonData) -> str:
+    best, meaning = comparison.table.iloc[0], comparison.meaning
     if len(comparison.scores) == 1:
         return (
             f"By {meaning}, {called(best['model'])} leads by {signed(comparison.table['delta'][1], 1)} nats."
@@ -33,13 +33,13 @@ def group_finding(comparison: Comparison) -> str:
     )
 
 
-def people_differ(comparison: Comparison) -> bool:
+def people_differ(comparison: ComparisonData) -> bool:
     table = comparison.table
     return bool((table["wins"] > 0).sum() > 1 and table["protected_exceedance"].max() < SETTLED)
 
 
-def comparison_blocks(comparison: Comparison) -> list[Block]:
-    meaning, count = CRITERIA[comparison.criterion].meaning, len(comparison.scores)
+def comparison_blocks(comparison: ComparisonData) -> list[Block]:
+    meaning, count = comparison.meaning, len(comparison.scores)
     rows = []
     for row in comparison.table.to_dict("records"):
         rows.append(
@@ -61,16 +61,16 @@ def comparison_blocks(comparison: Comparison) -> list[Block]:
         f" probability of {comparison.omnibus_risk:.2f}."
         + f" Left out, since a fit failed: {listed(comparison.left_out, 8)}."
         * bool(comparison.left_out),
-        Figures(comparison.figures),
+        Figures(lambda: {"comparison": figures.draw_comparison(comparison)}),
     ]
 
 
-def group_method(comparison: Comparison | None) -> str:
+def group_method(comparison: ComparisonData | None) -> str:
     if not comparison or len(comparison.scores) == 1:
         return ""
     return (
         f"Across participants, models were compared by random-effects selection on"
-        f" {CRITERIA[comparison.criterion].meaning} (Stephan et al. 2009), with protected exceedance"
+        f" {comparison.meaning} (Stephan et al. 2009), with protected exceedance"
         " probabilities (Rigoux et al. 2014)."
     )
 
@@ -86,9 +86,9 @@ def by_model(records: Sequence[Kind], order: Iterable[str]) -> list[list[Kind]]:
 
 def personal_folds(
     best: Sequence[Kind],
-    draw: Callable[[str], Mapping[str, Figure]],
+    draw: Callable[[str], Drawn],
     warnings: Callable[[Kind], list[str]],
-    first: Callable[[str], Mapping[str, Figure]] = lambda _: {},
+    first: Callable[[str], Drawn] = lambda _: {},
 ) -> list[Fold]:
     """Each participant's figures and warnings, from their best model. Those of `first` get no files."""
     people = [record.participant for record in best]

@@ -12,13 +12,13 @@ from cuefit.inference.effort import Effort
 from cuefit.inference.search import FIRST_STARTS, MOST_STARTS
 from cuefit.model import Free, Model
 from cuefit.observers import OBSERVERS, look_up, model_names
-from cuefit.report.blocks import Block, Fold, Notes, called, interval, listed
+from cuefit.report.blocks import Block, Fold, Notes, called, interval
 from cuefit.report.references import REFERENCES, citations
 from cuefit.tasks import questions
 from cuefit.trials.names import of_kind
-from cuefit.trials.raw import plural
 from cuefit.trials.summary import count_answers
 from cuefit.trials.table import Trials
+from cuefit.wording import listed, plural
 
 Key = TypeVar("Key")
 Member = TypeVar("Member")

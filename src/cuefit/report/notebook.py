@@ -2,23 +2,28 @@
 
 from cuefit.report import group
 from cuefit.report.blocks import Block, Fold, Table, fragment
-from cuefit.report.document import Report
+from cuefit.report.document import KINDS, Report
 from cuefit.report.fit import estimate_blocks, overview, warning_table
-from cuefit.results.fits import Fits
-from cuefit.results.result import Result
+from cuefit.results.fits import FitsData
+from cuefit.results.stored import Stored
 
 MOST_ROWS = 30
 
 
-def fits_html(fits: Fits) -> str:
+def result_html(result: Stored) -> str:
+    return _fits_html(result) if isinstance(result, FitsData) else _tables_html(result)
+
+
+def _fits_html(fits: FitsData) -> str:
     best = group.by_model(fits.records, fits.ranking["model"])[0]
     shown = best[:MOST_ROWS]
     tables = [*estimate_blocks(shown), warning_table(fits, shown)]
     return fragment([*overview(fits), *tables, _rest(len(best), "participants", ".table")])
 
 
-def result_html(result: Result) -> str:
-    blocks: list[Block] = list(Report(result).sections["Conclusion"]) if result.REPORTED else []
+def _tables_html(result: Stored) -> str:
+    reported = isinstance(result, tuple(KINDS))
+    blocks: list[Block] = list(Report(result).sections["Conclusion"]) if reported else []
     for at, (name, table) in enumerate(result.tables.items()):
         rows = [Table.of("", table.head(MOST_ROWS)), _rest(len(table), "rows", f'.tables["{name}"]')]
         blocks.append(Fold(name, rows, open=at == 0))  # type: ignore[arg-type]

@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import cache
 from pathlib import PurePath
 
-from cuefit.figures.overview import bias_figures
+from cuefit import figures
 from cuefit.model import Model
-from cuefit.report.blocks import Block, Figures, Fold, Table, listed
+from cuefit.report.blocks import Block, Figures, Fold, Table
 from cuefit.results.bias import has_bias
 from cuefit.trials.describe import column_table, participant_table
 from cuefit.trials.summary import summarise
 from cuefit.trials.table import Trials
+from cuefit.wording import listed
 
 
 def what_was_read(trials: Trials) -> list[Block]:
@@ -33,5 +34,5 @@ def bias_blocks(trials: Trials, people: list[str], fitted: Callable[[str], Model
         "Bias is how far the report of one cue is drawn toward the other, as a share of the gap between them."
         " Fusion keeps it the same at every disparity, and causal inference lets it fall."
     )
-    figures = Figures(lambda: bias_figures(trials, {name: fitted(name) for name in people}))
-    return [meaning, figures] if has_bias(trials) else []
+    drawn = Figures(lambda: figures.bias_figures(trials, {name: fitted(name) for name in people}))
+    return [meaning, drawn] if has_bias(trials) else []

@@ -5,33 +5,22 @@ from functools import cache
 
 import pandas as pd
 
-from cuefit.report.blocks import (
-    Block,
-    Figures,
-    Fold,
-    Notes,
-    Sections,
-    Table,
-    Verdict,
-    interval,
-    listed,
-    signed,
-)
+from cuefit import figures
+from cuefit.report.blocks import Block, Figures, Fold, Notes, Sections, Table, Verdict, interval, signed
 from cuefit.report.methods import describe_observers, methods, search_method
-from cuefit.results.comparison import CRITERIA
-from cuefit.results.recovery import Recovery
-from cuefit.trials.raw import plural
+from cuefit.results.recovery import RecoveryData
+from cuefit.wording import listed, plural
 
 WELL, MOSTLY = 0.8, 0.8  # the correlation of estimates with the truth; the share of people
 
 
-def recovery_sections(recovery: Recovery) -> Sections:
+def recovery_sections(recovery: RecoveryData) -> Sections:
     parameters, confusion, needed = recovery.parameters, recovery.confusion, recovery.trials_needed
     *smaller, size = recovery.sizes
-    meaning, several = CRITERIA[recovery.study.criterion].meaning, len(recovery.models) > 1
-    drawn = cache(recovery.figures)
+    meaning, several = recovery.meaning, len(recovery.models) > 1
+    drawn = cache(lambda: figures.recovery_figures(recovery))
 
-    def figures(kind: str) -> Figures:
+    def pictures(kind: str) -> Figures:
         return Figures(
             lambda: {name: x for name, x in drawn().items() if name.startswith(kind)}, file_suffix=""
         )
@@ -39,15 +28,15 @@ def recovery_sections(recovery: Recovery) -> Sections:
     return {
         "Conclusion": [_conclusion(recovery, parameters[parameters["trials"] == size], confusion.loc[size])],
         "What was simulated": _simulated(recovery),
-        "Model recovery": [figures("confusion"), _confusion(confusion, meaning)] * several,
+        "Model recovery": [pictures("confusion"), _confusion(confusion, meaning)] * several,
         "Parameter recovery": [
             _parameters(parameters, size),
             "Bias is the mean error, and RMSE its root mean square. The correlation is Spearman's, of"
             " estimates with the truth. Coverage is the share of 95% intervals that hold the truth.",
-            figures("recovery-"),
+            pictures("recovery-"),
             *(Fold(f"At {each:,} trials", [_parameters(parameters, each)]) for each in smaller),
         ],
-        "Trials needed": [figures("trials-needed"), Table.of("", needed)] * bool(len(needed)),
+        "Trials needed": [pictures("trials-needed"), Table.of("", needed)] * bool(len(needed)),
         "Diagnostics": [
             f"The searches converged for {sum(p.converged and not p.failure for p in recovery.people):,} of"
             f" {len(recovery.people):,} simulated people.",
@@ -57,7 +46,9 @@ def recovery_sections(recovery: Recovery) -> Sections:
     }
 
 
-def _conclusion(recovery: Recovery, parameters: pd.DataFrame, confusion: pd.DataFrame | pd.Series) -> Verdict:
+def _conclusion(
+    recovery: RecoveryData, parameters: pd.DataFrame, confusion: pd.DataFrame | pd.Series
+) -> Verdict:
     size, details = recovery.sizes[-1], []
     poor = parameters[(parameters["correlation"] < WELL) | (parameters["determined"] < MOSTLY)]
     weak = list(poor["parameter"].unique())
@@ -94,7 +85,7 @@ def _conclusion(recovery: Recovery, parameters: pd.DataFrame, confusion: pd.Data
     return Verdict(headline, details, cautions)
 
 
-def _simulated(recovery: Recovery) -> list[Block]:
+def _simulated(recovery: RecoveryData) -> list[Block]:
     ends = recovery.table.groupby(["parameter", "model"], sort=False)["truth"].agg(["min", "max"])
     rows: dict[str, dict[str, str]] = {}
     for parameter, model, low, high in ends.reset_index().itertuples(index=False):
@@ -104,7 +95,7 @@ def _simulated(recovery: Recovery) -> list[Block]:
     return [_cast(recovery), Table("True values", list(rows.values()))]
 
 
-def _cast(recovery: Recovery) -> str:
+def _cast(recovery: RecoveryData) -> str:
     sizes = listed(f"{size:,}" for size in recovery.sizes)
     source = (
         "the estimates of fitted participants, in turn"
@@ -136,7 +127,7 @@ def _parameters(parameters: pd.DataFrame, size: int) -> Table:
     return Table(f"Estimates against the truth, at {size:,} trials", rows)
 
 
-def _procedure(recovery: Recovery) -> Iterator[str]:
+def _procedure(recovery: RecoveryData) -> Iterator[str]:
     study = recovery.study
     yield describe_observers(recovery.models)
     yield _cast(recovery)
@@ -145,4 +136,4 @@ def _procedure(recovery: Recovery) -> Iterator[str]:
     yield f"The seed was {study.seed}."
     yield from search_method(study.effort, [])
     if len(recovery.models) > 1:
-        yield f"All were fitted to everyone, and a model was chosen by {CRITERIA[study.criterion].meaning}."
+        yield f"All were fitted to everyone, and a model was chosen by {recovery.meaning}."

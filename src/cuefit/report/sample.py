@@ -4,16 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
-from matplotlib.figure import Figure
 
-from cuefit.figures.fit import fit_figures
-from cuefit.figures.overview import draw_estimates
-from cuefit.inference.resample import with_values
+from cuefit import figures
 from cuefit.inference.sample_one import Sample
-from cuefit.model import Model
 from cuefit.report import group
 from cuefit.report.blocks import (
     Block,
+    Drawn,
     Figures,
     Fold,
     Notes,
@@ -22,28 +19,28 @@ from cuefit.report.blocks import (
     Verdict,
     by_person,
     interval,
-    listed,
     signed,
 )
 from cuefit.report.methods import describe_models, methods
 from cuefit.report.reading import bias_blocks, what_was_read
-from cuefit.results.comparison import Comparison, ranked
-from cuefit.results.samples import HIGHEST_RHAT, LEAST_ESS, Samples, warnings
-from cuefit.trials.raw import plural
+from cuefit.results.compare import ranked
+from cuefit.results.comparison import ComparisonData
+from cuefit.results.samples import HIGHEST_RHAT, LEAST_ESS, SamplesData, warnings
+from cuefit.wording import listed, plural
 
 CLOSE = 4  # nats of PSIS-LOO
 
 
-def sample_sections(samples: Samples) -> Sections:
+def sample_sections(samples: SamplesData) -> Sections:
     comparison, table = ranked(samples), samples.table
     order = list(comparison.table.sort_values("delta")["model"]) if comparison else []
     best, *others = group.by_model(samples.records, order)
     people = group.fitted_people(samples.records)
 
-    def against_data(name: str) -> dict[str, Figure]:
-        model = _at_medians(samples, name)
+    def against_data(name: str) -> Drawn:
+        model = samples.at_medians(name)
         title = f"{model.label} at the posterior medians, participant {name}"
-        return fit_figures(model, samples.trials.by_participant[name], title)
+        return figures.fit_figures(model, samples.trials.by_participant[name], title)
 
     return {
         "Conclusion": [_conclusion(samples, comparison, best)],
@@ -54,10 +51,15 @@ def sample_sections(samples: Samples) -> Sections:
             *_estimates(table, best[0].model),
             *(Fold(records[0].model, _estimates(table, records[0].model)) for records in others),
         ],
-        "Bias against disparity": bias_blocks(samples.trials, people, partial(_at_medians, samples)),
+        "Bias against disparity": bias_blocks(samples.trials, people, samples.at_medians),
         "Data against prediction": [
             "Each participant is shown with the model that predicts them best by PSIS-LOO.",
-            *group.personal_folds(list(map(samples.record, people)), samples.figures, warnings, against_data),
+            *group.personal_folds(
+                list(map(samples.record, people)),
+                lambda name: figures.posterior_figures(samples, name),
+                warnings,
+                against_data,
+            ),
         ],
         "Diagnostics": _diagnostics(samples),
         "Methods": methods(
@@ -72,12 +74,7 @@ def sample_sections(samples: Samples) -> Sections:
     }
 
 
-def _at_medians(samples: Samples, participant: str) -> Model:
-    model = next(each for each in samples.models if each.label == samples.record(participant).model)
-    return with_values(model, samples.draws(participant).median().to_dict())  # type: ignore[arg-type]
-
-
-def _conclusion(samples: Samples, comparison: Comparison | None, best: Sequence[Sample]) -> Verdict:
+def _conclusion(samples: SamplesData, comparison: ComparisonData | None, best: Sequence[Sample]) -> Verdict:
     name, total, checks = best[0].model, len(samples.records), samples.checks
     checks, failed = checks[checks["model"] == name], len(samples.failures)
     doubtful = int((~samples.diagnostics["converged"]).sum()) - failed
@@ -113,12 +110,12 @@ def _estimates(table: pd.DataFrame, model: str) -> list[Table]:
     return by_person(f"Posterior medians of {model}, with central 95% intervals", cells)
 
 
-def _estimate_figures(table: pd.DataFrame, model: str) -> dict[str, Figure]:
+def _estimate_figures(table: pd.DataFrame, model: str) -> Drawn:
     own = table[table["model"] == model].rename(columns={"median": "value"}).assign(determined=True)
-    return {"estimates": draw_estimates(own, f"Posterior medians of {model}")}
+    return {"estimates": figures.draw_estimates(own, f"Posterior medians of {model}")}
 
 
-def _diagnostics(samples: Samples) -> list[Block]:
+def _diagnostics(samples: SamplesData) -> list[Block]:
     rows = [
         {"participant": row["participant"], "model": row["model"], "highest R-hat": signed(row["rhat"], 3)}
         | {"effective draws": signed(row["ess"], 0), "divergences": row["divergences"]}
@@ -133,7 +130,7 @@ def _diagnostics(samples: Samples) -> list[Block]:
     return [Table("", rows), Notes(meanings)]
 
 
-def _procedure(samples: Samples) -> list[str]:
+def _procedure(samples: SamplesData) -> list[str]:
     sampling, priors = samples.sampling, samples.table.groupby("parameter", sort=False)["prior"].unique()
     shared = [f"{name} ~ {texts[0]}" for name, texts in priors.items() if len(texts) == 1]
     scaled = [str(name) for name, texts in priors.items() if len(texts) > 1]

@@ -1,1 +1,1 @@
-"""A whole analysis: running many fits, and keeping, ranking and saving what they give."""
+"""Running many fits, and the data that they give. Nothing here draws, prints or saves a result."""

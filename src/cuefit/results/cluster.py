@@ -8,7 +8,7 @@ from functools import lru_cache
 from importlib.metadata import version
 from typing import Any
 
-from cuefit.errors import InputError, needs_extra
+from cuefit.errors import InputError
 from cuefit.likelihood.compiled import keep_compilations
 from cuefit.observers import OBSERVERS, is_built_in
 
@@ -26,8 +26,8 @@ class _Remote(Executor):
 
 @contextmanager
 def cluster(address: str) -> Iterator[Executor]:
-    with needs_extra("cluster", "--scheduler"):
-        import distributed
+    import distributed
+
     try:
         client = distributed.Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError):

@@ -1,28 +1,15 @@
-"""`compare` and its result: which model suits each person, and which suits the group."""
+"""Which model suits each person, and which suits the group."""
 
-from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from cuefit.errors import InputError, quoted, unknown
-from cuefit.inference.resample import observed_columns
+from cuefit.errors import InputError
 from cuefit.inference.selection import Selection, select
-from cuefit.results.fits import Fits
-from cuefit.results.result import Result
-from cuefit.results.text import some, tabulated
-from cuefit.trials.names import of_kind, subject_of
-from cuefit.trials.raw import plural
-from cuefit.trials.scale import ResponseScale
-from cuefit.trials.table import Trials
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from cuefit.results.samples import Samples
+from cuefit.results.stored import Stored
 
 
 class Criterion(NamedTuple):
@@ -44,108 +31,10 @@ CRITERIA = {
 }
 
 
-def compare(
-    *results: "Fits | Samples", criterion: str | None = None, families: Mapping[str, Sequence[str]] = {}
-) -> "Comparison":
-    """Compare the models in one or more results of `fit`, or of `sample`, on the same trials.
-
-    criterion: "loo", "evidence", "cv", "bic" or "aic". By default, the first of these that they all have.
-    families: the labels of the models in each, as in {"causal": ["causal-averaging", "causal-matching"]}.
-        A model that is in none makes a family of its own.
-    """
-    if not results or not all(hasattr(each, "records") and hasattr(each, "trials") for each in results):
-        raise InputError("Give results of `fit` or `sample` to compare, as in compare(fits).")
-    labels = [model.label for result in results for model in result.models]
-    for label in labels:
-        if labels.count(label) > 1:
-            raise InputError(f'Two models are called "{label}". Give each its own label.')
-    for other in results[1:]:
-        _require_same_trials(results[0].trials, other.trials)
-    records: list[Any] = [record for result in results for record in result.records if not record.failure]
-    criterion = _chosen(criterion, records)
-    splits = {(r.effort.folds, r.effort.blocks, r.effort.seed) for r in results if isinstance(r, Fits)}
-    if criterion == "cv" and len(splits) > 1:
-        raise InputError("These fits were cross-validated on different folds. Fit the models in one call.")
-    people: dict[str, dict[str, float]] = {name: {} for name in results[0].trials.by_participant}
-    for record in records:
-        people[record.participant][record.model] = score(record, criterion)
-    fitted = [label for label in labels if any(label in own for own in people.values())]
-    scores = {
-        name: [own[label] for label in fitted] for name, own in people.items() if len(own) == len(fitted)
-    }
-    if len(fitted) < 2 or not scores:
-        raise InputError("A comparison needs two models or more, and someone to whom they were all fitted.")
-    return Comparison(
-        criterion=criterion,
-        models=tuple(fitted),
-        scores=scores,
-        members=_members(families, fitted),
-        left_out=tuple(name for name in people if name not in scores),
-    )
-
-
-def ranked(result: "Fits | Samples") -> "Comparison | None":
-    """The usual comparison, if there is anything to compare."""
-    try:
-        return compare(result)
-    except InputError:
-        return None
-
-
-def score(record: object, criterion: str) -> float:
-    return float(getattr(record, CRITERIA[criterion].field) * CRITERIA[criterion].factor)
-
-
-def _chosen(wanted: str | None, records: Sequence[object]) -> str:
-    if wanted is not None and wanted not in CRITERIA:
-        raise unknown("criterion", wanted, CRITERIA)
-    for name in [wanted] if wanted else CRITERIA:
-        if all(getattr(record, CRITERIA[name].field, None) is not None for record in records):
-            return name
-    if wanted:
-        raise InputError(f'To compare by "{wanted}", each result must come from {CRITERIA[wanted].source}.')
-    raise InputError("To be compared with samples, fits need --evidence (evidence=True).")
-
-
-def _require_same_trials(first: Trials, second: Trials) -> None:
-    def contents(trials: Trials) -> dict[str, object]:
-        table = trials.table[list(observed_columns(trials.table))].astype(float)
-        rows = np.sort(pd.util.hash_pandas_object(table, index=False).to_numpy()).tobytes()
-        scales = {column: trials.scale(subject_of(column)) for column in of_kind(table, "resp")}
-        scales |= dict.fromkeys(of_kind(table, "rating"), ResponseScale(*trials.ratings))
-        return {"rows": (list(table), rows), "response ranges or levels": scales}
-
-    remedy = "Likelihoods of different data cannot be compared: fit all the models to the same trials."
-    if odd := first.by_participant.keys() ^ second.by_participant.keys():
-        raise InputError(f"Only some of these results have the participants {some(sorted(odd))}. {remedy}")
-    for name, own in first.by_participant.items():
-        other = contents(second.by_participant[name])
-        for what, content in contents(own).items():
-            if content != other[what]:
-                raise InputError(f'These results have different {what} for participant "{name}". {remedy}')
-
-
-def _members(families: Mapping[str, Sequence[str]], labels: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    members = {name: (own,) if isinstance(own, str) else tuple(own) for name, own in families.items()}
-    listed = [label for own in members.values() for label in own]
-    for label in listed:
-        if label not in labels:
-            raise unknown("model", label, labels)
-        if listed.count(label) > 1:
-            raise InputError(f'"{label}" is in two families, or twice in one. Keep it in one place.')
-    alone = {label: (label,) for label in labels if members and label not in listed}
-    if clash := [name for name, own in members.items() if name in alone or not own]:
-        raise InputError(f"The family {quoted(clash)} is empty, or has the name of a model outside it.")
-    if len(members | alone) == 1:
-        raise InputError("One family holds all the models, which leaves nothing to compare. Split it.")
-    return members | alone
-
-
-class Comparison(Result):
-    """Scores are in nats, and higher is better. `print` it for a summary."""
+class ComparisonData(Stored):
+    """Scores are in nats, and higher is better."""
 
     FILE: ClassVar = "comparison.json"
-    FIGURES: ClassVar = ("comparison",)
 
     criterion: str
     models: tuple[str, ...]
@@ -194,6 +83,11 @@ class Comparison(Result):
         )
 
     @property
+    def meaning(self) -> str:
+        """The criterion, in words."""
+        return CRITERIA[self.criterion].meaning
+
+    @property
     def omnibus_risk(self) -> float:
         """The probability that all the models are equally frequent."""
         return float(self._selection.omnibus_risk)
@@ -202,34 +96,6 @@ class Comparison(Result):
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {"comparison": self.table, "attribution": self.participants}
         return tables | ({"families": self.families} if self.members else {})
-
-    def figures(self) -> dict[str, "Figure"]:
-        from cuefit.figures.comparison import draw_comparison
-
-        return {
-            "comparison": draw_comparison(self.table, self.participants, CRITERIA[self.criterion].meaning)
-        }
-
-    def summary(self) -> str:
-        meaning, count = CRITERIA[self.criterion].meaning, len(self.scores)
-        formats = dict.fromkeys(["score", "delta", "delta_se"], ".2f")
-        formats |= dict.fromkeys(["frequency", "exceedance", "protected_exceedance"], ".3f")
-        if count == 1 and not self.members:
-            return tabulated(
-                f"Models by {meaning}, best first", self.table[["model", "score", "delta"]], **formats
-            )
-        sections = [
-            tabulated(
-                f"Group selection (random effects) by {meaning}, over {plural(count, 'participant')}",
-                self.table,
-                **formats,
-            )
-            + f"\n  The probability that all the models are equally frequent is {self.omnibus_risk:.3f}."
-            + f"\n  Left out, since a fit failed: {some(self.left_out)}." * bool(self.left_out)
-        ]
-        if self.members:
-            sections.append(tabulated("Families", self.families.drop(columns="omnibus_risk"), **formats))
-        return "\n\n".join(sections)
 
     @property
     def _scores(self) -> pd.DataFrame:

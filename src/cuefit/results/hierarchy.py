@@ -1,136 +1,22 @@
-"""`hierarchical` and its result: the population's mean and spread, and each person in the light of them."""
+"""The population's mean and spread, and each person in the light of them."""
 
-from collections.abc import Iterator
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from cuefit.errors import InputError, unknown
-from cuefit.inference.binding import Binding
-from cuefit.inference.conditions import spelled, subject
-from cuefit.inference.effort import Effort
-from cuefit.inference.objective import Objective
-from cuefit.inference.pooling import Member, Scale, pool
+from cuefit.errors import unknown
+from cuefit.inference.conditions import subject
 from cuefit.inference.record import Estimate
 from cuefit.inference.resample import with_values
-from cuefit.model import Model, Plain, as_model
-from cuefit.results.result import KeptModel, KeptTrials, Result
-from cuefit.results.run import fit
-from cuefit.results.text import aligned, tabulated
-from cuefit.results.workers import Folder, Runner
-from cuefit.trials.names import tidy
-from cuefit.trials.read import Source, read_trials
-from cuefit.trials.table import Trials
+from cuefit.model import Model, Plain
+from cuefit.results.stored import KeptModel, KeptTrials, Stored
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-EVERYONE = "all"
-MOST_GROUPS, MOST_PARAMETERS = 20, 60
 FEWEST_EFFECTIVE = 100
-MOST_PRINTED = 30  # contrasts
 
 
-def hierarchical(
-    model: Model | str,
-    trials: Source,
-    *,
-    groups: str | None = None,
-    starts: int | None = None,
-    tolerance: float = Effort().tolerance,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    progress: bool = True,
-    checkpoint: Folder | None = None,
-) -> "Hierarchy":
-    """Fit one model to all the participants together, as members of a normal population.
-
-    groups: a column that puts each participant in a group, with means of its own.
-
-    The other options are for `fit`, from whose estimates this one starts.
-    """
-    model, trials = as_model(model), read_trials(trials)
-    group_of = _groups(trials, groups)
-    scale = Scale(Binding(model, trials, fitting=True).space)
-    if not 0 < len(scale.names) <= MOST_PARAMETERS:
-        raise InputError(
-            f'A hierarchical fit takes 1 to {MOST_PARAMETERS} free parameters, and "{model.label}" has'
-            f" {len(scale.names)}."
-        )
-    fits = fit(
-        model,
-        trials,
-        starts=starts,
-        tolerance=tolerance,
-        workers=workers,
-        scheduler=scheduler,
-        progress=progress,
-        checkpoint=checkpoint,
-    )
-    alone = [record for record in fits.records if not record.failure and record.k]
-    if len(alone) < 2:
-        raise InputError("A hierarchical fit needs two participants or more who can each be fitted alone.")
-    objectives = (
-        Objective(Binding(model, fits.trials.by_participant[r.participant], fitting=True)) for r in alone
-    )
-    members = [Member(objective, record, scale) for objective, record in zip(objectives, alone, strict=True)]
-    names, numbers = np.unique([group_of[record.participant] for record in alone], return_inverse=True)
-    with Runner(progress=progress).bar("Pooling", None) as advance:
-        found = pool(members, numbers, scale, advance)
-
-    people, met = [], np.zeros((len(names), len(scale.names)), bool)
-    for record, member, number, draws in zip(
-        alone, members, numbers, found.people.swapaxes(0, 1), strict=True
-    ):
-        met[number, member.own] = True
-        pooled = {
-            scale.names[i]: Estimate(**_summary(draws[:, i], "value", "low", "high")) for i in member.own
-        }
-        own = {name: record.estimates[name] for name in pooled}
-        people.append(
-            Individual(participant=record.participant, group=names[number], pooled=pooled, alone=own)
-        )
-    return Hierarchy(
-        model=model,
-        groups=groups,
-        parameters={
-            name: Distribution(
-                scale=scale.axes[i],
-                means={str(names[g]): found.means[:, g, i].tolist() for g in np.flatnonzero(met[:, i])},
-                spread=found.spreads[:, i].tolist(),
-            )
-            for i, name in enumerate(scale.names)
-            if met[:, i].any()
-        },
-        people=tuple(people),
-        left_out={record.participant: record.failure for record in fits.records if record.failure},
-        converged=found.converged,
-        effective_draws=found.effective,
-        trials=fits.trials,
-    )
-
-
-def _groups(trials: Trials, column: str | None) -> dict[str, str]:
-    if column is None:
-        return dict.fromkeys(trials.by_participant, EVERYONE)
-    if tidy(column) not in trials.table:
-        raise unknown("column", column, trials.table.columns)
-    found = {}
-    for name, own in trials.by_participant.items():
-        if len(values := own.table[tidy(column)].dropna().unique()) != 1:
-            raise InputError(
-                f'Participant "{name}" has {len(values)} values of "{column}", and must have one to be in a'
-                f" group. For a condition within participants, use --by PARAMETER={column}."
-            )
-        found[name] = spelled(values[0])
-    if len(set(found.values())) > MOST_GROUPS:
-        raise InputError(f'"{column}" makes over {MOST_GROUPS} groups, which is the limit. Merge some.')
-    return found
-
-
-def _summary(draws: Any, *names: str) -> dict[str, Any]:
+def central(draws: Any, *names: str) -> dict[str, Any]:
     """The median and the central 95%."""
     return dict(zip(names, np.quantile(draws, [0.5, 0.025, 0.975]).tolist(), strict=True))
 
@@ -150,11 +36,8 @@ class Individual(Plain):
     alone: dict[str, Estimate]
 
 
-class Hierarchy(Result):
-    """Estimates are posterior medians, and `lo` and `hi` hold the central 95%. `print` it for a summary."""
-
+class HierarchyData(Stored):
     FILE: ClassVar = "hierarchy.json"
-    FIGURES: ClassVar = ("shrinkage",)
 
     model: KeptModel
     groups: str | None  # the column
@@ -170,8 +53,8 @@ class Hierarchy(Result):
         """A row for each parameter and group: its `mean`, and its SD between people on its `scale`."""
         return pd.DataFrame(
             {"parameter": name, "group": group}
-            | _summary(draws, "mean", "mean_lo", "mean_hi")
-            | _summary(each.spread, "spread", "spread_lo", "spread_hi")
+            | central(draws, "mean", "mean_lo", "mean_hi")
+            | central(each.spread, "spread", "spread_lo", "spread_hi")
             | {"scale": each.scale}
             for name, each in self.parameters.items()
             for group, draws in each.means.items()
@@ -212,7 +95,7 @@ class Hierarchy(Result):
                 gaps = np.subtract(means[second], means[first])
                 rows.append(
                     {"contrast": f"{self._label(*second)} − {self._label(*first)}"}
-                    | _summary(gaps, "difference", "lo", "hi")
+                    | central(gaps, "difference", "lo", "hi")
                     | {"p_positive": (np.sign(gaps).mean() + 1) / 2}
                 )
         return pd.DataFrame(rows, columns=["contrast", "difference", "lo", "hi", "p_positive"])
@@ -240,22 +123,6 @@ class Hierarchy(Result):
         if str(participant) not in people:
             raise unknown("participant", str(participant), people)
         return with_values(self.model, {name: e.value for name, e in people[str(participant)].pooled.items()})
-
-    def figures(self) -> dict[str, "Figure"]:
-        from cuefit.figures.hierarchy import draw_shrinkage
-
-        return {"shrinkage": draw_shrinkage(self.table, self.individuals, self.model.label)}
-
-    def summary(self) -> str:
-        return "\n\n".join(self._sections())
-
-    def _sections(self) -> Iterator[str]:
-        title = f"Population under {self.model.label}, from {len(self.people)} people, with 95% intervals"
-        yield tabulated(title, self.table.drop(columns=[] if self.groups else "group"))
-        if len(contrasts := self.contrasts):
-            title = "Contrasts" + " (contrasts.csv has them all)" * (len(contrasts) > MOST_PRINTED)
-            yield tabulated(title, contrasts.head(MOST_PRINTED), p_positive=".3f")
-        yield aligned("Diagnostics", [[line] for line in self.warnings or ["The pooling converged."]])
 
     @property
     def _means(self) -> dict[tuple[str, str], list[float]]:

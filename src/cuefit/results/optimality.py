@@ -1,64 +1,37 @@
 """The classic test of optimal fusion: do two cues together behave as each alone predicts?"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError
 from cuefit.inference.conditions import Conditions
+from cuefit.inference.effort import Effort
 from cuefit.inference.record import Fit
 from cuefit.inference.setup import set_up
 from cuefit.inference.space import extent
 from cuefit.model import Free, Model
-from cuefit.results.run import fit
+from cuefit.results.run import fit_each
+from cuefit.results.workers import Runner
 from cuefit.tasks import questions
 from cuefit.trials.names import of_kind
-from cuefit.trials.read import Source, read_trials
 from cuefit.trials.table import Trials
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
-
-@dataclass(frozen=True, eq=False)
-class OptimalFusion:
-    """`table` has a row for each participant, condition and measure, with `value`, `lo` and `hi` (95%).
-
-    The measures are each cue's threshold (the SD of its percept), the predicted and the observed threshold
-    of both together, their ratio, and the predicted and the observed weight of the first cue.
-    """
-
-    table: pd.DataFrame
-    cues: tuple[str, ...]
-    left_out: tuple[str, ...]  # why any participant or condition has no rows
-
-    def figure(self) -> "Figure":
-        from cuefit.figures.optimality import draw_optimality
-
-        return draw_optimality(self.table, self.cues)
-
-    def _repr_html_(self) -> str:
-        from cuefit.report.blocks import Notes, Table, fragment
-
-        return fragment([Table.of("The test of optimal fusion", self.table), Notes(self.left_out)])
-
-
-def optimal_fusion(trials: Source, *, by: str | Sequence[str] = (), log_scale: bool = False) -> OptimalFusion:
-    """Thresholds and weights predicted from the one-cue trials, beside those of the two-cue trials.
-
-    `by` names conditions, such as a level of noise. A trial on which one is empty counts in all its levels.
-    """
-    trials = read_trials(trials)
+def measure_optimality(
+    trials: Trials, by: Sequence[str], log_scale: bool
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """The table of measures, and why any participant or condition is not in it."""
     trials = replace(trials, table=trials.table.drop(columns=of_kind(trials.table, "same", "rating")))
     if len(trials.signals) != 2:
         raise InputError(f"The test of optimal fusion takes two cues, and there are {len(trials.signals)}.")
     rows, left_out = [], []
     for participant, own in trials.by_participant.items():
-        for condition, part in _conditions(own, [by] if isinstance(by, str) else by):
+        for condition, part in _conditions(own, by):
             try:
                 measures = _measures(part, log_scale)
                 rows += [{"participant": participant, "condition": condition, **row} for row in measures]
@@ -66,7 +39,7 @@ def optimal_fusion(trials: Source, *, by: str | Sequence[str] = (), log_scale: b
                 left_out.append(f'Participant "{participant}"{f", {condition}" * bool(condition)}: {error}')
     if not rows:
         raise InputError(left_out[0])
-    return OptimalFusion(pd.DataFrame(rows), trials.signals, tuple(left_out))
+    return pd.DataFrame(rows), tuple(left_out)
 
 
 def _conditions(trials: Trials, by: Sequence[str]) -> Iterator[tuple[str, Trials]]:
@@ -112,7 +85,7 @@ def _measures(trials: Trials, log_scale: bool) -> list[dict[str, Any]]:
         for label, terms in [("observed", observed), ("predicted", predicted)]
     ]
     needed = trials.table.drop(columns=of_kind(trials.table, "condition"))
-    fits = fit(models, trials.imagined(needed), progress=False)
+    fits = fit_each(models, trials.imagined(needed), Effort(), Runner(progress=False))
     seen, foreseen = fits.record(model="observed"), fits.record(model="predicted")
     rows = [
         _row(f"threshold {first}", seen, "first"),

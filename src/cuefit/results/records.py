@@ -19,6 +19,14 @@ class Record(Protocol):
 Kind = TypeVar("Kind", bound=Record)
 
 
+def labelled(models: Iterable[Model], label: str) -> Model:
+    return next(model for model in models if model.label == label)
+
+
+def failures_of(records: Iterable[Record]) -> list[str]:
+    return [f"{r.model}, participant {r.participant}: {r.failure}" for r in records if r.failure]
+
+
 class Records(Generic[Kind]):
     def __init__(self, records: Iterable[Kind], badness: Callable[[Kind], float]) -> None:
         self.people: dict[str, dict[str, Kind]] = {}

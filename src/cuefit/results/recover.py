@@ -1,35 +1,31 @@
-"""`recover`: simulate people whose model and parameters are known, and see whether the fits find them."""
+"""Simulate people whose model and parameters are known, and see whether the fits find them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle, islice
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from cuefit.errors import InputError, plain_validation, unknown
+from cuefit.errors import InputError, unknown
 from cuefit.inference.binding import Binding
-from cuefit.inference.effort import Effort
 from cuefit.inference.form import blank_form
 from cuefit.inference.priors import check_names, entry_for
 from cuefit.inference.recover_one import Refits, recover_one
 from cuefit.inference.resample import with_values
 from cuefit.inference.space import Slot
-from cuefit.model import Model, as_models
-from cuefit.observers import learns
-from cuefit.results.comparison import CRITERIA, score
-from cuefit.results.fits import Fits
-from cuefit.results.recovery import Person, Recovery, Study
+from cuefit.model import Model
+from cuefit.results.compare import score
+from cuefit.results.fits import FitsData
+from cuefit.results.recovery import Person, RecoveryData, Study
 from cuefit.results.run import checked
-from cuefit.results.workers import Folder, Runner, reason
+from cuefit.results.workers import Runner, reason
 from cuefit.trials.names import of_kind
-from cuefit.trials.read import Source, read_trials
 from cuefit.trials.table import Trials
 
 MOST_DOUBLINGS, MOST_HALVINGS = 4, 3
 FEWEST_A_PARAMETER = 4  # trials, below which halving stops
 MOST_TRIES = 100
-USUAL_FOLDS = 5
 
 
 class Simulated(NamedTuple):
@@ -39,76 +35,24 @@ class Simulated(NamedTuple):
     design: Trials
 
 
-def recover(
-    models: Fits | Model | str | Sequence[Model | str],
-    design: Source | None = None,
-    *,
-    people: int = 40,
-    truth: Mapping[str, float | tuple[float, float]] = {},
-    repeats: int = 1,
-    sizes: Sequence[int] = (),
-    precision: Mapping[str, float] = {},
-    correct: float | None = None,
-    tasks: str | Sequence[str] = (),
-    true_reports: Literal["separate", "joint"] | None = None,
-    criterion: str | None = None,
-    effort: Effort | None = None,
-    seed: int = 0,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    progress: bool = True,
-    checkpoint: Folder | None = None,
-) -> Recovery:
-    """Simulate `people` from each model, and fit all the models to each of them.
-
-    models: as they would be fitted, with a `design` that is run `repeats` times. Or the result of `fit`: its
-        participants then lend their estimates in turn, and their own trials unless there is a `design`.
-    truth: for a free parameter, its value or the range to draw it from, as in {"p_common": (0.2, 0.8)}.
-        Without fits, the others are drawn from the range in which a search starts.
-    sizes: numbers of trials to try, in place of the design's own.
-    precision, correct: targets, as in {"p_common": 0.1} for the half-width of its 95% interval, and 0.9 for
-        how often each model must be chosen when it is true. Sizes are added until the number of trials that
-        these need is known.
-    tasks: what is asked, as for `simulate`.
-    true_reports: simulate "joint" or "separate" reports, however the models score them.
-    criterion: what chooses a model: "bic", "aic", "cv" or "evidence".
-    effort: options for the fits, such as a config's `.fit`. By default, those of the given fits.
-
-    The other options are those of `fit`.
-    """
-    fits = models if isinstance(models, Fits) else None
-    rivals = list(models.models) if isinstance(models, Fits) else as_models(models)
-    runner = Runner(workers, scheduler, progress, checkpoint)
-    source = fits.trials if fits and design is None else design
-    if source is None:
-        raise InputError("Give a design to simulate, or the result of `fit` in place of the models.")
-    criterion, effort = _scoring(criterion, effort or (fits.effort if fits else Effort()), rivals)
-    with plain_validation("Recovery options"):
-        study = Study(
-            people=people,
-            truth={
-                name: np.resize(given, 2) if np.ndim(given) == 0 else given for name, given in truth.items()
-            },
-            repeats=repeats,
-            sizes=np.atleast_1d(sizes).tolist(),
-            precision=precision,
-            correct=correct,
-            tasks=tasks,
-            true_reports=true_reports,
-            criterion=criterion,
-            effort=effort,
-            seed=seed,
-            from_fits=bool(fits),
-        )
-    if correct and len(rivals) < 2:
+def run_study(
+    rivals: Sequence[Model],
+    design: Trials,
+    fits: FitsData | None,
+    own_trials: bool,
+    study: Study,
+    runner: Runner,
+) -> RecoveryData:
+    """Any `fits` lend their estimates. With `own_trials`, each runs that participant's `design`."""
+    if study.correct and len(rivals) < 2:
         raise InputError("A rate of correct choice needs two models or more to choose from.")
-    trials = checked(read_trials(source), rivals, effort.priors)
-    check_names([*truth, *precision], [_binding(model, trials, study) for model in rivals])
+    trials = checked(design, rivals, study.effort.priors)
+    check_names([*study.truth, *study.precision], [_binding(model, trials, study) for model in rivals])
     designs = trials.by_participant
-    cast = [person for model in rivals for person in _cast(model, designs, fits, design is None, study)]
-    usual = round(np.median([own.counts.sum() for own in designs.values()]) * repeats)
+    cast = [person for model in rivals for person in _cast(model, designs, fits, own_trials, study)]
+    usual = round(np.median([own.counts.sum() for own in designs.values()]) * study.repeats)
 
-    found = Recovery(
+    found = RecoveryData(
         models=tuple(rivals),
         study=study,
         people=_run(cast, study.sizes or [None], usual, rivals, study, runner),
@@ -117,7 +61,7 @@ def recover(
         found.sizes[0] >> MOST_HALVINGS, *(FEWEST_A_PARAMETER * len(person.values) for person in cast), 2
     )
     most = found.sizes[-1] << MOST_DOUBLINGS
-    while precision or correct:
+    while study.precision or study.correct:
         if not found.meets_targets(found.sizes[-1]) and found.sizes[-1] < most:
             size = found.sizes[-1] * 2
         elif found.meets_targets(found.sizes[0]) and found.sizes[0] // 2 >= least:
@@ -125,21 +69,8 @@ def recover(
         else:
             break
         more = _run(cast, [size], usual, rivals, study, runner)
-        found = Recovery(models=found.models, study=study, people=found.people + more)
+        found = RecoveryData(models=found.models, study=study, people=found.people + more)
     return found
-
-
-def _scoring(criterion: str | None, effort: Effort, models: Sequence[Model]) -> tuple[str, Effort]:
-    """The criterion, and the effort that works it out and no other."""
-    criterion = criterion or ("evidence" if effort.evidence else "cv" if effort.folds else "bic")
-    if criterion not in (choices := [name for name in CRITERIA if name != "loo"]):
-        raise unknown("criterion", criterion, choices)
-    needed = {
-        "evidence": criterion == "evidence",
-        "folds": (effort.folds or USUAL_FOLDS) if criterion == "cv" else None,
-        "blocks": effort.blocks or any(learns(model.name) for model in models),
-    }
-    return criterion, effort.model_copy(update=needed)
 
 
 def _binding(model: Model, design: Trials, study: Study) -> Binding:
@@ -151,7 +82,7 @@ def _binding(model: Model, design: Trials, study: Study) -> Binding:
 
 
 def _cast(
-    model: Model, designs: Mapping[str, Trials], fits: Fits | None, own_trials: bool, study: Study
+    model: Model, designs: Mapping[str, Trials], fits: FitsData | None, own_trials: bool, study: Study
 ) -> list[Simulated]:
     """The people of whom `model` is true."""
     donors = [fit for fit in fits.records if fit.model == model.label and not fit.failure] if fits else []

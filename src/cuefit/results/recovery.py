@@ -1,8 +1,7 @@
-"""The result of `recover`."""
+"""What the fits made of simulated people."""
 
-from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -13,12 +12,7 @@ from cuefit.inference.priors import entry_for
 from cuefit.inference.record import Estimate
 from cuefit.model import Names, Plain
 from cuefit.results.comparison import CRITERIA
-from cuefit.results.result import KeptModel, Result
-from cuefit.results.store import file_stems
-from cuefit.results.text import aligned, tabulated
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from cuefit.results.stored import KeptModel, Stored
 
 
 class Study(Plain):
@@ -55,12 +49,8 @@ class Person(Plain):
     failure: str | None = None
 
 
-class Recovery(Result):
-    """What the fits made of simulated people. `print` it for a summary."""
-
+class RecoveryData(Stored):
     FILE: ClassVar = "recovery.json"
-    FIGURES: ClassVar = ("recovery-", "confusion", "trials-needed")
-    REPORTED: ClassVar = True
 
     models: tuple[KeptModel, ...]
     study: Study
@@ -177,6 +167,11 @@ class Recovery(Result):
             rows.append((model, target, wanted, bound, int(np.ceil(needed))))
         return pd.DataFrame(rows, columns=["model", "target", "wanted", "bound", "trials"])
 
+    @property
+    def meaning(self) -> str:
+        """The criterion that chose the models, in words."""
+        return CRITERIA[self.study.criterion].meaning
+
     def meets_targets(self, size: int) -> bool:
         targets = self.targets
         return bool(targets.loc[targets["trials"] == size, "met"].all())
@@ -192,47 +187,3 @@ class Recovery(Result):
         return [
             f"{p.model}, person {p.number}, {p.trials} trials: {p.failure}" for p in self.people if p.failure
         ]
-
-    def figures(self) -> dict[str, "Figure"]:
-        """Each model's "recovery-<model>" at the most trials, and any "confusion" and "trials-needed"."""
-        from cuefit.figures.recovery import draw_confusion, draw_recovery, draw_targets
-
-        figures, table = {}, self.table
-        by_model = dict(list(table[table["trials"] == self.sizes[-1]].groupby("model", sort=False)))
-        for (model, own), stem in zip(by_model.items(), file_stems(map(str, by_model)), strict=True):
-            figures[f"recovery-{stem}"] = draw_recovery(own, f"{model!s}, {self.sizes[-1]:,} trials")
-        if len(self.models) > 1:
-            figures["confusion"] = draw_confusion(self.confusion, CRITERIA[self.study.criterion].meaning)
-        if len(targets := self.targets):
-            figures["trials-needed"] = draw_targets(targets)
-        return figures
-
-    def summary(self) -> str:
-        return "\n\n".join(self._sections())
-
-    def _sections(self) -> Iterator[str]:
-        size, count = self.sizes[-1], self.study.people
-        parameters = self.parameters
-        if len(parameters):
-            yield tabulated(
-                f"Parameter recovery at {size:,} trials, over {count} people from each model",
-                parameters[parameters["trials"] == size].drop(columns="trials"),
-                correlation=".2f",
-                coverage=".0%",
-                determined=".0%",
-            )
-        for each in self.sizes if len(self.models) > 1 else ():
-            shares = self.confusion.loc[[each]]
-            rows = [[true, *(f"{share:.0%}" for share in row)] for (_, true), *row in shares.itertuples()]
-            title = f"The model chosen by {CRITERIA[self.study.criterion].meaning}, at {each:,} trials"
-            yield aligned(title, [["true model", *shares.columns], *rows])
-        if len(needed := self.trials_needed):
-            yield tabulated("Trials needed (for a parameter, the half-width of its 95% interval)", needed)
-        notes = [
-            f"{len(self.failures)} could not be fitted, and are left out. {each}"
-            for each in self.failures[:1]
-        ]
-        if unsettled := sum(not person.converged for person in self.people):
-            notes.append(f"A search did not converge for {unsettled} of the {len(self.people)} people.")
-        if notes:
-            yield aligned("Diagnostics", [[note] for note in notes])

@@ -1,6 +1,5 @@
 """Where jobs run: on threads when they are few, in processes when they are many, or on a Dask cluster."""
 
-import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
@@ -10,19 +9,20 @@ from functools import partial
 from numbers import Integral
 from pathlib import Path
 from threading import Event
-from typing import Any, TypeAlias
+from typing import Any
 
 import loky
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from cuefit.errors import InputError
+from cuefit.extras import require_extra
 from cuefit.inference.progress import listener
 from cuefit.inference.sight import may_need_grid
 from cuefit.likelihood.compiled import keep_compilations
 from cuefit.model import Model
 from cuefit.observers import is_built_in, look_up
-from cuefit.output import check_folder
+from cuefit.output import PathName, check_folder
 from cuefit.results.checkpoint import Checkpoint, Record
 from cuefit.results.cluster import cluster
 
@@ -30,8 +30,6 @@ from cuefit.results.cluster import cluster
 # side, but each needs some seconds to start, which is about the time of this many fits.
 JOBS_A_PROCESS = 40
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}  # for matrices, as each core has a process
-
-Folder: TypeAlias = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -41,11 +39,13 @@ class Runner:
     workers: int | None = None
     scheduler: str | None = None
     progress: bool = True
-    checkpoint: Folder | None = None
+    checkpoint: PathName | None = None
 
     def __post_init__(self) -> None:
         if self.workers is not None and not (isinstance(self.workers, Integral) and self.workers >= 1):
             raise InputError(f"The number of workers must be 1 or more, and it is {self.workers}.")
+        if self.scheduler:
+            require_extra("cluster", "--scheduler")
         if self.checkpoint:
             check_folder(Path(self.checkpoint), overwrite=True, marker="")
 

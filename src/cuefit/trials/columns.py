@@ -4,9 +4,10 @@ from cuefit.errors import InputError, quoted, unknown
 from cuefit.trials.limits import check_limit
 from cuefit.trials.names import ROTATION, kind_of, of_kind, subject_of, tidy
 from cuefit.trials.options import ReadOptions
-from cuefit.trials.raw import RawTable, shorten
+from cuefit.trials.raw import RawTable
 from cuefit.trials.spelling import is_blank, is_number
 from cuefit.trials.table import signals_of, split_signals
+from cuefit.wording import shorten
 
 EXAMPLE = ("stim_visual", "stim_auditory", "resp_visual", "resp_auditory")
 # Experiment software logs these beside the answer. They become conditions: resp_time is response_time.

@@ -10,12 +10,13 @@ import pandas as pd
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.trials import measures
 from cuefit.trials.names import ANSWERS, kind_of, of_kind, tidy
-from cuefit.trials.raw import Column, shorten
+from cuefit.trials.raw import Column
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.spelling import TYPED
 from cuefit.trials.summary import count_answers, count_stimuli, report_scales, summarise
 from cuefit.trials.suspects import find_suspects
 from cuefit.trials.table import Trials
+from cuefit.wording import shorten
 
 MOST_LISTED = 7
 MOST_CONDITIONS = 48

@@ -11,8 +11,8 @@ from cuefit.errors import InputError
 from cuefit.trials.limits import LIMITS
 from cuefit.trials.names import ROTATION, kind_of, of_kind, tidy
 from cuefit.trials.options import ReadOptions
-from cuefit.trials.raw import plural
 from cuefit.trials.spelling import TYPED, is_blank, is_number
+from cuefit.wording import plural
 
 HEAD_ROWS = 200  # the header and the decimal mark are looked for in these
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # #N/A and #DIV/0! are a spreadsheet's errors

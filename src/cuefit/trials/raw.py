@@ -11,6 +11,7 @@ from cuefit.errors import InputError, unknown
 from cuefit.trials.limits import LARGEST_NUMBER
 from cuefit.trials.names import tidy
 from cuefit.trials.spelling import Spelling, readings
+from cuefit.wording import plural, shorten
 
 Meanings = Mapping[float | str, float]  # by `Spelling.key`
 
@@ -135,13 +136,3 @@ class RawTable:
         if not rows.all():
             self.set_aside[reason] += int((~rows).sum())
             self.cells = self.cells[rows]
-
-
-def shorten(text: str, most: int = 60) -> str:
-    """Text from a file, fit for one line of a terminal."""
-    text = "".join(char if char.isprintable() else " " for char in text[: most + 1])
-    return text if len(text) <= most else text[: most - 1] + "…"
-
-
-def plural(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"

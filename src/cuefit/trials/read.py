@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from cuefit.errors import InputError, plain_validation, quoted, unknown
+from cuefit.output import PathName
 from cuefit.trials.columns import match_answers, rename_columns, require_stimuli
 from cuefit.trials.files import list_files, participant_names, read_file
 from cuefit.trials.filters import drop_summary_rows, filter_rows
@@ -25,7 +26,6 @@ from cuefit.trials.reaching import read_reaching
 from cuefit.trials.table import Trials, split_signals
 from cuefit.trials.values import convert
 
-PathName = str | os.PathLike[str]
 Source = PathName | Iterable[PathName] | pd.DataFrame | Trials
 
 

@@ -1,16 +1,16 @@
 """Two lines on what was read, so that a misread shows before any fit."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from cuefit.trials.names import ANSWERS, ROTATION, of_kind, subject_of
-from cuefit.trials.raw import plural, shorten
 from cuefit.trials.reaching import REACH, is_reaching
 from cuefit.trials.suspects import find_suspects
 from cuefit.trials.table import Trials, split_signals
+from cuefit.wording import plural, some
 
 MOST_NAMED = 6
 MOST_SUSPECTS_NAMED = 3
@@ -25,9 +25,13 @@ def summarise(trials: Trials, suspects: pd.DataFrame | None = None) -> str:
     read = [
         plural(len(trials.by_participant), "participant"),
         *_stimuli(trials),
-        f"{plural(count_answers(trials), 'answer')} in {_some(answers)}" if answers else "no answer columns",
+        f"{plural(count_answers(trials), 'answer')} in {some(answers, MOST_NAMED)}"
+        if answers
+        else "no answer columns",
         f"reports {' or '.join(list(scales)[:2])}{' or others' * (len(scales) > 2)}" if scales else "",
-        f"other columns {_some(conditions)}" if (conditions := of_kind(table, "condition")) else "",
+        f"other columns {some(conditions, MOST_NAMED)}"
+        if (conditions := of_kind(table, "condition"))
+        else "",
     ]
     aside = ", ".join(f"{reason} ({count:,})" for reason, count in trials.set_aside.items())
     suspects = find_suspects(trials) if suspects is None else suspects
@@ -42,7 +46,7 @@ def _stimuli(trials: Trials) -> list[str]:
             f"reaching on {count}, {trials.table[ROTATION].isna().sum():,} with no rotation (error clamps)"
         ]
     return [
-        f"cues {_some(trials.signals)}",
+        f"cues {some(trials.signals, MOST_NAMED)}",
         f"{count} in {plural(count_stimuli(trials), 'stimulus condition')}",
     ]
 
@@ -85,11 +89,6 @@ def _overlooked(trials: Trials) -> Iterator[str]:
     for signal in trials.signals if len(trials.signals) > 2 and asked else ():
         if signal not in asked and split_signals(trials.signals)[signal][1] == "":
             yield f'No answer is about "stim_{signal}". If it is no cue, add --column {signal}=stim_{signal}.'
-
-
-def _some(names: Sequence[str]) -> str:
-    rest = len(names) - MOST_NAMED
-    return ", ".join(map(shorten, names[:MOST_NAMED])) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def _suspicious(trials: Trials, suspects: pd.DataFrame) -> str:

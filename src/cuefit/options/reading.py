@@ -1,14 +1,14 @@
 """The reading options of the command line, declared once for every command that takes trial files."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from inspect import Parameter, Signature
 from typing import Annotated, Any
 
 import typer
 
 from cuefit.errors import InputError
+from cuefit.options.groups import OptionGroup
 
 
 def _commas(text: str) -> list[str]:
@@ -51,6 +51,11 @@ class Flag:
     type: Any = str
     parse: Callable[[Any], Any] = lambda given: given
 
+    def parameter(self, name: str) -> Parameter:
+        option = typer.Option(self.name, metavar=self.form, help=self.help)
+        annotation = Annotated[self.type | None, option]  # type: ignore[name-defined]
+        return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
 
 # By the field of `ReadOptions` that each one sets.
 FLAGS = {
@@ -88,31 +93,15 @@ FLAGS = {
 }
 
 
-def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Put the reading options in place of a command's `reading: dict[str, Any]` parameter.
+class Reading(dict[str, Any], OptionGroup):
+    """Only the options that were typed, as `read_trials` takes them, so that they can override a config's."""
 
-    `reading` holds only the options that were typed, under the names that `read_trials` takes, so that
-    they can override a config file's. Put this below `@app.command()`.
-    """
+    __signature__ = Signature([flag.parameter(field) for field, flag in FLAGS.items()])
 
-    @wraps(command)
-    def run(**arguments: Any) -> None:
-        reading = {}
+    def __init__(self, **given: Any) -> None:
         for field, flag in FLAGS.items():
-            if (given := arguments.pop(f"reading_{field}")) is not None:
-                try:
-                    reading[field] = flag.parse(given)
-                except ValueError as error:
-                    raise InputError(f"{flag.name}: {error}. Write {flag.name} {flag.form}.") from None
-        command(**arguments, reading=reading)
-
-    own = inspect.signature(command, eval_str=True).parameters.values()
-    parameters = [parameter for parameter in own if parameter.name != "reading"]
-    for field, flag in FLAGS.items():
-        option = typer.Option(flag.name, metavar=flag.form, help=flag.help)
-        annotation = Annotated[flag.type | None, option]  # type: ignore[name-defined]
-        kind = inspect.Parameter.KEYWORD_ONLY
-        parameters.append(inspect.Parameter(f"reading_{field}", kind, default=None, annotation=annotation))
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+            try:
+                if given[field] is not None:
+                    self[field] = flag.parse(given[field])
+            except ValueError as error:
+                raise InputError(f"{flag.name}: {error}. Write {flag.name} {flag.form}.") from None

@@ -1,4 +1,4 @@
-"""Results in words and aligned columns, for the terminal."""
+"""The ranking, the estimates and the diagnostics of fits."""
 
 from collections.abc import Sequence
 from math import isnan
@@ -7,18 +7,18 @@ import pandas as pd
 
 from cuefit.inference.diagnostics import shown, warnings
 from cuefit.inference.record import Fit
-from cuefit.results.fits import Fits
+from cuefit.results.compare import beyond_bic
+from cuefit.results.fits import FitsData
+from cuefit.terminal.group import comparison_summary
+from cuefit.terminal.layout import MOST_WARNINGS, aligned
+from cuefit.wording import some
 
-MOST_WARNINGS = 12
 
-
-def summary(fits: Fits) -> str:
-    from cuefit.results.comparison import ranked
-
+def fits_summary(fits: FitsData) -> str:
     ranking, people = fits.ranking, len(fits.trials.by_participant)
     sections = [_ranking(ranking, people)]
-    if (people > 1 or fits.effort.folds or fits.effort.evidence) and (comparison := ranked(fits)):
-        sections.append(comparison.summary())
+    if comparison := beyond_bic(fits):
+        sections.append(comparison_summary(comparison))
     best = [
         fit for fit in fits.records if len(ranking) and fit.model == ranking["model"][0] and not fit.failure
     ]
@@ -93,36 +93,3 @@ def _lapses(fits: Sequence[Fit]) -> str:
     )
     rows = [[f"{lapse.place}, {lapse.column}", f"P = {lapse.probability:.2f}"] for lapse in lapses[:5]]
     return aligned(f"Answers most likely to be lapses, under {fits[0].model}", rows) if rows else ""
-
-
-def some(names: Sequence[str]) -> str:
-    return printable(", ".join(names[:4])) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
-
-
-def tabulated(title: str, table: pd.DataFrame, **formats: str) -> str:
-    """A table under its own column names. `formats` are for those that `shown` does not suit."""
-
-    def cell(name: str, value: object) -> str:
-        if not isinstance(value, float):
-            return str(value)
-        return "" if isnan(value) else format(value, formats[name]) if name in formats else shown(value)
-
-    rows = [[cell(str(name), value) for name, value in row.items()] for row in table.to_dict("records")]
-    return aligned(title, [list(table.columns), *rows])
-
-
-def aligned(title: str, rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(len(row[i]) for row in rows if i < len(row)) for i in range(max(map(len, rows)))]
-    lines = [
-        "  ".join(
-            cell.rjust(width) if i else cell.ljust(width)
-            for i, (cell, width) in enumerate(zip(row, widths, strict=False))
-        )
-        for row in rows
-    ]
-    return "\n".join(map(printable, [title, *(f"  {line}".rstrip() for line in lines)]))
-
-
-def printable(text: str) -> str:
-    """A user's text with nothing in it that a terminal would obey."""
-    return "".join(character if character.isprintable() else " " for character in text)

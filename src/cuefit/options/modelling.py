@@ -2,16 +2,20 @@
 
 import re
 import runpy
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from cuefit.errors import InputError, plain_validation
+from cuefit.options.groups import OptionGroup
 
 if TYPE_CHECKING:
     from cuefit.config import Config
-    from cuefit.model import ModelOptions
+    from cuefit.model import Model, ModelOptions
     from cuefit.trials.table import Trials
 
 Fix = Annotated[
@@ -28,6 +32,7 @@ Models = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="A model to fit. Without it: segregation, fusion and causal-*."),
 ]
+OneModel = Annotated[str | None, typer.Option(metavar="NAME", help="The model, or its label in the config.")]
 Priors = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME=PRIOR", help="A prior, as in 'sigma_visual=lognormal(2, 0.5)'."),
@@ -43,11 +48,7 @@ JudgedCue = Annotated[
 Reset = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="Learning begins afresh whenever this column changes.")
 ]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
-
-
 ConfigFile = Annotated[Path | None, typer.Option(metavar="FILE.toml", help="An analysis written down.")]
-Data = Annotated[list[Path] | None, typer.Argument(help="Trial files, or folders of them.")]
 
 
 def _run_plugins(files: list[Path] | None) -> list[Path] | None:
@@ -66,19 +67,41 @@ Plugins = Annotated[
 ]
 
 
-def read_data(data: list[Path] | None, plan: "Config", reading: dict[str, Any]) -> "Trials":
-    """The trials, with what was typed winning over the config."""
-    from cuefit.trials.read import read_trials
+@dataclass(frozen=True)
+class FixedModels(OptionGroup):
+    """For the commands that fit nothing."""
 
-    if not (data or plan.data):
-        raise InputError("Name a file of trials, as in: cuefit fit trials.csv")
-    return read_trials(data or plan.data, **plan.reading(reading))
+    config: ConfigFile = None
+    plugin: Plugins = None
+    fix: Fix = None
+    log_scale: LogScale = False
+    judged_cue: JudgedCue = None
+    reset: Reset = None
+
+    @cached_property
+    def plan(self) -> "Config":
+        from cuefit.config import Config, load_config
+
+        return load_config(self.config) if self.config else Config()
+
+    def one(self, trials: "Trials", name: str | None, **more: Any) -> "Model":
+        if not name and len(self.plan.models) != 1:
+            raise InputError("Name one model, as in --model causal-matching. `cuefit models` lists them.")
+        return self.build(trials, [name] if name else [], **more)[0]
+
+    def build(self, trials: "Trials", names: Sequence[str] | None, **more: Any) -> list["Model"]:
+        """What was typed wins over the config."""
+        typed = {field.name: getattr(self, field.name) for field in fields(self)} | more
+        del typed["config"], typed["plugin"]
+        by = lists("--by", typed.pop("by", None), "NAME=COLUMN")
+        return self.plan.build_models(trials, names or (), overrides(**typed), by)
 
 
-def config_at(path: Path | None) -> "Config":
-    from cuefit.config import Config, load_config
-
-    return load_config(path) if path else Config()
+@dataclass(frozen=True)
+class FreeModels(FixedModels):
+    free: Freed = None
+    by: By = None
+    reports: Reports = None
 
 
 def assignment(option: str, text: str, form: str) -> tuple[str, str]:
@@ -89,18 +112,19 @@ def assignment(option: str, text: str, form: str) -> tuple[str, str]:
     return match[1], match[2].strip()
 
 
-def by_columns(by: list[str] | None) -> dict[str, list[str]]:
-    columns: dict[str, list[str]] = {}
-    for name, listed in (assignment("--by", text, "NAME=COLUMN") for text in by or ()):
-        columns.setdefault(name, []).extend(listed.split(","))
-    return columns
+def lists(option: str, texts: list[str] | None, form: str) -> dict[str, list[str]]:
+    """Each NAME=A,B,... A name that is given twice gets both lists."""
+    found: dict[str, list[str]] = {}
+    for name, listed in (assignment(option, text, form) for text in texts or ()):
+        found.setdefault(name, []).extend(part.strip() for part in listed.split(","))
+    return found
 
 
 def priors(given: list[str] | None, plan: "Config") -> dict[str, str]:
     return plan.fit.priors | dict(assignment("--prior", text, "'NAME=normal(0, 5)'") for text in given or ())
 
 
-def overrides(fix: list[str] | None, free: list[str] | None, **options: Any) -> "ModelOptions":
+def overrides(fix: list[str] | None, free: list[str] | None = None, **options: Any) -> "ModelOptions":
     from cuefit.model import ModelOptions
 
     settings: list[tuple[str, Any]] = [assignment("--fix", text, "NAME=VALUE") for text in fix or ()]

@@ -1,0 +1,16 @@
+from .comparison import draw_comparison as draw_comparison
+from .fit import fit_figures as fit_figures
+from .fit import person_figures as person_figures
+from .hierarchy import draw_shrinkage as draw_shrinkage
+from .images import embedded as embedded
+from .images import exported as exported
+from .images import rendered as rendered
+from .images import save_figure as save_figure
+from .measures import draw_measures as draw_measures
+from .optimality import draw_optimality as draw_optimality
+from .overview import bias_figures as bias_figures
+from .overview import draw_estimates as draw_estimates
+from .overview import estimate_figures as estimate_figures
+from .posterior import posterior_figures as posterior_figures
+from .recovery import recovery_figures as recovery_figures
+from .view import draw_chart as draw_chart

@@ -1,0 +1,111 @@
+"""Scoring the models of one or more results, which must be of the same trials."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cuefit.errors import InputError, quoted, unknown
+from cuefit.inference.resample import observed_columns
+from cuefit.model import require_own_labels
+from cuefit.results.comparison import CRITERIA, ComparisonData
+from cuefit.results.fits import FitsData
+from cuefit.results.samples import SamplesData
+from cuefit.trials.names import of_kind, subject_of
+from cuefit.trials.scale import ResponseScale
+from cuefit.trials.table import Trials
+from cuefit.wording import some
+
+
+def compare_models(
+    results: Sequence[FitsData | SamplesData], criterion: str | None, families: Mapping[str, Sequence[str]]
+) -> ComparisonData:
+    labels = [model.label for result in results for model in result.models]
+    require_own_labels(labels)
+    for other in results[1:]:
+        _require_same_trials(results[0].trials, other.trials)
+    records: list[Any] = [record for result in results for record in result.records if not record.failure]
+    criterion = _chosen(criterion, records)
+    splits = {(r.effort.folds, r.effort.blocks, r.effort.seed) for r in results if isinstance(r, FitsData)}
+    if criterion == "cv" and len(splits) > 1:
+        raise InputError("These fits were cross-validated on different folds. Fit the models in one call.")
+    people: dict[str, dict[str, float]] = {name: {} for name in results[0].trials.by_participant}
+    for record in records:
+        people[record.participant][record.model] = score(record, criterion)
+    fitted = [label for label in labels if any(label in own for own in people.values())]
+    scores = {
+        name: [own[label] for label in fitted] for name, own in people.items() if len(own) == len(fitted)
+    }
+    if len(fitted) < 2 or not scores:
+        raise InputError("A comparison needs two models or more, and someone to whom they were all fitted.")
+    return ComparisonData(
+        criterion=criterion,
+        models=tuple(fitted),
+        scores=scores,
+        members=_members(families, fitted),
+        left_out=tuple(name for name in people if name not in scores),
+    )
+
+
+def ranked(result: FitsData | SamplesData) -> ComparisonData | None:
+    """The usual comparison, if there is anything to compare."""
+    try:
+        return compare_models([result], None, {})
+    except InputError:
+        return None
+
+
+def beyond_bic(fits: FitsData) -> ComparisonData | None:
+    """The same, if it would say more than the ranking by BIC does."""
+    several = len(fits.trials.by_participant) > 1
+    return ranked(fits) if several or fits.effort.folds or fits.effort.evidence else None
+
+
+def score(record: object, criterion: str) -> float:
+    return float(getattr(record, CRITERIA[criterion].field) * CRITERIA[criterion].factor)
+
+
+def _chosen(wanted: str | None, records: Sequence[object]) -> str:
+    if wanted is not None and wanted not in CRITERIA:
+        raise unknown("criterion", wanted, CRITERIA)
+    for name in [wanted] if wanted else CRITERIA:
+        if all(getattr(record, CRITERIA[name].field, None) is not None for record in records):
+            return name
+    if wanted:
+        raise InputError(f'To compare by "{wanted}", each result must come from {CRITERIA[wanted].source}.')
+    raise InputError("To be compared with samples, fits need --evidence (evidence=True).")
+
+
+def _require_same_trials(first: Trials, second: Trials) -> None:
+    def contents(trials: Trials) -> dict[str, object]:
+        table = trials.table[list(observed_columns(trials.table))].astype(float)
+        rows = np.sort(pd.util.hash_pandas_object(table, index=False).to_numpy()).tobytes()
+        scales = {column: trials.scale(subject_of(column)) for column in of_kind(table, "resp")}
+        scales |= dict.fromkeys(of_kind(table, "rating"), ResponseScale(*trials.ratings))
+        return {"rows": (list(table), rows), "response ranges or levels": scales}
+
+    remedy = "Likelihoods of different data cannot be compared: fit all the models to the same trials."
+    if odd := first.by_participant.keys() ^ second.by_participant.keys():
+        raise InputError(f"Only some of these results have the participants {some(sorted(odd))}. {remedy}")
+    for name, own in first.by_participant.items():
+        other = contents(second.by_participant[name])
+        for what, content in contents(own).items():
+            if content != other[what]:
+                raise InputError(f'These results have different {what} for participant "{name}". {remedy}')
+
+
+def _members(families: Mapping[str, Sequence[str]], labels: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    members = {name: (own,) if isinstance(own, str) else tuple(own) for name, own in families.items()}
+    listed = [label for own in members.values() for label in own]
+    for label in listed:
+        if label not in labels:
+            raise unknown("model", label, labels)
+        if listed.count(label) > 1:
+            raise InputError(f'"{label}" is in two families, or twice in one. Keep it in one place.')
+    alone = {label: (label,) for label in labels if members and label not in listed}
+    if clash := [name for name, own in members.items() if name in alone or not own]:
+        raise InputError(f"The family {quoted(clash)} is empty, or has the name of a model outside it.")
+    if len(members | alone) == 1:
+        raise InputError("One family holds all the models, which leaves nothing to compare. Split it.")
+    return members | alone

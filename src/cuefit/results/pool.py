@@ -1,0 +1,92 @@
+"""From each participant's own fit to the population that they come from."""
+
+import numpy as np
+
+from cuefit.errors import InputError, unknown
+from cuefit.inference.binding import Binding
+from cuefit.inference.conditions import spelled
+from cuefit.inference.effort import Effort
+from cuefit.inference.objective import Objective
+from cuefit.inference.pooling import Member, Scale, pool
+from cuefit.inference.record import Estimate
+from cuefit.model import Model
+from cuefit.results.hierarchy import Distribution, HierarchyData, Individual, central
+from cuefit.results.run import fit_each
+from cuefit.results.workers import Runner
+from cuefit.trials.names import tidy
+from cuefit.trials.table import Trials
+
+EVERYONE = "all"
+MOST_GROUPS, MOST_PARAMETERS = 20, 60
+
+
+def fit_together(
+    model: Model, trials: Trials, groups: str | None, effort: Effort, runner: Runner
+) -> HierarchyData:
+    group_of = _groups(trials, groups)
+    scale = Scale(Binding(model, trials, fitting=True).space)
+    if not 0 < len(scale.names) <= MOST_PARAMETERS:
+        raise InputError(
+            f'A hierarchical fit takes 1 to {MOST_PARAMETERS} free parameters, and "{model.label}" has'
+            f" {len(scale.names)}."
+        )
+    fits = fit_each([model], trials, effort, runner)
+    alone = [record for record in fits.records if not record.failure and record.k]
+    if len(alone) < 2:
+        raise InputError("A hierarchical fit needs two participants or more who can each be fitted alone.")
+    objectives = (
+        Objective(Binding(model, fits.trials.by_participant[r.participant], fitting=True)) for r in alone
+    )
+    members = [Member(objective, record, scale) for objective, record in zip(objectives, alone, strict=True)]
+    names, numbers = np.unique([group_of[record.participant] for record in alone], return_inverse=True)
+    with runner.bar("Pooling", None) as advance:
+        found = pool(members, numbers, scale, advance)
+
+    people, met = [], np.zeros((len(names), len(scale.names)), bool)
+    for record, member, number, draws in zip(
+        alone, members, numbers, found.people.swapaxes(0, 1), strict=True
+    ):
+        met[number, member.own] = True
+        pooled = {
+            scale.names[i]: Estimate(**central(draws[:, i], "value", "low", "high")) for i in member.own
+        }
+        own = {name: record.estimates[name] for name in pooled}
+        people.append(
+            Individual(participant=record.participant, group=names[number], pooled=pooled, alone=own)
+        )
+    return HierarchyData(
+        model=model,
+        groups=groups,
+        parameters={
+            name: Distribution(
+                scale=scale.axes[i],
+                means={str(names[g]): found.means[:, g, i].tolist() for g in np.flatnonzero(met[:, i])},
+                spread=found.spreads[:, i].tolist(),
+            )
+            for i, name in enumerate(scale.names)
+            if met[:, i].any()
+        },
+        people=tuple(people),
+        left_out={record.participant: record.failure for record in fits.records if record.failure},
+        converged=found.converged,
+        effective_draws=found.effective,
+        trials=fits.trials,
+    )
+
+
+def _groups(trials: Trials, column: str | None) -> dict[str, str]:
+    if column is None:
+        return dict.fromkeys(trials.by_participant, EVERYONE)
+    if tidy(column) not in trials.table:
+        raise unknown("column", column, trials.table.columns)
+    found = {}
+    for name, own in trials.by_participant.items():
+        if len(values := own.table[tidy(column)].dropna().unique()) != 1:
+            raise InputError(
+                f'Participant "{name}" has {len(values)} values of "{column}", and must have one to be in a'
+                f" group. For a condition within participants, use --by PARAMETER={column}."
+            )
+        found[name] = spelled(values[0])
+    if len(set(found.values())) > MOST_GROUPS:
+        raise InputError(f'"{column}" makes over {MOST_GROUPS} groups, which is the limit. Merge some.')
+    return found

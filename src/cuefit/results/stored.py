@@ -1,0 +1,108 @@
+"""What all stored results share. A result's fields are its format."""
+
+import json
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, ConfigDict, Field, PlainSerializer, PlainValidator
+
+from cuefit.errors import InputError, plain_validation
+from cuefit.model import Model, ModelFields, Plain
+from cuefit.trials.table import LIKERT, Range, Trials
+
+
+class Stored(Plain):
+    model_config = ConfigDict(serialize_by_alias=True, defer_build=True)
+
+    FILE: ClassVar[str]
+
+    format_version: int = 1  # a later format only adds fields with defaults, so all are read alike
+    cuefit_version: str = Field(default_factory=lambda: version("cuefit"))
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            content = json.loads(path.read_bytes())
+        except OSError as error:
+            raise InputError(f'"{path}" cannot be read: {error.strerror}.') from None
+        except ValueError:
+            raise InputError(f'"{path}" is not a file of cuefit\'s results, or is damaged.') from None
+        latest = cls.model_fields["format_version"].default
+        if isinstance(content, dict) and content.pop("format_version", 1) not in range(1, latest + 1):
+            raise InputError(f'"{path}" was written by a later cuefit. Upgrade cuefit to open it.')
+        with plain_validation(str(path)):
+            return cls.model_validate(content)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Each table, under the name of the CSV file that it is saved as."""
+        raise NotImplementedError
+
+    @property
+    def failures(self) -> list[str]:
+        """What could not be done, and why."""
+        return []
+
+
+class StoredTrials(Plain):
+    numbers: dict[str, list[float | None]]
+    words: dict[str, list[str | None]]
+    order: list[str]
+    files: list[str]
+    file_of_trial: list[int]
+    row_of_trial: list[int]
+    response_range: Range | None
+    levels: tuple[float, ...] | None
+    set_aside: dict[str, int]
+    ratings: tuple[int, int] = LIKERT
+
+    @classmethod
+    def of(cls, trials: Trials) -> Self:
+        numbers = trials.table.select_dtypes(["number", "bool"])
+        words = trials.table.drop(columns=numbers.columns)
+        file_of_trial, files = pd.factorize(trials.table.index.get_level_values(0))
+        return cls(
+            numbers=_lists(numbers.astype(float)),
+            words=_lists(words.astype("str")),
+            order=list(trials.table),
+            files=list(files),
+            file_of_trial=file_of_trial.tolist(),
+            row_of_trial=trials.table.index.get_level_values(1).tolist(),
+            response_range=trials.response_range,
+            levels=trials.levels,
+            set_aside=dict(trials.set_aside),
+            ratings=trials.ratings,
+        )
+
+    def restore(self) -> Trials:
+        columns = {name: pd.Series(cells, dtype=float) for name, cells in self.numbers.items()}
+        columns |= {name: pd.Series(cells, dtype="str") for name, cells in self.words.items()}
+        places = [np.array(self.files, object)[self.file_of_trial], np.array(self.row_of_trial)]
+        table = pd.DataFrame(columns)[self.order].set_axis(pd.MultiIndex.from_arrays(places))
+        return Trials(table, self.response_range, self.levels, self.set_aside, self.ratings)
+
+
+def _lists(table: pd.DataFrame) -> dict[str, list[Any]]:
+    return {
+        str(name): cells.astype(object).where(cells.notna(), None).tolist() for name, cells in table.items()
+    }
+
+
+def _model(given: Any) -> Model:
+    """A stored model can be read whether or not its observer is registered."""
+    return (
+        given
+        if isinstance(given, Model)
+        else Model.model_construct(**dict(ModelFields.model_validate(given)))
+    )
+
+
+def _trials(given: Any) -> Trials:
+    return given if isinstance(given, Trials) else StoredTrials.model_validate(given).restore()
+
+
+KeptModel = Annotated[Model, BeforeValidator(_model)]
+KeptTrials = Annotated[Trials, PlainValidator(_trials), PlainSerializer(StoredTrials.of, StoredTrials)]

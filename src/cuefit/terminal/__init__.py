@@ -1,0 +1,1 @@
+"""Results in words and aligned columns, as `print` and the commands show them."""

@@ -1,0 +1,32 @@
+"""Counts, lists and users' text, as they stand in a sentence."""
+
+from collections.abc import Iterable, Sequence
+
+
+def plural(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """A user's text with nothing in it that a terminal would obey."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def shorten(text: str, most: int = 60) -> str:
+    """The same, cut to fit on one line."""
+    text = printable(text[: most + 1])
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def some(names: Sequence[str], most: int = 4) -> str:
+    """Users' names for things, as in "a, b, c", or "a, b and 7 more"."""
+    rest = len(names) - most
+    return ", ".join(map(shorten, names[:most])) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def listed(names: Iterable[str], most: int | None = None) -> str:
+    """As in "a, b and c", or "a, b and 7 more"."""
+    words = list(names)
+    if most and len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
