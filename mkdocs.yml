@@ -5,7 +5,8 @@ hooks: [docs/hooks.py]
 exclude_docs: |
   hooks.py
   __pycache__/
-watch: [README.md, CHANGELOG.md, examples]
+watch: [README.md, CHANGELOG.md, CITATION.cff, examples]
+extra_css: [site.css]
 
 theme:
   name: material
@@ -25,12 +26,18 @@ validation:
   anchors: warn
 
 nav:
-  - Home: index.md
+  - Start:
+      - Home: index.md
+      - tutorial.md
+      - choosing.md
+      - from-bcitoolbox.md
+      - from-bcit.md
   - Data:
       - trials.md
       - describe.md
   - Models:
       - models.md
+      - tasks.md
       - shapes.md
       - learning.md
       - body.md
@@ -38,6 +45,7 @@ nav:
   - Analysis:
       - fitting.md
       - report.md
+      - optimality.md
       - groups.md
       - sampling.md
       - simulating.md
@@ -46,6 +54,8 @@ nav:
       - explorer.md
       - running.md
   - Reference:
+      - reference.md
+      - config.md
       - examples.md
       - accuracy.md
       - speed.md

@@ -1,4 +1,4 @@
-"""Puts the README, the changelog, the licence and the examples in the MkDocs site.
+"""Puts the README, the changelog, the licence, the citation and the examples in the MkDocs site.
 
 Links are written for the repository, so that they work on a git host. Here they are turned to the site.
 """
@@ -15,6 +15,7 @@ PAGES = {
     "README.md": "index.md",
     "CHANGELOG.md": "changelog.md",
     "LICENSE": "licence.md",
+    "CITATION.cff": "licence.md#citation",
     "examples": "examples.md",
 } | {f"examples/{file.name}": f"examples.md#{file.stem}" for file in EXAMPLES}
 SOURCES = {page: source for source, page in PAGES.items()}
@@ -25,10 +26,11 @@ def on_files(files, config):
         return (ROOT / name).read_text(encoding="utf-8")
 
     listings = (f"## {file.stem}\n\n```{file.suffix[1:]}\n{read(file)}```" for file in EXAMPLES)
+    citation = f"This is `CITATION.cff`.\n\n```yaml\n{read('CITATION.cff')}```"
     texts = {
         "index.md": read("README.md"),
         "changelog.md": read("CHANGELOG.md"),
-        "licence.md": f"# Licence\n\n{read('LICENSE')}",
+        "licence.md": f"# Licence and citation\n\n{read('LICENSE')}\n## Citation\n\n{citation}",
         "examples.md": "\n\n".join(["# Examples", "These are the files of `examples/`.", *listings]),
     }
     for page, text in texts.items():
