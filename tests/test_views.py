@@ -20,7 +20,9 @@ from cuefit import parameters
 from cuefit.cli import app
 from cuefit.explorer.outcome import view_of_fit
 from cuefit.explorer.panels import PANELS
+from cuefit.explorer.plan import Reading, make_plan
 from cuefit.explorer.recipes import view_command, view_python
+from cuefit.explorer.settings import Settings
 from cuefit.explorer.sliders import along, starting_value, travel
 from cuefit.explorer.uploads import Upload, understood
 from cuefit.observers import OBSERVERS
@@ -178,3 +180,27 @@ def test_uploads_stay_in_their_folder_and_options_reach_no_further_than_the_file
     for words in (["--plugin", "a.py"], ["--out", "there"], ["other.csv"], ["--range", "4"]):
         with pytest.raises(cf.InputError, match="More options"):
             understood(words)
+
+
+@pytest.mark.parametrize(
+    ("names", "state", "free"),
+    [
+        (["kalman", "kalman-two-state"], None, True),  # as the command fits them
+        (["kalman-two-state", "kalman"], None, False),
+        (["kalman-two-state", "kalman"], "free", True),
+        (["kalman"], "free", True),
+    ],
+)
+def test_the_fitting_page_can_free_what_only_some_models_fit(names, state, free):
+    reading = Reading(Upload([("reaches.csv", b"trial,rotation,reach\n1,0,1\n2,30,-2\n3,30,-9\n")]), [])
+    settings = Settings(lambda: None)
+    settings.more.active = True
+    settings.offer(reading.parameters(names), [])
+    if state:
+        settings.rows["retention"].state.value = state
+    plan = make_plan(reading, names, settings.choices(), {}, [])
+    assert ('cf.Model("kalman", {"retention": cf.Free()})' in plan.python) == free
+    assert ("--free retention" in plan.command, "--model" in plan.command) == (
+        bool(state),
+        bool(state) or not free,
+    )

@@ -7,7 +7,6 @@ from pathlib import Path
 from bokeh.document import Document
 from bokeh.models import FileInput, MultiChoice, NumericInput, Progress, RadioButtonGroup, Row
 
-from cuefit.config import Config
 from cuefit.demo import simulated_group
 from cuefit.explorer.columns import Columns
 from cuefit.explorer.job import Job
@@ -138,7 +137,7 @@ class FittingPage:
             last if last and (last.upload, last.words) == (upload, words) else Reading(upload, words)
         )
         if self.models.value == self._usual:  # the user has chosen no others
-            self._usual = [model.name for model in Config().build_models(self.reading.trials)]
+            self._usual = self.reading.usual
             self.models.value = list(self._usual)
         return self.reading
 

@@ -3,13 +3,14 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from cuefit.config import Config
+from cuefit.config import Config, usual_models
 from cuefit.errors import InputError, plain_validation
 from cuefit.explorer.recipes import fit_python, repeated
-from cuefit.explorer.settings import Choices
+from cuefit.explorer.settings import FREE, MIXED, UNUSED, Choices, Offer
 from cuefit.explorer.uploads import Upload, understood
 from cuefit.inference.effort import Effort
 from cuefit.inference.setup import declared_parameters, set_up
@@ -29,23 +30,38 @@ class Reading:
         self.trials = read_trials(upload.paths, **self.options.reading)
         self.summary = upload.without_folder(summarise(self.trials))
 
-    def models(self, names: Sequence[str], choices: Choices) -> list[Model]:
+    @cached_property
+    def usual(self) -> list[str]:
+        return [model.name for model in usual_models(self.trials)]
+
+    def named(self, names: Sequence[str]) -> Sequence[str]:
+        """The usual models go unnamed, and so get the settings that the command gives them."""
         if not names:
             raise InputError("Choose at least one model.")
-        changes = overrides(choices.fix, choices.free, **self.options.modelling)
-        return Config().build_models(self.trials, names, changes, choices.by)
+        return () if list(names) == self.usual else names
 
-    def parameters(self, names: Sequence[str]) -> dict[str, Parameter]:
+    def models(self, names: Sequence[str], choices: Choices) -> list[Model]:
+        changes = overrides(choices.fix, choices.free, **self.options.modelling)
+        return Config().build_models(self.trials, self.named(names), changes, choices.by)
+
+    def parameters(self, names: Sequence[str]) -> dict[str, Offer]:
         """Those of any of the models. One that only some of them fit says so."""
-        models = self.models(names, Choices([], [], {}))
-        declared = {model.name: declared_parameters(set_up(model, self.trials)) for model in models}
-        found = {name: parameter for own in declared.values() for name, parameter in own.items()}
-        for name, parameter in found.items():
-            fits = {model: own[name].fitted for model, own in declared.items() if name in own}
-            if len(set(fits.values())) > 1:
-                note = f"(by default only in {listed(filter(fits.get, fits), 2)})"
-                found[name] = replace(parameter, fitted=True, about=f"{note} {parameter.about}")
-        return found
+        declared: dict[str, Parameter] = {}
+        fitted: dict[str, dict[str, bool]] = {}
+        for model in self.models(names, Choices([], [], {})):
+            for name, parameter in declared_parameters(set_up(model, self.trials)).items():
+                declared[name] = parameter
+                fitted.setdefault(name, {})[model.name] = parameter.fitted or name in model.params
+        return {name: _offer(parameter, fitted[name]) for name, parameter in declared.items()}
+
+
+def _offer(parameter: Parameter, fitted: Mapping[str, bool]) -> Offer:
+    models = [name for name in fitted if fitted[name]]
+    if len(models) in (0, len(fitted)):
+        return Offer(parameter, FREE if models else UNUSED)
+    return Offer(
+        replace(parameter, about=f"(usually free only in {listed(models, 2)}) {parameter.about}"), MIXED
+    )
 
 
 @dataclass(frozen=True)
@@ -73,7 +89,7 @@ def make_plan(
     words = [
         *files,
         *reading.words,
-        *repeated("--model", names),
+        *repeated("--model", reading.named(names)),
         *repeated("--fix", choices.fix),
         *repeated("--free", choices.free),
         *repeated("--by", (f"{name}={column}" for name, (column,) in choices.by.items())),

@@ -9,7 +9,7 @@ from cuefit.errors import InputError
 from cuefit.explorer.widgets import LABEL, div, heading, html, stack, watch
 from cuefit.parameters import Parameter
 
-FREE, FIXED, UNUSED, ALL_TRIALS = "free", "fixed", "not used", "(nothing)"
+FREE, FIXED, UNUSED, MIXED, ALL_TRIALS = "free", "fixed", "not used", "as usual", "(nothing)"
 WIDTHS = {"is": 100, "value or formula": 130, "lowest": 80, "highest": 80, "differs by": 130}
 
 
@@ -21,9 +21,14 @@ class Choices(NamedTuple):
     by: dict[str, list[str]]
 
 
+class Offer(NamedTuple):
+    parameter: Parameter
+    default: str  # FREE, UNUSED, or MIXED if only some of the models fit it
+
+
 class Settings:
     def __init__(self, changed: Callable[[], None]) -> None:
-        self.changed, self.rows, self.listed = changed, dict[str, _Row](), dict[str, Parameter]()
+        self.changed, self.rows, self.listed = changed, dict[str, _Row](), dict[str, Offer]()
         self.conditions: list[str] = []
         self.table, self.more = stack(spacing=4), Toggle(label="More parameters", margin=(6, 0))
         titles = [
@@ -34,7 +39,7 @@ class Settings:
         self.root = stack(heading("Parameters"), head, self.table, self.more, max_width=980, visible=False)
         watch([self.more], "active", self._arrange)
 
-    def offer(self, parameters: Mapping[str, Parameter], conditions: Sequence[str]) -> None:
+    def offer(self, parameters: Mapping[str, Offer], conditions: Sequence[str]) -> None:
         if (parameters, conditions) != (self.listed, self.conditions):
             self.listed, self.conditions = dict(parameters), list(conditions)
             self._arrange()
@@ -48,21 +53,24 @@ class Settings:
 
     def _arrange(self) -> None:
         shown = []
-        for name, parameter in sorted(self.listed.items(), key=lambda item: not item[1].fitted):
+        for name, (parameter, default) in sorted(
+            self.listed.items(), key=lambda item: item[1].default == UNUSED
+        ):
             changed = name in self.rows and self.rows[name].state.value != UNUSED
-            if parameter.fitted or changed or self.more.active:
-                if name not in self.rows or self.rows[name].parameter.fitted != parameter.fitted:
-                    self.rows[name] = _Row(parameter, self.changed)
+            if default != UNUSED or changed or self.more.active:
+                if name not in self.rows or self.rows[name].default != default:
+                    self.rows[name] = _Row(parameter, default, self.changed)
                 self.rows[name].offer(parameter, self.conditions)
                 shown.append(self.rows[name].root)
         self.table.children = shown
 
 
 class _Row:
-    def __init__(self, parameter: Parameter, changed: Callable[[], None]) -> None:
-        self.parameter, name = parameter, parameter.name
-        states = [FREE, FIXED] if parameter.fitted else [UNUSED, FREE, FIXED]
-        self.state = Select(options=states, value=states[0], name=f"{name} is")
+    def __init__(self, parameter: Parameter, default: str, changed: Callable[[], None]) -> None:
+        self.parameter, self.default, name = parameter, default, parameter.name
+        self.state = Select(
+            options=list(dict.fromkeys([default, FREE, FIXED])), value=default, name=f"{name} is"
+        )
         self.value = TextInput(value="" if parameter.neutral is None else f"{parameter.neutral:g}")
         self.low, self.high = (
             NumericInput(mode="float", placeholder="auto", name=f"{name} {end}")
@@ -99,7 +107,7 @@ class _Row:
             bounds = ":".join(
                 "" if end.value is None else f"{end.value:.12g}" for end in (self.low, self.high)
             )
-            if bounds != ":" or not self.parameter.fitted:
+            if bounds != ":" or self.default != FREE:
                 choices.free.append(f"{name}={bounds}".removesuffix("=:"))
             if self.by.value != ALL_TRIALS:
                 choices.by[name] = [self.by.value]

@@ -10,6 +10,7 @@ from cuefit.trials.columns import stimuli_behind
 from cuefit.trials.names import ANSWERS, kind_of, of_kind, subject_of, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import RawTable
+from cuefit.trials.reaching import signed_angles
 from cuefit.trials.spelling import TYPED
 from cuefit.trials.table import Trials, signals_of, split_signals
 
@@ -33,7 +34,7 @@ def join_files(tables: list[RawTable], options: ReadOptions) -> Trials:
         if void.any():
             table[name] = np.where(void, np.nan, table[name])
             set_aside["answers about an absent cue"] += int(trials.counts[void].sum())
-    return Trials(table, levels=trials.levels, set_aside=dict(set_aside))
+    return signed_angles(Trials(table, levels=trials.levels, set_aside=dict(set_aside)))
 
 
 def _stack(tables: list[RawTable]) -> pd.DataFrame:

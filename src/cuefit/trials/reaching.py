@@ -1,5 +1,8 @@
 """Reaching under a rotation. Inside cuefit, a reach is the report of one cue whose stimulus is always 0."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,9 +10,11 @@ from cuefit.errors import InputError
 from cuefit.trials.names import ORDER, ROTATION, of_kind, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import RawTable
+from cuefit.trials.table import Trials
 from cuefit.trials.values import numbers_in, yes_or_no
 
 TARGET, REACH = "stim_reach", "resp_reach"
+FAR_OFF = 30  # degrees by which no usual cursor misses without a rotation
 
 
 def is_reaching(table: pd.DataFrame) -> bool:
@@ -23,9 +28,8 @@ def read_reaching(raw: RawTable, options: ReadOptions, width: int | None) -> lis
     """
     if ROTATION not in raw.labels or of_kind(raw.labels, "stim"):
         return []
-    if (
-        ORDER in raw.labels
-    ):  # a clamp trial may be empty but for its number, and an instruction screen has none
+    # A clamp trial may be empty but for its number, and an instruction screen has none.
+    if ORDER in raw.labels:
         texts = raw.cells[[name for name in (ORDER, ROTATION, "reach") if name in raw.labels]]
         raw.keep(texts.notna().any(axis="columns").to_numpy(), "rows with no stimulus")
     converted = [name for name in (ROTATION, "clamp", "feedback") if name in raw.labels]
@@ -58,6 +62,38 @@ def _refuse_blank_lines(raw: RawTable) -> None:
             f"{raw.file}: a blank line here could be an error-clamp trial, whose rotation is empty. Add a"
             ' column "trial" that numbers the trials.'
         )
+
+
+def signed_angles(trials: Trials) -> Trials:
+    """Angles that a participant's rows code from 0° to 360° become −180° to 180°, and are counted."""
+    if not is_reaching(trials.table) or REACH not in trials.table:
+        return trials
+    names = [name for name in (REACH, ROTATION, "clamp") if name in trials.table]
+    angles, people = trials.table[names], trials.table["participant"].to_numpy()
+
+    def count(low: float, high: float) -> pd.DataFrame:
+        return ((angles > low) & (angles <= high)).groupby(people).transform("sum")
+
+    wrapped = (count(-90, -1e-9) == 0) & (count(270, 360) > count(90, 270))
+    # Where any of the angles are large in another way, the unit is not the degree.
+    small = count(-90, 90) >= 0.9 * count(-np.inf, np.inf)
+    turned = wrapped & (angles > 180) & (angles <= 360)
+    turned[~(wrapped | small).all(axis="columns")] = False
+    if not (total := int(turned.to_numpy().sum())):
+        return trials
+    table = trials.table.assign(**{name: angles[name] - 360 * turned[name] for name in names})
+    return replace(trials, table=table, set_aside={**trials.set_aside, "360° from angles above 180°": total})
+
+
+def reaching_doubts(table: pd.DataFrame) -> Iterator[str]:
+    """Codings that cannot be undone for certain."""
+    rotation, reach = table[[ROTATION, REACH]].dropna().to_numpy(float).T
+    if len(reach) < 3:
+        return
+    if np.cov(rotation, reach)[0, 1] > 0.3 * rotation.std() * reach.std() > 0:
+        yield "The reaches follow the rotation, but a reach of 30 must cancel a rotation of −30."
+    elif np.median(abs(reach + rotation)) > max(FAR_OFF, 1.5 * abs(rotation).max()):
+        yield "The reaches lie far from 0, but each must be a deviation from its target, and not a direction."
 
 
 def as_written(table: pd.DataFrame) -> pd.DataFrame:

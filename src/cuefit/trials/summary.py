@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.trials.names import ANSWERS, ROTATION, of_kind, subject_of
-from cuefit.trials.reaching import REACH, is_reaching
+from cuefit.trials.reaching import REACH, is_reaching, reaching_doubts
 from cuefit.trials.suspects import find_suspects
 from cuefit.trials.table import Trials, split_signals
 from cuefit.wording import plural, some
@@ -82,9 +82,7 @@ def _overlooked(trials: Trials) -> Iterator[str]:
         elif prefix in REPORT_WORDS and signal in trials.signals and f"resp_{signal}" not in table:
             yield f'If "{name}" holds reports, add --column resp_{signal}={name}.'
     if is_reaching(table) and REACH in table:
-        rotation, reach = table[[ROTATION, REACH]].dropna().to_numpy(float).T
-        if len(reach) > 2 and np.cov(rotation, reach)[0, 1] > 0.3 * rotation.std() * reach.std() > 0:
-            yield "The reaches follow the rotation, but a reach of 30 must cancel a rotation of −30."
+        yield from reaching_doubts(table)
     asked = {subject_of(name) for name in of_kind(table, "resp", "side", "test")}
     for signal in trials.signals if len(trials.signals) > 2 and asked else ():
         if signal not in asked and split_signals(trials.signals)[signal][1] == "":
