@@ -1,68 +1,54 @@
 """A panel for each condition, with the reports as bars and the prediction as a line."""
 
+from collections.abc import Mapping
 from math import ceil, sqrt
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Polygon
 from matplotlib.ticker import MaxNLocator
 
 from cuefit.figures.style import COLOURS, Grid, label
 from cuefit.trials.names import subject_of
 
+WIDTH, HEIGHT = 1.9, 1.05  # of a panel, in inches
+
 
 def draw_distributions(table: pd.DataFrame, title: str) -> Figure:
+    """A column of panels is one Axes, whose y is in inches, since each Axes is slow to make and to draw."""
     keys = list(table.columns[: table.columns.get_loc("column")])
     colours = dict(zip(table["column"].unique(), COLOURS, strict=False))
-    dimensions = table.groupby("column")["report"].agg(["min", "max"])
-    panels = dict(list(table.groupby(keys, dropna=False, observed=True)))
-    cells = _cells(pd.DataFrame(list(panels), columns=keys))
-    rows, columns = cells.max(axis=0) + 1
-    grid = Grid(
-        rows, columns, panel=(1.9, 1.05), gap=(0.2, 0.2 + 0.13 * ceil(len(keys) / 2)), least_width=7.5
-    )
-    low, high = dimensions["min"].min(), dimensions["max"].max()
-    margin = (high - low) * (0.12 if table["width"].isna().any() else 0.02)
-    ticks = [
-        t
-        for t in MaxNLocator(5, integer=high - low > 1).tick_values(low, high)
-        if low - margin < t < high + margin
-    ]
-    for (row, column), (key, panel) in zip(cells, panels.items(), strict=True):
-        axes = grid.add(row, column)
-        condition: dict[str, Any] = dict(zip(keys, key, strict=True))
-        for number, (name, part) in enumerate(panel.groupby("column", sort=False)):
-            _draw_reports(axes, part, colours[name], number, panel["column"].nunique())
-        for name, colour in colours.items():
-            stimulus = condition[f"stim_{subject_of(name)}"]
-            axes.add_line(
-                Line2D(
-                    [stimulus],
-                    [0],
-                    marker="^",
-                    ms=5,
-                    color=colour,
-                    clip_on=not low - margin < stimulus < high + margin,
-                )
-            )
-        lowest = row == cells[cells[:, 1] == column, 0].max()
-        axes.set(
-            xlim=(low - margin, high + margin),
-            ylim=(0, 1.08 * panel[["observed", "predicted"]].to_numpy().max()),
-        )
-        axes.set(xticks=ticks if lowest else [], yticks=[])
+    panels = table.groupby(keys, dropna=False, observed=True)
+    conditions, which = panels.size().index.to_frame(index=False), panels.ngroup().to_numpy()
+    rows, columns = _cells(conditions).T
+    gap = 0.2 + 0.13 * ceil(len(keys) / 2)
+    grid = Grid(rows.max() + 1, columns.max() + 1, (WIDTH, HEIGHT), (0.2, gap), least_width=7.5)
+    floors = -rows * (HEIGHT + gap)
+    peaks = panels[["observed", "predicted"]].max().max(axis="columns").to_numpy()
+    table = table.assign(floor=floors[which], stretch=HEIGHT / 1.08 / peaks[which])
+    low, high = table["report"].min(), table["report"].max()
+    levels = np.unique(table.loc[table["width"].isna(), "report"])
+    margin = np.diff(levels).min() / 2 if len(levels) else 0.02 * (high - low)
+    ticks = MaxNLocator(5, integer=high - low > 1).tick_values(low, high)
+    low, high = low - margin, high + margin
+    for column in np.unique(columns):
+        mine = columns == column
+        axes = grid.add(rows[mine].max(), column, rows=rows[mine].max() + 1)
+        axes.set(xticks=ticks, yticks=[], xlim=(low, high), ylim=(floors[mine].min(), HEIGHT))
         axes.spines["left"].set_visible(False)
-        words = [
-            f"{name.removeprefix('stim_')} {label(value)}"
-            for name, value in condition.items()
-            if value == value
-        ]
-        lines = [", ".join(words[start : start + 2]) for start in range(0, len(words), 2)]
-        axes.set_title("\n".join(lines), fontsize=8, y=1, pad=3, parse_math=False)
+        axes.hlines(floors[mine], low, high, color="black", linewidth=0.8, zorder=2.5, clip_on=False)
+        _draw_reports(axes, table[mine[which]], colours)
+        for name, colour in colours.items():
+            stimuli = conditions[f"stim_{subject_of(name)}"].to_numpy()
+            seen = mine & (stimuli > low) & (stimuli < high)
+            axes.plot(stimuli[seen], floors[seen], "^", ms=5, color=colour, clip_on=False)
+        for floor, condition in zip(floors[mine], conditions[mine].to_dict("records"), strict=True):
+            place = (low + high) / 2, floor + HEIGHT + 0.04
+            axes.text(*place, _title(condition), fontsize=8, ha="center", parse_math=False)
     handles = [Line2D([], [], color=colour) for colour in colours.values()]
     grid.caption(title, "Bars: data. Lines: model. Triangles: stimuli. Each panel has its own height scale.")
     grid.legend(handles, [f"{subject_of(name)} report" for name in colours])
@@ -70,17 +56,27 @@ def draw_distributions(table: pd.DataFrame, title: str) -> Figure:
     return grid.figure
 
 
-def _draw_reports(axes: Axes, part: pd.DataFrame, colour: str, number: int, count: int) -> None:
-    x, observed, predicted = (part[name].to_numpy() for name in ("report", "observed", "predicted"))
-    step = np.diff(x).min()
-    continuous = part["width"].notna().all()
-    half = step / 2 if continuous else 0.4 * step / count
-    x = x if continuous else x + (2 * number + 1 - count) * half
-    corners = np.column_stack(
-        [np.add.outer(x, [-half, -half, half, half]).ravel(), np.outer(observed, [0, 1, 1, 0]).ravel()]
-    )
-    axes.add_artist(Polygon(corners, color=colour, alpha=0.35, linewidth=0))
-    axes.add_line(Line2D(x, predicted, color=colour, linewidth=1.2, marker="" if continuous else "o", ms=3))
+def _draw_reports(axes: Axes, table: pd.DataFrame, colours: dict[str, str]) -> None:
+    numbers = table[["report", "observed", "predicted", "width", "floor", "stretch"]].to_numpy(float)
+    names, bars, fills = table["column"].to_numpy(), [], []
+    for panel in table.groupby("floor").indices.values():
+        reported = list(dict.fromkeys(names[panel]))
+        for number, name in enumerate(reported):
+            x, observed, predicted, width, floor, stretch = numbers[panel][names[panel] == name].T
+            step, continuous = np.diff(x).min(), not np.isnan(width).any()
+            half = step / 2 if continuous else 0.4 * step / len(reported)
+            x = x if continuous else x + (2 * number + 1 - len(reported)) * half
+            corners = np.add.outer(x, [-half, -half, half, half]), np.outer(stretch * observed, [0, 1, 1, 0])
+            bars.append(np.column_stack([corners[0].ravel(), floor[0] + corners[1].ravel()]))
+            fills.append(colours[name])
+            marker = "" if continuous else "o"
+            axes.add_artist(Line2D(x, floor + stretch * predicted, lw=1.2, c=fills[-1], marker=marker, ms=3))
+    axes.add_collection(PolyCollection(bars, facecolors=fills, alpha=0.35, linewidths=0, snap=False), False)
+
+
+def _title(condition: Mapping[Any, Any]) -> str:
+    words = [f"{name.removeprefix('stim_')} {label(x)}" for name, x in condition.items() if x == x]
+    return "\n".join(", ".join(words[start : start + 2]) for start in range(0, len(words), 2))
 
 
 def _cells(conditions: pd.DataFrame) -> np.ndarray:

@@ -49,13 +49,13 @@ class Grid:
         height = HEAD + rows * (panel[1] + gap[1]) + self.foot - min(gap[1] / 2, gap[0] * 0.6)
         self.figure = Figure((max(needed, least_width), height), dpi=130)
 
-    def add(self, row: int, column: int) -> Axes:
+    def add(self, row: int, column: int, rows: int = 1) -> Axes:
+        """A panel, which may reach up over several `rows`."""
         width, height = self.figure.get_size_inches()
         left = self.indent + self.gap[0] + column * (self.panel[0] + self.gap[0])
         bottom = self.foot + (self.rows - 1 - row) * (self.panel[1] + self.gap[1])
-        axes = self.figure.add_axes(
-            (left / width, bottom / height, self.panel[0] / width, self.panel[1] / height)
-        )
+        tall = rows * (self.panel[1] + self.gap[1]) - self.gap[1]
+        axes = self.figure.add_axes((left / width, bottom / height, self.panel[0] / width, tall / height))
         axes.spines[["top", "right"]].set_visible(False)
         axes.tick_params(labelsize=8)
         return axes
