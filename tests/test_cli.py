@@ -94,6 +94,18 @@ def test_bad_input_gets_one_message_and_writes_nothing(run, tmp_path, line, mess
     assert [path.name for path in tmp_path.iterdir()] == ["trials.csv"]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX pipes")
+@pytest.mark.usefixtures("run")
+def test_a_reader_that_has_gone_costs_no_results(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    line = "fit trials.csv --model causal-matching --no-figures"
+    done = subprocess.run([*CUEFIT, *line.split()], cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert len(cf.load(tmp_path / "results").table) == 1
+
+
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 def test_ctrl_c_keeps_finished_fits(run, tmp_path):
     group = pd.concat(DESIGN.assign(participant=number) for number in range(30))
@@ -134,13 +146,18 @@ def python(code, folder):
     return done.stdout
 
 
-def test_help_is_light_and_the_library_leaves_jax_alone(tmp_path):
+@pytest.mark.usefixtures("run")
+def test_little_is_imported_before_it_is_needed_and_the_library_leaves_jax_alone(tmp_path):
     python(
         "import sys, cuefit.cli\n"
         "assert not {'jax', 'pandas', 'numpy'} & set(sys.modules)\n"
+        "cuefit.cli.app(['describe', 'trials.csv'], standalone_mode=False)\n"
+        "assert not {'jax', 'scipy', 'matplotlib'} & set(sys.modules)\n"
         "import jax, cuefit as cf\n"
         "before = dict(jax.config.values)\n"
         "cf.predict(cf.Model('fusion', {'sigma_x': 1, 'prior_sd': 1}), cf.factorial({'x': [0]}))\n"
+        "cf.fit('fusion', 'trials.csv').save('results', figures=False)\n"
+        "assert 'matplotlib' not in sys.modules\n"
         "assert dict(jax.config.values) == before and jax.numpy.ones(1).dtype == 'float32'",
         tmp_path,
     )
