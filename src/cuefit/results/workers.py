@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from numbers import Integral
 from pathlib import Path
 from threading import Event
@@ -14,6 +14,7 @@ from typing import Any
 import loky
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
+from threadpoolctl import ThreadpoolController
 
 from cuefit.errors import InputError
 from cuefit.extras import require_extra
@@ -29,7 +30,8 @@ from cuefit.results.cluster import cluster
 # Threads share compiled code and take turns at the Python between its calls. Processes run wholly side by
 # side, but each needs some seconds to start, which is about the time of this many fits.
 JOBS_A_PROCESS = 40
-ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}  # for matrices, as each core has a process
+# Matrices get one thread, wherever a job runs. More would spin while they wait, on cores that fits need.
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,8 @@ class Runner:
         elif min(workers, most_processes) < 2:
             threads = ThreadPoolExecutor(workers)
             try:
-                yield threads
+                with _libraries().limit(limits=1, user_api="blas"):
+                    yield threads
             finally:
                 threads.shutdown(wait=False, cancel_futures=True)
         else:
@@ -150,6 +153,12 @@ def _attempt(
         return function(*job)
     except Exception as error:  # whatever goes wrong for one person must not lose the others
         return error
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    """Finding them takes longer than a small fit."""
+    return ThreadpoolController()
 
 
 def _prepare() -> None:
