@@ -20,7 +20,7 @@ from cuefit import parameters
 from cuefit.cli import app
 from cuefit.explorer.outcome import view_of_fit
 from cuefit.explorer.panels import PANELS
-from cuefit.explorer.plan import Reading, make_plan
+from cuefit.explorer.plan import ReadFiles, make_plan
 from cuefit.explorer.recipes import view_command, view_python
 from cuefit.explorer.settings import Settings
 from cuefit.explorer.sliders import along, starting_value, travel
@@ -192,7 +192,7 @@ def test_uploads_stay_in_their_folder_and_options_reach_no_further_than_the_file
     ],
 )
 def test_the_fitting_page_can_free_what_only_some_models_fit(names, state, free):
-    reading = Reading(Upload([("reaches.csv", b"trial,rotation,reach\n1,0,1\n2,30,-2\n3,30,-9\n")]), [])
+    reading = ReadFiles(Upload([("reaches.csv", b"trial,rotation,reach\n1,0,1\n2,30,-2\n3,30,-9\n")]), [])
     settings = Settings(lambda: None)
     settings.more.active = True
     settings.offer(reading.parameters(names), [])

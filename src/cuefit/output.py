@@ -53,6 +53,13 @@ def staged_folder(path: Path, *, overwrite: bool, marker: str, owned: tuple[str,
         shutil.rmtree(staging, ignore_errors=True)
 
 
+@contextmanager
+def staged_file(file: Path, overwrite: bool) -> Iterator[Path]:
+    """The same for one file."""
+    with staged_folder(file.parent, overwrite=overwrite, marker=file.name) as folder:
+        yield folder / file.name
+
+
 def _swap_in(staging: Path, path: Path, owned: tuple[str, ...], overwrite: bool) -> None:
     new = sorted(file.relative_to(staging) for file in staging.rglob("*") if file.is_file())
     stale = [file.relative_to(path) for pattern in owned for file in path.glob(pattern)]
@@ -95,8 +102,8 @@ def csv_text(frame: pd.DataFrame) -> str:
 
 
 def save_table(table: pd.DataFrame, file: Path, overwrite: bool) -> None:
-    with staged_folder(file.parent, overwrite=overwrite, marker=file.name) as folder:
-        write_csv(table, folder / file.name)
+    with staged_file(file, overwrite) as draft:
+        write_csv(table, draft)
 
 
 def _for_spreadsheets(frame: pd.DataFrame) -> pd.DataFrame:

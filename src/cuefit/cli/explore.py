@@ -1,16 +1,13 @@
 """`cuefit explore`: models on sliders, in the browser."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from cuefit.cli.running import Overwrite
 from cuefit.cli.screen import say
 from cuefit.options.modelling import Fix, LogScale, Plugins, overrides
-
-if TYPE_CHECKING:
-    from cuefit.explorer.view import View
 
 
 def explore(
@@ -44,6 +41,7 @@ def explore(
     from cuefit.explorer.view import view
     from cuefit.likelihood.compiled import keep_compilations
     from cuefit.model import Model
+    from cuefit.output import staged_file
 
     keep_compilations()
     first = None
@@ -57,17 +55,11 @@ def explore(
             axes={name: ends.split(",") for name, _, ends in (text.rpartition("=") for text in axis or ())},
         )
     if first and out:
-        return _write(first, out, overwrite)
+        with staged_file(out, overwrite) as draft:
+            draft.write_bytes(first.exported(out.suffix.lower().removeprefix(".")))
+        return say(f"Wrote {out}.")
     from cuefit.explorer.app import Explorer
     from cuefit.explorer.server import serve
 
     plugins = [file.resolve() for file in plugin or ()]
     return serve(lambda document: Explorer(document, first, plugins), port, browser)
-
-
-def _write(view: "View", out: Path, overwrite: bool) -> None:
-    from cuefit.output import staged_folder
-
-    with staged_folder(out.parent, overwrite=overwrite, marker=out.name) as folder:
-        (folder / out.name).write_bytes(view.exported(out.suffix.lower().removeprefix(".")))
-    say(f"Wrote {out}.")

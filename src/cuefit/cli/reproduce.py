@@ -24,6 +24,7 @@ def reproduce(
 ) -> None:
     """Recompute published results, as figures and as tables of published beside obtained values."""
     from cuefit import gallery
+    from cuefit.figures import save_figure
     from cuefit.likelihood.compiled import keep_compilations
     from cuefit.output import staged_folder, write_csv
 
@@ -33,7 +34,7 @@ def reproduce(
         for each in [name] if name else gallery.ENTRIES:
             entry = gallery.reproduce(each)
             say(f"[{each}] {entry}\n")
-            entry.figure.savefig(folder / f"{each}.png")
+            save_figure(entry.figure, folder / f"{each}.png")
             write_csv(entry.table, folder / f"{each}.csv")
             sections.append(entry.markdown(f"{each}.png"))
         (folder / page).write_text("\n".join(sections), encoding="utf-8")

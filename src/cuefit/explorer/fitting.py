@@ -11,7 +11,7 @@ from cuefit.demo import simulated_group
 from cuefit.explorer.columns import Columns
 from cuefit.explorer.job import Job
 from cuefit.explorer.outcome import Outcome
-from cuefit.explorer.plan import Plan, Reading, make_plan
+from cuefit.explorer.plan import Plan, ReadFiles, make_plan
 from cuefit.explorer.settings import Settings
 from cuefit.explorer.uploads import Upload
 from cuefit.explorer.view import View
@@ -54,7 +54,7 @@ class FittingPage:
     ) -> None:
         self.document, self.downloads, self.plugins, self.explore = document, downloads, plugins, explore
         self.upload: Upload | None = None
-        self.reading: Reading | None = None
+        self.reading: ReadFiles | None = None
         self.plan: Plan | None = None
         self.job: Job | None = None
         self._usual = list(DEFAULT_MODELS)
@@ -129,12 +129,12 @@ class FittingPage:
         self.code.text = recipe(self.plan.python, self.plan.command) if self.plan else ""
         self.settings.root.visible, self.start.disabled = bool(self.reading), not self.plan or bool(self.job)
 
-    def _read(self, upload: Upload) -> Reading:
+    def _read(self, upload: Upload) -> ReadFiles:
         """Files are read again only if they, or what was said of them, have changed."""
         last, self.reading = self.reading, None
         words = self.columns.options(upload)
         self.reading = (
-            last if last and (last.upload, last.words) == (upload, words) else Reading(upload, words)
+            last if last and (last.upload, last.words) == (upload, words) else ReadFiles(upload, words)
         )
         if self.models.value == self._usual:  # the user has chosen no others
             self._usual = self.reading.usual

@@ -22,7 +22,7 @@ from cuefit.trials.summary import summarise
 from cuefit.wording import listed
 
 
-class Reading:
+class ReadFiles:
     """Uploaded files, read with the options in `words`."""
 
     def __init__(self, upload: Upload, words: list[str]) -> None:
@@ -77,7 +77,7 @@ class Plan:
 
 
 def make_plan(
-    reading: Reading,
+    reading: ReadFiles,
     names: Sequence[str],
     choices: Choices,
     effort: Mapping[str, Any],

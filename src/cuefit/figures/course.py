@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cuefit.figures.style import COLOURS, Grid
+from cuefit.figures.style import COLOURS, Grid, plain, plain_legend
 
 
 def draw_course(table: pd.DataFrame, title: str) -> Figure:
@@ -19,19 +19,15 @@ def draw_course(table: pd.DataFrame, title: str) -> Figure:
                 x, mean, sd = (part[name].to_numpy() for name in ("position", "predicted", "sd"))
                 axes.fill_between(x, mean - 2 * sd, mean + 2 * sd, color=colour, alpha=0.2, lw=0)
                 lines += axes.plot(x, mean, color=colour, lw=1.1)
-            legend = axes.legend(lines, panel["name"].unique(), fontsize=8, frameon=False, ncols=len(lines))
-            for text in legend.get_texts():
-                text.set_parse_math(False)
-            axes.set_ylabel("hidden state", fontsize=9)
+            plain_legend(axes, lines, list(panel["name"].unique()), size=8, ncols=len(lines))
+            plain(axes, y="hidden state")
         else:
             name, known = panel["name"].iloc[0], panel.dropna(subset="predicted")
             axes.plot(panel["position"], panel["observed"], "o", ms=2.2, color="#777777", mew=0)
             axes.plot(
                 known["position"], known["predicted"], color="black", lw=1.2 if len(panel) < 300 else 0.5
             )
-            axes.set_ylabel(
-                name if name == "reach" else f"{name} report − stimulus", fontsize=9, parse_math=False
-            )
+            plain(axes, y=name if name == "reach" else f"{name} report − stimulus")
         axes.set_xlim(0, table["position"].max() + 1)
     axes.set_xlabel("trial, in the order run", fontsize=9)
     key = "Points: data. Black: the model, from the stimuli alone. Colours: states given past answers, ±2 SD."

@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cuefit.figures.style import COLOURS, Grid, label
+from cuefit.figures.style import COLOURS, Grid, label, plain, plain_legend
 
 MOST_COLUMNS = 4
 
@@ -37,9 +37,7 @@ def draw_curves(table: pd.DataFrame, title: str) -> Figure:
         else:
             colours = [COLOURS[conditions.index(key) % len(COLOURS)] if key else "black" for key in lines]
         _draw_lines(axes, lines, colours, line_label, beside)
-        axes.set_title(name, fontsize=9, parse_math=False)
-        axes.set_xlabel(part["x_label"].iloc[0], fontsize=9, parse_math=False)
-        axes.set_ylabel(part["y_label"].iloc[0], fontsize=9, parse_math=False)
+        plain(axes, name, part["x_label"].iloc[0], part["y_label"].iloc[0])
         if part["y_label"].iloc[0].startswith("P("):
             axes.set_ylim(-0.03, 1.03)
     grid.caption(title, "Points: data, with standard errors. Lines: the model, on the same trials.")
@@ -56,15 +54,5 @@ def _draw_lines(
             points["x"], points["predicted"], color=colour, lw=1.3, marker="_" * (len(points) == 1)
         )
     if any(lines):
-        legend = axes.legend(
-            handles,
-            list(lines),
-            title=line_label,
-            fontsize=7,
-            title_fontsize=7,
-            frameon=False,
-            loc="upper left" if beside else "best",
-            bbox_to_anchor=(1.02, 1) if beside else None,
-        )
-        for text in [*legend.get_texts(), legend.get_title()]:
-            text.set_parse_math(False)
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.02, 1)} if beside else {}
+        plain_legend(axes, handles, list(lines), size=7, title=line_label, **place)

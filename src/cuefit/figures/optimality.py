@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from cuefit.figures.style import COLOURS, Grid, label
+from cuefit.figures.style import COLOURS, Grid, label, plain
 
 
 def draw_optimality(table: pd.DataFrame, cues: Sequence[str]) -> Figure:
@@ -55,5 +55,5 @@ def _with_errors(wide: pd.DataFrame, measure: str) -> tuple[np.ndarray, np.ndarr
 
 def _square(axes: Axes, limits: tuple[float, float], title: str) -> None:
     axes.plot(limits, limits, color="#999999", lw=1, zorder=0)
-    axes.set(xlim=limits, ylim=limits, xlabel="predicted from each cue alone", ylabel="observed")
-    axes.set_title(title, fontsize=10, parse_math=False)
+    axes.set(xlim=limits, ylim=limits)
+    plain(axes, title, "predicted from each cue alone", "observed", size=10)

@@ -7,26 +7,16 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-    "#777777",
-    "#000000",
-)  # Okabe & Ito
+# Okabe & Ito
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777", "#000000")
 MARKERS = "os^Dv"
 HEAD, FOOT = 0.6, 0.6  # inches
 
 
 def label(value: object) -> str:
-    return (
-        (f"{value + 0.0:.3g}" if abs(value) < 1000 else f"{value:.0f}")
-        if isinstance(value, float)
-        else str(value)[:30]
-    )
+    if not isinstance(value, float):
+        return str(value)[:30]
+    return f"{value + 0.0:.3g}" if abs(value) < 1000 else f"{value:.0f}"
 
 
 class Grid:
@@ -71,9 +61,12 @@ class Grid:
         plain_legend(self.figure, handles, names, loc="upper right", ncols=(len(names) + 1) // 2)
 
 
-def plain_legend(owner: Figure | Axes, handles: Sequence[Artist], names: Sequence[str], **place: Any) -> None:
+def plain_legend(
+    owner: Figure | Axes, handles: Sequence[Artist], names: Sequence[str], size: float = 8.5, **options: Any
+) -> None:
     """A "$" in a user's label is a dollar."""
-    for text in owner.legend(handles, names, fontsize=8.5, frameon=False, **place).get_texts():
+    legend = owner.legend(handles, names, fontsize=size, title_fontsize=size, frameon=False, **options)
+    for text in [*legend.get_texts(), legend.get_title()]:
         text.set_parse_math(False)
 
 

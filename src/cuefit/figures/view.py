@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from cuefit.figures.chart import LINES, MARKS, SHAPES, Chart, Series
-from cuefit.figures.style import plain_legend
+from cuefit.figures.style import plain, plain_legend
 
 
 def draw_chart(chart: Chart, title: str, settings: str) -> Figure:
@@ -20,9 +20,7 @@ def draw_chart(chart: Chart, title: str, settings: str) -> Figure:
         for series in plot.series:
             _draw(axes, series)
         axes.set(xlim=plot.x_range, ylim=plot.y_range, **({"xticks": plot.x_ticks} if plot.x_ticks else {}))
-        axes.set_title(plot.title, fontsize=10, parse_math=False)
-        axes.set_xlabel(plot.x_label, parse_math=False)
-        axes.set_ylabel(plot.y_label, parse_math=False)
+        plain(axes, plot.title, plot.x_label, plot.y_label, size=10)
         axes.spines[["top", "right"]].set_visible(False)
     readings = "; ".join(f"{name} = {value:.3g}" for name, value in chart.readings.items())
     lines = [title, *wrap(settings, 135), *wrap(readings, 135)]

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from cuefit.figures.style import plain
 from cuefit.inference.diagnostics import shown
 from cuefit.terminal.layout import aligned
 
@@ -66,8 +67,6 @@ def panels(rows: int, columns: int, size: tuple[float, float] = (3.2, 2.6)) -> t
 
 
 def name_axes(axes: Axes, title: str, x: str = "", y: str = "") -> None:
-    axes.set_title(title, fontsize=9.5)
-    axes.set_xlabel(x, fontsize=9)
-    axes.set_ylabel(y, fontsize=9)
+    plain(axes, title, x, y)
     if axes.get_legend_handles_labels()[0]:
         axes.legend(fontsize=7.5, frameon=False)

@@ -7,7 +7,7 @@ from typing import Any
 
 from cuefit import figures as drawing
 from cuefit.errors import InputError
-from cuefit.output import PathName, staged_folder
+from cuefit.output import PathName, staged_file
 from cuefit.report import REPORT
 from cuefit.report.blocks import TEMPLATES, Drawn, Figures, Sections, figures_in
 from cuefit.report.fit import fit_sections
@@ -47,9 +47,8 @@ class Report:
         }
 
     def save(self, path: PathName = REPORT, *, overwrite: bool = False) -> None:
-        file = Path(path)
-        with staged_folder(file.parent, overwrite=overwrite, marker=file.name) as folder:
-            self.write(folder / file.name)
+        with staged_file(Path(path), overwrite) as draft:
+            self.write(draft)
 
     def write(self, file: Path, figures: bool = True, folder: Path | None = None) -> None:
         """Figures that belong in a results folder go into `folder` as they are drawn."""

@@ -7,12 +7,10 @@ import pandas as pd
 
 from cuefit.errors import InputError
 from cuefit.trials.levels import lie_on
+from cuefit.trials.names import USUAL
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import RawTable
 from cuefit.trials.spelling import TYPED
-
-# BCIT only numbers its two modalities. `header` gives them other names.
-NAMES = ("stim_visual", "stim_auditory", "resp_visual", "resp_auditory")
 
 
 def read_bcit(path: Path, options: ReadOptions) -> RawTable:
@@ -29,10 +27,10 @@ def read_bcit(path: Path, options: ReadOptions) -> RawTable:
             f'{path} is not in BCIT\'s layout: a struct "data" whose fields "stim" and "resp" are both '
             "2 × trials. Save other MATLAB data as CSV, with writetable."
         )
-    names = list(options.header or NAMES)
-    if len(names) != len(NAMES):
-        raise InputError(f"{path}: --header needs four names, as in {','.join(NAMES)}.")
-    cells = pd.DataFrame(np.concatenate([stimuli, reports]).reshape(len(NAMES), -1).T)
+    names = list(options.header or USUAL)  # BCIT only numbers its two modalities
+    if len(names) != len(USUAL):
+        raise InputError(f"{path}: --header needs four names, as in {','.join(USUAL)}.")
+    cells = pd.DataFrame(np.concatenate([stimuli, reports]).reshape(len(USUAL), -1).T)
     raw = RawTable.of(str(path), cells.set_axis(cells.index + 1), names, TYPED)
     # BCIT also takes continuous reports, for which the grid is only its histogram's bins.
     if len(grid) > 1 and np.isfinite(grid).all() and lie_on(reports, tuple(grid)):

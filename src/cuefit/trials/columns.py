@@ -2,14 +2,13 @@
 
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.trials.limits import check_limit
-from cuefit.trials.names import ROTATION, kind_of, of_kind, subject_of, tidy
+from cuefit.trials.names import ROTATION, USUAL, kind_of, of_kind, subject_of, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import RawTable
 from cuefit.trials.spelling import is_blank, is_number
 from cuefit.trials.table import signals_of, split_signals
 from cuefit.wording import shorten
 
-EXAMPLE = ("stim_visual", "stim_auditory", "resp_visual", "resp_auditory")
 # Experiment software logs these beside the answer. They become conditions: resp_time is response_time.
 ABOUT_A_RESPONSE = {"time", "rt", "latency", "onset", "started", "stopped", "key", "keys", "corr", "correct"}
 
@@ -21,7 +20,7 @@ def require_stimuli(raw: RawTable, options: ReadOptions) -> None:
     if named and all(is_number(label) or is_blank(label) for label in named):
         raise InputError(
             f"{raw.file} has no header row. Name its {len(labels)} columns in order, as in "
-            f"--header {','.join(EXAMPLE)} (bcitoolbox's order). If 0 stands for no stimulus, add --absent 0."
+            f"--header {','.join(USUAL)} (bcitoolbox's order). If 0 stands for no stimulus, add --absent 0."
         )
     for target, source in options.columns.items():
         if kind_of(tidy(source)) != "condition" and raw.matches(target) and not raw.matches(source):
@@ -34,7 +33,7 @@ def require_stimuli(raw: RawTable, options: ReadOptions) -> None:
         listed = quoted(map(shorten, labels[:40])) + (", …" if len(labels) > 40 else "")
         raise InputError(
             f"{raw.file} has no stimulus column that cuefit knows. Its columns are {listed or 'none'}. "
-            f"Say which is which, as in {' '.join(f'--column {name}=NAME' for name in EXAMPLE)}. "
+            f"Say which is which, as in {' '.join(f'--column {name}=NAME' for name in USUAL)}. "
             "If those are not column names, give some with --header."
         )
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError
-from cuefit.trials.grid import HEAD_ROWS, Header, Row, find_header, trial_rows
+from cuefit.trials.header import HEAD_ROWS, Header, Row, find_header, trial_rows
 from cuefit.trials.limits import check_limit
 from cuefit.trials.names import tidy
 from cuefit.trials.options import ReadOptions

@@ -1,3 +1,5 @@
+"""Merging identical trials."""
+
 import numpy as np
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from cuefit.errors import InputError
-from cuefit.trials.grid import HEAD_ROWS
+from cuefit.trials.header import HEAD_ROWS
 from cuefit.trials.limits import check_limit
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import RawTable

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 _KIND = re.compile(r"(stim|test|resp|side|same|rating)_.+|(side|same|chose_test|count|participant)")
 ANSWERS = ("resp", "side", "same", "rating", "chose_test")
 GRADED = ("resp", "rating")  # answers that have more values than yes and no
+USUAL = ("stim_visual", "stim_auditory", "resp_visual", "resp_auditory")  # in the order of other toolboxes
 ORDER = "trial"  # numbers the trials
 ROTATION = "rotation"  # in a table with no cues, it makes the trials reaches
 

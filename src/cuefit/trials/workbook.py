@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from cuefit.errors import InputError, quoted, unknown
-from cuefit.trials.grid import HEAD_ROWS, find_header, trial_rows
+from cuefit.trials.header import HEAD_ROWS, find_header, trial_rows
 from cuefit.trials.limits import check_limit
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import RawTable
