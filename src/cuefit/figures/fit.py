@@ -46,7 +46,8 @@ def fit_figures(model: Model, trials: Trials, title: str) -> dict[str, Figure]:
         dimensions = {f"resp_{name}": part[1] for name, part in split_signals(trials.signals).items()}
         for dimension, part in table.groupby(table["column"].map(dimensions), sort=False):
             figures[f"distributions-{dimension}".strip("-")] = draw_distributions(part, title)
-        left = [column for column in left if column not in set(table["column"])]
+        drawn = set(table["column"].unique())
+        left = [column for column in left if column not in drawn]
     if left:
         figures["curves"] = draw_curves(curves(model, trials, few_conditions(trials, by), left), title)
     return figures
