@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError, quoted, unknown
+from cuefit.trials.codes import refuse_codes
 from cuefit.trials.columns import stimuli_behind
 from cuefit.trials.names import ANSWERS, kind_of, of_kind, subject_of, tidy
 from cuefit.trials.options import ReadOptions
@@ -34,7 +35,9 @@ def join_files(tables: list[RawTable], options: ReadOptions) -> Trials:
         if void.any():
             table[name] = np.where(void, np.nan, table[name])
             set_aside["answers about an absent cue"] += int(trials.counts[void].sum())
-    return signed_angles(Trials(table, levels=trials.levels, set_aside=dict(set_aside)))
+    trials = Trials(table, levels=trials.levels, set_aside=dict(set_aside))
+    refuse_codes(trials, options)
+    return signed_angles(trials)
 
 
 def _stack(tables: list[RawTable]) -> pd.DataFrame:

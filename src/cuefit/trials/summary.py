@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from cuefit.trials.codes import find_codes
 from cuefit.trials.names import ANSWERS, ROTATION, of_kind, subject_of
 from cuefit.trials.reaching import REACH, is_reaching, reaching_doubts
 from cuefit.trials.suspects import find_suspects
@@ -73,8 +74,10 @@ def report_scales(own: Trials) -> str:
 
 
 def _overlooked(trials: Trials) -> Iterator[str]:
-    """Hints about conditions that look like participants or answers, and cues that look like conditions."""
+    """Hints about stimuli that look like codes, and columns that look like another kind."""
     table = trials.table
+    for code in {code.value: code for code in find_codes(trials)}.values():  # each value once
+        yield f"{code.finding}. If that means no stimulus, add --absent {code.value:.10g}."
     for name in of_kind(table, "condition"):
         prefix, _, signal = name.partition("_")
         if PERSON.fullmatch(name) and (table.groupby("participant")[name].nunique() > 1).any():

@@ -73,6 +73,11 @@ class Trials:
     def _scales(self) -> dict[str, ResponseScale]:
         return {}
 
+    def __str__(self) -> str:
+        from cuefit.trials.summary import summarise  # which imports this module
+
+        return summarise(self)
+
     def _repr_html_(self) -> str:
         return self.table.rename_axis(["file", "row"]).to_html(max_rows=10, na_rep="", show_dimensions=True)
 
