@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import cuefit as cf
 from cuefit.formula import parse
+from cuefit.options.modelling import overrides
 
 
 def test_a_model_is_immutable_plain_data():
@@ -152,3 +153,48 @@ def test_shared_parameters_go_to_the_models_that_have_them(tmp_path):
     fusion, causal = cf.load_config(tmp_path / "analysis.toml").build_models(cf.read_trials(DESIGN))
     assert fusion.params == {"lapse": 0.1}
     assert causal.params == {"p_common": "half", "half": 0.5, "lapse": 0}
+
+
+def config(tmp_path, text):
+    (tmp_path / "analysis.toml").write_text(text)
+    return cf.load_config(tmp_path / "analysis.toml")
+
+
+def test_typed_rules_and_mappings_add_to_the_configs(tmp_path):
+    plan = config(
+        tmp_path,
+        '[read]\nwhere = "phase=main"\nmissing = "late"\ndrop = "a"\nlevels = [1, 2]\n'
+        'columns = {stim_v = "V", stim_a = "A"}\nvalues.Same = {f = 1, j = 1}\n'
+        'response_column = "r"\ntasks = {V = "resp_v"}',
+    )
+    typed = {"where": ["rt<3", "phase=main"], "missing": ["none"], "drop": "b", "levels": [3, 4]}
+    typed |= {"columns": {"Stim_A": "B"}, "values": {"same": {"j": "0"}}, "tasks": {"A": "resp_a"}}
+    assert plan.reading(typed) == {
+        "where": ("phase=main", "rt<3"),
+        "missing": ("late", "none"),
+        "drop": ("a", "b"),
+        "levels": [3, 4],
+        "columns": {"stim_v": "V", "Stim_A": "B"},
+        "values": {"same": {"f": "1", "j": "0"}},
+        "response_column": "r",
+        "tasks": {"V": "resp_v", "A": "resp_a"},
+    }
+
+
+def test_typed_bounds_and_columns_keep_the_rest_of_a_free_parameter(tmp_path):
+    plan = config(tmp_path, '[all_models.params]\nsigma_visual = {low = 1, high = 9, by = "noise"}')
+    typed = overrides(None, ["sigma_visual=2:"])
+    (model,) = plan.build_models(cf.read_trials(DESIGN), ["fusion"], typed, {"sigma_visual": ["task"]})
+    assert model.params == {"sigma_visual": cf.Free(2, 9, by=["noise", "task"])}
+
+
+def test_the_usual_models_can_answer_a_bare_side(tmp_path):
+    def usual(text="", **columns):
+        trials = cf.read_trials(DESIGN.assign(**columns))
+        return {model.name: model for model in config(tmp_path, text).build_models(trials)}
+
+    for columns in ({"side": 1}, {"chose_test": 1, "test_visual": 1, "test_auditory": 2}):
+        assert list(usual(**columns)) == ["fusion", "switching"]
+    assert usual(side=1)["fusion"].params == {"prior_mean": 0, "prior_sd": math.inf, "side_bias": cf.Free()}
+    assert usual("all_models.params.prior_sd = 9", side=1)["fusion"].params["prior_sd"] == 9
+    assert len(usual('all_models.judged_cue = "visual"', side=1)) == len(usual(side_visual=1)) == 5

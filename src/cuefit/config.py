@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping, Sequence
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,12 @@ from cuefit.errors import InputError, plain_validation, unknown
 from cuefit.inference.conditions import read_by, subject
 from cuefit.inference.effort import Effort
 from cuefit.inference.setup import declared_parameters, set_up
-from cuefit.model import DEFAULT_MODELS, Free, Model, ModelOptions, Names, Plain
+from cuefit.model import DEFAULT_MODELS, Free, Model, ModelOptions, Names, Plain, Setting
 from cuefit.presets import PRESETS
-from cuefit.trials.names import ANSWERS, of_kind
+from cuefit.trials.names import ANSWERS, of_kind, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.reaching import is_reaching
-from cuefit.trials.table import Trials
+from cuefit.trials.table import Trials, split_signals
 
 
 class Config(Plain):
@@ -27,8 +28,8 @@ class Config(Plain):
     models: tuple[Model, ...] = ()
 
     def reading(self, overrides: Mapping[str, Any] = {}) -> dict[str, Any]:
-        """The options for `read_trials`."""
-        return {**self.read.model_dump(exclude_unset=True), **overrides}
+        """The options for `read_trials`. Rules and mappings in `overrides` add to the file's."""
+        return self.read.and_then(overrides)
 
     def build_models(
         self,
@@ -39,23 +40,30 @@ class Config(Plain):
     ) -> list[Model]:
         """The models called `names`, or else the config's, or else the usual ones.
 
-        `overrides` win over a model's own settings, which win over `all_models`. A parameter that is set for
-        all the models applies to those that have it.
+        `overrides` win over a model's own settings, which win over `all_models`, which wins over the usual
+        models'. A parameter that is set for all the models applies to those that have it.
         """
         overrides = overrides or ModelOptions()
         own = {model.label: model for model in (*PRESETS, *self.models)}
-        chosen = [own.get(name) or Model(name) for name in names] or self.models or usual_models(trials)
+        chosen = [own.get(name) or Model(name) for name in names] or self.models
+        if not chosen:
+            stated = {*self.all_models.params, *by}
+            chosen = [
+                model.replace(params={name: p for name, p in model.params.items() if name not in stated})
+                for model in usual_models(trials, overrides.judged_cue or self.all_models.judged_cue)
+            ]
         unclaimed = dict.fromkeys(subject(name) for name in [*self.all_models.params, *overrides.params, *by])
         models = []
         known: dict[str, Any] = {}
         for model in chosen:
             fields = _stated(self.all_models) | _stated(model) | _stated(overrides)
-            params = {**self.all_models.params, **model.params, **overrides.params}
+            params = {**self.all_models.params, **model.params}
+            params |= {name: _amended(params.get(name), new) for name, new in overrides.params.items()}
             for name, columns in by.items():
                 setting = params.get(name, Free())
                 if not isinstance(setting, Free):
                     raise InputError(f'"{name}" cannot both be fixed and differ by condition.')
-                params[name] = setting.model_copy(update={"by": tuple(columns)})
+                params[name] = _amended(setting, Free(by=columns))
             declared = declared_parameters(set_up(Model(**fields), trials))
             mine = _reachable(params, {*declared, *(subject(name) for name in model.params)})
             fields["params"] = {name: value for name, value in params.items() if subject(name) in mine}
@@ -67,13 +75,37 @@ class Config(Plain):
         return models
 
 
-def usual_models(trials: Trials) -> list[Model]:
+def usual_models(trials: Trials, judged_cue: str | None = None) -> list[Model]:
     if is_reaching(trials.table):
         return [Model("kalman", {"retention": Free()}), Model("kalman-two-state")]
     answers = of_kind(trials.table, *ANSWERS)
     if len(trials.signals) == 1 and answers and answers == of_kind(answers, "same", "rating"):
         return [Model("asynchrony")]
+    # Only a model of two percepts can judge sameness, so there the user has to name the judged cue.
+    if not (judged_cue or of_kind(answers, "same", "rating")) and _needs_one_percept(trials):
+        # Two-way answers hardly show a prior, and a side may be biased.
+        flat: dict[str, Any] = {} if of_kind(answers, "resp") else {"prior_mean": 0, "prior_sd": inf}
+        bias = {"side_bias": Free()} if of_kind(answers, "side") else {}
+        return [Model(name, flat | bias) for name in ("fusion", "switching")]
     return list(map(Model, DEFAULT_MODELS))
+
+
+def _needs_one_percept(trials: Trials) -> bool:
+    """Whether some answer is about several cues of one dimension, and does not say which was judged."""
+    table = trials.table
+    return not any(dimension for _, dimension in split_signals(trials.signals).values()) and any(
+        (table.loc[table[answer].notna(), of_kind(table, kind)].count(axis="columns") > 1).any()
+        for answer, kind in (("side", "stim"), ("chose_test", "test"))
+        if answer in table
+    )
+
+
+def _amended(old: Setting | None, new: Setting) -> Setting:
+    """A parameter that is freed twice keeps whatever is not stated again, and differs by both's columns."""
+    if not (isinstance(old, Free) and isinstance(new, Free)):
+        return new
+    by = tuple({tidy(column): column for column in (*old.by, *new.by)}.values())
+    return Free(**{**dict(old), **new.model_dump(exclude_none=True), "by": by})
 
 
 def _stated(options: Plain) -> dict[str, Any]:

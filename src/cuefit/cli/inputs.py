@@ -25,7 +25,7 @@ Ask = Annotated[
 
 
 def read_data(data: list[Path] | None, plan: "Config | None", reading: Reading) -> "Trials":
-    """The trials, with what was typed winning over the config."""
+    """The trials, read with the config's options and those that were typed."""
     from cuefit.trials.read import read_trials
 
     if not (files := data or (plan and plan.data)):

@@ -14,7 +14,7 @@ from cuefit.explorer.settings import FREE, MIXED, UNUSED, Choices, Offer
 from cuefit.explorer.uploads import Upload, understood
 from cuefit.inference.effort import Effort
 from cuefit.inference.setup import declared_parameters, set_up
-from cuefit.model import Model
+from cuefit.model import Free, Model
 from cuefit.options.modelling import overrides
 from cuefit.parameters import Parameter
 from cuefit.trials.read import read_trials
@@ -32,7 +32,7 @@ class ReadFiles:
 
     @cached_property
     def usual(self) -> list[str]:
-        return [model.name for model in usual_models(self.trials)]
+        return [model.name for model in usual_models(self.trials, self.options.modelling.get("judged_cue"))]
 
     def named(self, names: Sequence[str]) -> Sequence[str]:
         """The usual models go unnamed, and so get the settings that the command gives them."""
@@ -51,7 +51,8 @@ class ReadFiles:
         for model in self.models(names, Choices([], [], {})):
             for name, parameter in declared_parameters(set_up(model, self.trials)).items():
                 declared[name] = parameter
-                fitted.setdefault(name, {})[model.name] = parameter.fitted or name in model.params
+                free = isinstance(model.params[name], Free) if name in model.params else parameter.fitted
+                fitted.setdefault(name, {})[model.name] = free
         return {name: _offer(parameter, fitted[name]) for name, parameter in declared.items()}
 
 

@@ -30,7 +30,7 @@ By = Annotated[
 ]
 Models = Annotated[
     list[str] | None,
-    typer.Option(metavar="NAME", help="A model to fit. Without it: segregation, fusion and causal-*."),
+    typer.Option(metavar="NAME", help="A model to fit. Without it: the usual ones for the answers."),
 ]
 OneModel = Annotated[str | None, typer.Option(metavar="NAME", help="The model, or its label in the config.")]
 Priors = Annotated[

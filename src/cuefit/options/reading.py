@@ -94,7 +94,7 @@ FLAGS = {
 
 
 class Reading(dict[str, Any], OptionGroup):
-    """Only the options that were typed, as `read_trials` takes them, so that they can override a config's."""
+    """Only the options that were typed, as `read_trials` takes them, so that they can join a config's."""
 
     __signature__ = Signature([flag.parameter(field) for field, flag in FLAGS.items()])
 

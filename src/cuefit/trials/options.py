@@ -12,10 +12,13 @@ RULE = re.compile(r"\A\s*([^=!<>]*[^=!<>\s])\s*(==|!=|<=|>=|=|<|>)([^=!<>]*)\Z")
 
 MOST_RATINGS = 21
 
+
+def _listed(given: Any) -> Any:
+    return [given] if isinstance(given, str | int | float) else given
+
+
 Ends = tuple[FiniteFloat, FiniteFloat]
-Words = Annotated[
-    tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str | int | float) else given)
-]
+Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 
 
 class ReadOptions(BaseModel):
@@ -57,6 +60,23 @@ class ReadOptions(BaseModel):
     def source_of(self, name: str) -> str:
         """The file's name for a column that the user may have called by cuefit's name."""
         return self.columns.get(tidy(name), name)
+
+    def and_then(self, later: Mapping[str, Any]) -> dict[str, Any]:
+        """The stated options with `later` ones. Rules and mappings add up, and any other is replaced."""
+        options = self.model_dump(exclude_unset=True) | dict(later)
+        for name in later.keys() & {"where", "drop", "missing"}:
+            options[name] = tuple(dict.fromkeys([*getattr(self, name), *_listed(later[name])]))
+        if "columns" in later:
+            renamed = set(map(tidy, later["columns"]))
+            kept = {name: source for name, source in self.columns.items() if name not in renamed}
+            options["columns"] = kept | later["columns"]
+        if "tasks" in later:
+            options["tasks"] = self.tasks | later["tasks"]
+        if "values" in later:
+            options["values"] = {}
+            for column, mapping in [*self.values.items(), *later["values"].items()]:
+                options["values"].setdefault(tidy(column), {}).update(mapping)
+        return options
 
     @field_validator("values", mode="before")
     @classmethod
