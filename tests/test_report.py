@@ -18,7 +18,7 @@ from PIL import Image
 import cuefit as cf
 from cuefit.observers import OBSERVERS
 from cuefit.observers.fusion import Fusion
-from cuefit.report.blocks import Fold, Notes, Table, Verdict, fragment
+from cuefit.report.blocks import Fold, Notes, Table, Verdict, by_person, fragment
 from cuefit.report.references import REFERENCES, citations
 from cuefit.results.bias import bias_table
 
@@ -95,6 +95,13 @@ def test_bias_is_that_of_the_reports_and_of_the_predictions(fits):
         predicted.append(np.mean((means["mean_auditory"] - table["stim_auditory"]) / gap))
     assert row["bias"] == pytest.approx(np.mean(seen))
     assert row["predicted"] == pytest.approx(np.mean(predicted), abs=0.005)
+
+
+def test_long_names_get_fewer_columns():
+    def tables(name):
+        return by_person("", {who: {f"{name}{n}": ("1", "0 to 2") for n in range(6)} for who in "ab"})
+
+    assert (len(tables("sigma")), len(tables("sigma_visual[coherence=0.2]"))) == (1, 3)
 
 
 def test_methods_say_what_was_run(fits):

@@ -106,6 +106,55 @@ def test_conditions_split_the_measures_and_participants_weigh_equally():
     assert across_participants(rows, "sd")["sd"].tolist() == approx([(2**0.5 + 4.8**0.5) / 2, 50**0.5])
 
 
+@pytest.mark.parametrize("code", [999, -99, 1000])
+@pytest.mark.parametrize("filled", [["stim_a", "stim_b"], ["stim_a", "stim_b", "resp_a", "resp_b"]])
+def test_a_code_for_an_absent_cue_is_refused_until_it_is_declared(code, filled):
+    frame = localisation().fillna(dict.fromkeys(filled, code))
+    with pytest.raises(InputError, match=f"row 60: stim_a is {code} on 10 trials.* add --absent {code}"):
+        read_trials(frame)
+    assert read_trials(frame, absent=code).table.equals(read_trials(localisation()).table)
+    assert (read_trials(frame, values={"stim_a": {code: code}}).table["stim_a"] == code).sum() == 10
+
+
+def sides(stimuli):
+    return pd.DataFrame({"stim_a": np.repeat(stimuli, 10), "stim_b": stimuli[0], "side": 1})
+
+
+def test_a_doubtful_code_gets_a_hint():
+    counts = localisation().add(25).fillna(0)
+    for frame, code in [(counts, 0), (sides([-16, 16, 99]), 99), (sides([-16, 16, 1000]), 1000)]:
+        assert str(read_trials(frame)).endswith(f"add --absent {code}.")
+    with pytest.raises(InputError, match="--absent 999"):
+        read_trials(sides([-16, 16, 999]))
+
+
+def test_honest_designs_have_no_codes():
+    followed = sides([1, 2, 999]).assign(resp_a=lambda table: 0.9 * table["stim_a"])
+    spaced = map(sides, ([1, 10, 100, 1000], [33, 66, 99], [0, 999], [-100, 0, 100, 1000]))
+    for frame in [localisation(), followed, *spaced, sides([1, 2, 999]).drop(columns="side")]:
+        assert "--absent" not in summarise(read_trials(frame))
+
+
+def test_nearly_equal_disparities_are_one():
+    def disparities(positions):
+        frame = pd.DataFrame({"stim_a": 0, "stim_b": positions, "resp_a": 1})
+        return describe(frame).bias["disparity"].tolist()
+
+    assert disparities([6.4, 6.6, 13, 26]) == approx([6.5, 13, 26])
+    assert disparities([20, 21, 22]) == [20, 21, 22]
+    assert disparities([0.1, 0.2, 40]) == [0.1, 0.2, 40]
+
+
+def test_the_ticks_of_bias_are_plain():
+    frame = pd.DataFrame({"stim_a": 0, "stim_b": [1, 2], "resp_a": [0.19, -0.02]})
+    figure = draw_measures(describe(frame))
+    figure.draw_without_rendering()
+    percents = [tick.get_text() for tick in figure.axes[0].get_yticklabels()]
+    assert {"0%", "10%"} < set(percents)
+    assert percents[0].startswith("−")
+    assert not (figure.axes[0].get_xticks() % 1).any()
+
+
 def noisy():
     return localisation(np.random.default_rng(2).normal(size=20))
 

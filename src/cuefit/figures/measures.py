@@ -11,9 +11,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
 
-from cuefit.figures.style import COLOURS, MARKERS
+from cuefit.figures.style import COLOURS, MARKERS, bias_axes
 from cuefit.trials.describe import Description, across_participants
 from cuefit.trials.names import kind_of
 from cuefit.wording import shorten
@@ -73,9 +72,7 @@ def _panels(description: Description) -> list[Callable[[Axes], None]]:
 def _bias(rows: pd.DataFrame, axes: Axes) -> None:
     pairs = rows["cue"] + " toward " + rows["toward"]
     _curves(axes, rows, _series(rows, pairs), "disparity", "bias")
-    axes.axhline(0, color="0.6", linewidth=0.8, zorder=0)
-    axes.set_xlim(0, 1.08 * rows["disparity"].max())
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    bias_axes(axes, rows["disparity"])
     title = f"Bias of {shorten(pairs.iloc[0], 36)}" if pairs.nunique() == 1 else "Cross-modal bias"
     axes.set(title=title, xlabel="size of the disparity", ylabel="share of the disparity")
 

@@ -7,10 +7,9 @@ from math import ceil
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from cuefit.figures.fit import conditions_read, few_conditions
-from cuefit.figures.style import COLOURS, MARKERS, label, panels, plain, plain_legend
+from cuefit.figures.style import COLOURS, MARKERS, bias_axes, label, panels, plain, plain_legend
 from cuefit.inference.record import Fit
 from cuefit.model import Model
 from cuefit.results.bias import bias_table
@@ -81,9 +80,7 @@ def bias_figures(trials: Trials, models: Mapping[str, Model]) -> dict[str, Figur
             handles[str(condition)] = axes.errorbar(
                 x, rows["bias"], rows["bias_se"].fillna(0), fmt=marker, ms=4, lw=0.8, color=colour
             )[0]
-        axes.axhline(0, color="0.8", lw=0.8, zorder=0)
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.set_xlim(0, 1.08 * part["disparity"].max())
+        bias_axes(axes, part["disparity"])
         title = f"{label(cue)} toward {label(toward)}"
         plain(axes, title, "size of the disparity", "bias, as a share of the disparity")
     if any(conditions):

@@ -1,6 +1,6 @@
 """What figures share: colours that colour-blind readers can tell apart, and a grid of panels."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -82,6 +82,14 @@ def panels(
     columns = min(count, most_columns)
     grid = Grid(-(-count // columns), columns, panel, gap, least_width, **room)
     return grid, [grid.add(*divmod(number, columns)) for number in range(count)]
+
+
+def bias_axes(axes: Axes, disparities: Collection[float]) -> None:
+    """Percentages against disparities, whose ticks are whole if they are, as with counts."""
+    axes.axhline(0, color="0.8", lw=0.8, zorder=0)
+    axes.yaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 6) + 0:g}%".replace("-", "−"))
+    axes.set_xlim(0, 1.08 * max(disparities))
+    axes.locator_params(axis="x", integer=all(disparity % 1 == 0 for disparity in disparities))
 
 
 def plain(axes: Axes, title: str = "", x: str = "", y: str = "", size: float = 9) -> None:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from math import ceil
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 NUMBER = re.compile(r"(−?[\d.,e+-]+( of \d+|[?%])?|inf)?")
-MOST_COLUMNS = 7
+NARROWEST, WIDEST_ROW = 10, 85  # a column and a row of estimates, in characters
 
 Drawn: TypeAlias = Mapping[str, "Figure"]
 
@@ -80,17 +79,17 @@ def by_person(caption: str, cells: Mapping[str, Mapping[str, tuple[str, str]]]) 
     if len(cells) == 1:
         (own,) = cells.values()
         return [Table(caption, [{"parameter": n, "estimate": v, "interval": i} for n, (v, i) in own.items()])]
-    names = list(dict.fromkeys(name for own in cells.values() for name in own))
-    width = ceil(len(names) / ceil(len(names) / MOST_COLUMNS))
+    parts: list[list[str]] = []
+    for name in dict.fromkeys(name for own in cells.values() for name in own):
+        if not parts or sum(max(len(each), NARROWEST) + 2 for each in [*parts[-1], name]) > WIDEST_ROW:
+            parts.append([])
+        parts[-1].append(name)
     return [
         Table(
-            caption * (start == 0),
-            [
-                {"participant": person} | {name: own.get(name) for name in names[start : start + width]}
-                for person, own in cells.items()
-            ],
+            caption * (names is parts[0]),
+            [{"participant": who} | {name: own.get(name) for name in names} for who, own in cells.items()],
         )
-        for start in range(0, len(names), width)
+        for names in parts
     ]
 
 

@@ -61,7 +61,9 @@ def _group_estimates(fits: Sequence[Fit]) -> str:
     for name, column in values.items():
         open_for = sum(name in fit.diagnostics.undetermined for fit in fits)
         numbers = map(shown, (column.median(), column.min(), column.max()))
-        rows.append([str(name), *numbers, f"(not determined for {open_for})" if open_for else ""])
+        rows.append(
+            [str(name), *numbers, f"(not determined for {open_for} of {len(fits)})" if open_for else ""]
+        )
     return aligned(
         f"Estimates of {fits[0].model} across participants (fits.csv has each, with intervals)", rows
     )

@@ -17,6 +17,8 @@ from cuefit.trials.table import signals_of, split_signals
 WHO = ["participant", "condition"]
 MOST_VALUES = 15  # with more different values than this, they are put in bins
 BINS = 10
+# Speakers that are evenly spaced on a flat screen give disparities such as 6.41° and 6.58°, which are one.
+NEAR_SIZE, NEAR_SPAN = 0.05, 0.02
 
 
 def cross_modal_bias(table: pd.DataFrame) -> pd.DataFrame:
@@ -52,7 +54,7 @@ def one_cue_measures(table: pd.DataFrame) -> pd.DataFrame:
     within = at_positions.assign(free=at_positions.n - 1).groupby(keys, sort=False).sum().reindex(sums.index)
     # Where positions rarely repeat, the scatter about the line stands in for the scatter at a position.
     variance = (within.yy / _positive(within.free)).where(within.free >= sums.n / 2, about_line)
-    return _tidy(sums, sd=variance**0.5, mean_error=sums.y, compression=slope)
+    return _tidy(sums, sd=variance**0.5, mean_error=sums.y, compression=slope.round(12) + 0)
 
 
 def aftereffect(table: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> pd.DataFrame:
@@ -139,15 +141,24 @@ def _rows(table: pd.DataFrame, chosen: pd.Series, **columns: str | pd.Series | n
 
 
 def _binned(values: pd.Series, counts: pd.Series) -> pd.Series:
-    """`values` if they are few; otherwise each one's bin's mean, with bins of about equal counts."""
+    """Each value's bin's mean. Few values share a bin only if nearly equal; many get bins of equal counts."""
     if values.nunique() <= MOST_VALUES:
-        return values
+        levels = np.unique(values)
+        steps = np.diff(levels)
+        apart = steps > np.minimum(NEAR_SIZE * abs(levels[1:]), NEAR_SPAN * steps.sum())
+        if apart.all():
+            return values
+        return _bin_means(values, counts, np.searchsorted(levels[:-1][apart], values))
     # A value that could fill a bin, as a disparity of 0 often can, gets one to itself.
     heavy = (counts.groupby(values).transform("sum") >= counts.sum() / BINS).to_numpy()
     edges = np.quantile(
         values[~heavy], np.arange(1, BINS) / BINS, weights=counts[~heavy], method="inverted_cdf"
     )
     bins = np.where(heavy, BINS + values.factorize()[0], np.searchsorted(edges, values))
+    return _bin_means(values, counts, bins)
+
+
+def _bin_means(values: pd.Series, counts: pd.Series, bins: np.ndarray) -> pd.Series:
     return (values * counts).groupby(bins).transform("sum") / counts.groupby(bins).transform("sum")
 
 
