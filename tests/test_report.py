@@ -21,6 +21,7 @@ from cuefit.observers.fusion import Fusion
 from cuefit.report.blocks import Fold, Notes, Table, Verdict, by_person, fragment
 from cuefit.report.references import REFERENCES, citations
 from cuefit.results.bias import bias_table
+from cuefit.terminal.fits import _group_estimates
 
 MARKUP = "<script>alert(1)</script>"
 PEOPLE = [MARKUP, "山田 $\\frac$", "3"]
@@ -95,6 +96,13 @@ def test_bias_is_that_of_the_reports_and_of_the_predictions(fits):
         predicted.append(np.mean((means["mean_auditory"] - table["stim_auditory"]) / gap))
     assert row["bias"] == pytest.approx(np.mean(seen))
     assert row["predicted"] == pytest.approx(np.mean(predicted), abs=0.005)
+
+
+def test_the_terminal_counts_the_people_for_whom_a_parameter_is_open(fits):
+    first, *others = (fit for fit in fits.records if fit.model == fits.ranking["model"][0])
+    diagnostics = first.diagnostics.model_copy(update={"undetermined": ("sigma_visual",)})
+    records = [first.model_copy(update={"diagnostics": diagnostics}), *others]
+    assert f"(not determined for 1 of {len(PEOPLE)})" in _group_estimates(records)
 
 
 def test_long_names_get_fewer_columns():

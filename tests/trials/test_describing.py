@@ -145,6 +145,11 @@ def test_nearly_equal_disparities_are_one():
     assert disparities([0.1, 0.2, 40]) == [0.1, 0.2, 40]
 
 
+def test_no_compression_is_exactly_zero():
+    frame = pd.DataFrame({"stim_a": [1, 2, 3] * 3, "resp_a": [1, 2, 3, 1.1, 2, 3, 1, 2, 3.1]})
+    assert describe(frame).one_cue["compression"].tolist() == [0]
+
+
 def test_the_ticks_of_bias_are_plain():
     frame = pd.DataFrame({"stim_a": 0, "stim_b": [1, 2], "resp_a": [0.19, -0.02]})
     figure = draw_measures(describe(frame))
