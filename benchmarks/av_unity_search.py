@@ -89,8 +89,10 @@ def climbed(params, people, earlier):
         space = objective.binding.space
         usual = zip(space.slots, space.to_values(space.starts(1)[0]), strict=True)
         start = np.clip([known.get(slot.name, value) for slot, value in usual], *space.bounds)
-        (point,) = objective.climb(objective.cases, 2, space.to_point(start)[None], 0.1)[0].points
-        scores.append(objective.grid.logs(point, objective.cases, 4) @ objective.cases.weights - len(point))
+        (point,) = objective.climb(2, space.to_point(start)[None], 0.1)[0].points
+        scores.append(
+            objective.integrator.logs(point, objective.cases, 4) @ objective.cases.weights - len(point)
+        )
         estimates.append(dict(zip(objective.binding.definitions.free, space.to_values(point), strict=True)))
     return np.array(scores), estimates
 

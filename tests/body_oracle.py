@@ -10,13 +10,13 @@ def ratio(value, noise, narrow, wide):
     return norm.logpdf(value, 0, np.hypot(noise, narrow)) - norm.logpdf(value, 0, np.hypot(noise, wide))
 
 
-def observe(name, p, cells, rng, size=200_000):
+def observe(name, p, cells, draws):
     """Chances of (hand, touch) = (1, 1), (1, 0), (0, 1), (0, 0); and each one's felt hand and place."""
-    felt = cells["stim_body_x"] + p["sigma_body_x"] * rng.standard_normal(size)
-    place = cells["stim_body_skin"] + p["sigma_body_skin"] * rng.standard_normal(size)
-    seen = cells["stim_visual_skin"] + p["sigma_visual_skin"] * rng.standard_normal(size)
-    delay = cells["stim_visual_t"] - cells["stim_body_t"] + p["sigma_delay"] * rng.standard_normal(size)
-    form = cells["stim_visual_form"] + p["sigma_form"] * rng.standard_normal(size)
+    felt = cells["stim_body_x"] + p["sigma_body_x"] * draws[0]
+    place = cells["stim_body_skin"] + p["sigma_body_skin"] * draws[1]
+    seen = cells["stim_visual_skin"] + p["sigma_visual_skin"] * draws[2]
+    delay = cells["stim_visual_t"] - cells["stim_body_t"] + p["sigma_delay"] * draws[3]
+    form = cells["stim_visual_form"] + p["sigma_form"] * draws[4]
     gap, variance = cells["stim_visual_x"] - felt, p["sigma_body_x"] ** 2
     skin = np.hypot(p["sigma_body_skin"], p["sigma_visual_skin"])
 

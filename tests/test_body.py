@@ -42,7 +42,7 @@ def test_the_published_preset_gives_the_published_table_with_finite_gradients():
     objective = Objective(
         Binding(cf.rubber_hand().replace(params={**cf.rubber_hand().params, **free}), trials, fitting=True)
     )
-    logs, slopes = objective.scores(objective.binding.space.starts(3), objective.cases, 1)
+    logs, slopes = objective.integrator.scores(objective.binding.space.starts(3), objective.cases, 1)
     assert np.isfinite(logs).all()
     assert np.isfinite(slopes).all()
     assert (slopes != 0).any(axis=(0, 2)).all()
@@ -130,7 +130,9 @@ def test_ownership_counts_reach_the_reference_values(shared, examples):
 )
 def test_body_models_agree_with_monte_carlo_and_with_their_own_simulation(name, rule):
     model, rng = cf.body_model(f"{name}-{rule}", **RATINGS), np.random.default_rng(0)
-    weights, hands, places = body_oracle.observe(name, model.params, DOUBTFUL, rng)
+    weights, hands, places = body_oracle.observe(
+        name, model.params, DOUBTFUL, rng.standard_normal((5, 200_000))
+    )
     beliefs = weights[0], weights[0] + weights[2]
     if rule == "matching":
         weights = np.diff(weights.cumsum(axis=0) > rng.random(weights.shape[1]), axis=0, prepend=False)

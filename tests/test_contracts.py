@@ -88,7 +88,9 @@ def test_gradients_agree_with_finite_differences(pairing):
     objective = Objective(Binding(free, run(DESIGN, 2), fitting=True))
     point, cases = objective.binding.space.starts(2)[1], objective.cases
     steps = 1e-6 * np.eye(len(point))
-    logs, slopes = objective.scores(np.concatenate([[point], point + steps, point - steps]), cases, 2)
+    logs, slopes = objective.integrator.scores(
+        np.concatenate([[point], point + steps, point - steps]), cases, 2
+    )
     up, down = np.split(logs[1:] @ cases.weights, 2)
     assert slopes[0] @ cases.weights == pytest.approx((up - down) / 2e-6, rel=1e-3, abs=1e-3)
 

@@ -214,9 +214,9 @@ def assert_exact_slopes(model, trials):
     objective = Objective(Binding(model, trials, fitting=True))
     point, cases = objective.binding.space.starts(1)[0] + 0.013, objective.cases
     steps = 1e-6 * np.eye(len(point))
-    slopes = objective.scores(point[None], cases, 3)[1][0]
+    slopes = objective.integrator.scores(point[None], cases, 3)[1][0]
     up, down = (
-        np.array([objective.grid.logs(point + side * x, cases, 3) for x in steps]) for side in (1, -1)
+        np.array([objective.integrator.logs(point + side * x, cases, 3) for x in steps]) for side in (1, -1)
     )
     assert abs(slopes).max() > 0.1
     assert slopes == pytest.approx((up - down) / 2e-6, rel=1e-3, abs=2e-3)

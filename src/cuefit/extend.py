@@ -1,9 +1,8 @@
 """All that it takes to write an observer of your own. See docs/observers.md."""
 
 from cuefit.observers import register
-from cuefit.observers.causal import P_COMMON
 from cuefit.observers.hypotheses import Cause, Hypothesis, cause
-from cuefit.observers.observer import PRIOR_MEAN, PRIOR_SD, Observer
+from cuefit.observers.observer import P_COMMON, PRIOR_MEAN, PRIOR_SD, Observer
 from cuefit.parameters import (
     DISTANCE,
     FACTOR,

@@ -30,3 +30,9 @@ def listed(names: Iterable[str], most: int | None = None) -> str:
     if most and len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def shown(value: float) -> str:
+    """Three significant digits or more, with no exponent for everyday sizes."""
+    value = 0.0 if abs(value) < 2e-10 else value
+    return f"{value:.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}"

@@ -22,7 +22,7 @@ def draw_curves(table: pd.DataFrame, title: str) -> Figure:
             panels.append((str(name), part, dict(list(part.groupby("condition"))), ""))
             continue
         for condition, own in part.groupby("condition"):
-            lines = {label(value): points for value, points in own.groupby("line")}
+            lines = {_span(points): points for _, points in own.groupby("line")}
             panels.append((f"{name}\n{condition}".strip(), own, lines, own["line_label"].iloc[0]))
     columns = min(len(panels), MOST_COLUMNS if len(panels) in (4, 7, 8) or len(panels) > 9 else 3)
     beside = len(panels) == 1 and len(panels[0][2]) > 3  # a long legend gets a column to itself
@@ -42,6 +42,11 @@ def draw_curves(table: pd.DataFrame, title: str) -> Figure:
             axes.set_ylim(-0.03, 1.03)
     grid.caption(title, "Points: data, with standard errors. Lines: the model, on the same trials.")
     return grid.figure
+
+
+def _span(points: pd.DataFrame) -> str:
+    """The conflict of one line, or the range of those that it pools."""
+    return " to ".join(dict.fromkeys(label(points[end].iloc[0]) for end in ("line_from", "line_to")))
 
 
 def _draw_lines(

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cuefit.figures.style import plain
-from cuefit.inference.diagnostics import shown
 from cuefit.terminal.layout import aligned
+from cuefit.wording import shown
 
 
 class Claim(NamedTuple):

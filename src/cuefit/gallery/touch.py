@@ -7,11 +7,11 @@ from scipy.stats import ttest_ind
 from cuefit.analyses.fit import fit
 from cuefit.figures.style import COLOURS
 from cuefit.gallery.entry import Claim, Entry, holds, name_axes, near, panels
-from cuefit.inference.diagnostics import shown
 from cuefit.inference.predict import predict
 from cuefit.inference.simulate import simulate
 from cuefit.model import Model
 from cuefit.trials.designs import factorial
+from cuefit.wording import shown
 
 POSITIONS = [-24, -12, 0, 12, 24]
 DESIGN = factorial({"visual": POSITIONS, "tactile": POSITIONS})

@@ -15,8 +15,8 @@ from cuefit.inference.sight import needs_grid
 from cuefit.inference.space import Space, extent, own_slot, slot
 from cuefit.likelihood.kernel import Layout
 from cuefit.model import Model
-from cuefit.observers.causal import OWN_PRIOR
 from cuefit.observers.learner import Learner
+from cuefit.observers.observer import OWN_PRIOR
 from cuefit.parameters import Signal, Values
 from cuefit.tasks import TASKS
 from cuefit.tasks.task import LAPSE, Task
@@ -85,7 +85,7 @@ class Binding:
 
     def all_values(self, values: np.ndarray) -> dict[str, Any]:
         free = {name: values[..., [index]] for index, name in enumerate(self.definitions.free)}
-        return self.definitions.evaluate(self.columns | free)
+        return self.definitions.steps.evaluate(self.columns | free)
 
     def parameters(self, values: np.ndarray) -> Table:
         """From free values (..., slots) to each parameter (..., contexts); NaN where one is not allowed."""
@@ -117,8 +117,8 @@ class Binding:
         table, _ = self._forecast(self.parameters(np.atleast_2d(values)), {})
         return {name: value.reshape(*values.shape[:-1], -1) for name, value in table.items()}
 
-    def table_and_rates(self, points: np.ndarray) -> tuple[Table, Rates]:
-        """The same at points of the search, with its slopes.
+    def table_and_rates(self, points: np.ndarray, last: int) -> tuple[Table, Rates]:
+        """The same at points of the search, with its slopes, for the contexts up to `last` at least.
 
         The short way from a point to the parameters is differentiated by an imaginary step, so that fixing or
         tying one needs no new compilation.
@@ -132,11 +132,11 @@ class Binding:
             }
             for name, x in stepped.items()
         }
-        return self._forecast(table, rates) if self.history else (table, rates)
+        return self._forecast(table, rates, last) if self.history else (table, rates)
 
-    def _forecast(self, table: Table, rates: Rates) -> tuple[Table, Rates]:
+    def _forecast(self, table: Table, rates: Rates, last: int | None = None) -> tuple[Table, Rates]:
         assert self.history
-        found, slopes = self.history.forecast(table, rates)
+        found, slopes = self.history.forecast(table, rates, last)
         invalid = np.isnan([value.min(axis=1) for value in table.values()]).any(axis=0)
         for name in self._passed_on:
             found[name] = table[name][:, self._contexts[0]]

@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-MOST_STEPS = 200
+MOST_STEPS, LAP = 200, 10
 MOST_AT_ONCE = 50_000  # starts × cases, which bounds the memory
 LONGEST_STEP = 3.0
 MEMORY = 3  # past steps that correct the curvature, which is off wherever the model is
@@ -69,16 +69,22 @@ def climb(
     moves, turns = np.zeros((2, MEMORY, count, size))
     idle = np.zeros(count, int)  # steps in a row that gained next to nothing
     going = np.isfinite(here.values)
-    for _ in range(MOST_STEPS):
+    earlier = np.full(count, -np.inf)
+    for steps in range(MOST_STEPS):
         curvature = _corrected(here.information, moves, turns)
-        remaining = (_step(here, curvature, box, np.full(count, np.inf)) * here.gradients).sum(axis=1) / 2
+        unbounded, step = _step(here, curvature, box, np.array([np.full(count, np.inf), reach]))
+        remaining = (unbounded * here.gradients).sum(axis=1) / 2
         going &= (remaining > tolerance) & (idle < 6)
-        if box.ndim == 2:
+        if box.ndim == 2 and count > 1:
             going &= ~_overtaken(here)
+            if steps % LAP == 0:  # those that at their pace would never catch up with the best
+                with np.errstate(invalid="ignore"):
+                    going &= (here.values - earlier) * (MOST_STEPS / LAP) >= here.values.max() - here.values
+                earlier = here.values.copy()
         if not going.any():
             break
         which = np.flatnonzero(going)
-        aims = np.clip(here.points + _step(here, curvature, box, reach), *box)[which]
+        aims = np.clip(here.points + step, *box)[which]
         there = Climbers.at(aims, scores, weights)
         move, gain = aims - here.points[which], there.values - here.values[which]
         better = gain > 0
@@ -102,24 +108,29 @@ def climb(
 
 
 def _step(here: Climbers, curvature: np.ndarray, box: np.ndarray, reach: np.ndarray) -> np.ndarray:
-    """Newton's step, damped to about `reach` along each axis, and held at the walls that it would cross."""
-    identity = np.eye(here.points.shape[1])
+    """Newton's step, damped to about `reach` along each axis, and held at the walls that it would cross.
+
+    `reach` has shape (..., climbers).
+    """
+    identity, reach = np.eye(here.points.shape[1]), reach[..., None]
     own = np.diagonal(curvature, axis1=1, axis2=2)
-    damped = curvature + identity * (abs(here.gradients) / reach[:, None] + 1e-9 * own + 1e-12)[:, None]
+    damped = curvature + identity * (abs(here.gradients) / reach + 1e-9 * own + 1e-12)[..., None]
     at_low, at_high = here.points <= box[0], here.points >= box[1]
     held = (at_low & (here.gradients < 0)) | (at_high & (here.gradients > 0))
     for _ in range(2):
-        system = np.where(held[:, None] | held[:, :, None], identity, damped)
+        system = np.where(held[..., None, :] | held[..., None], identity, damped)
         step = np.linalg.solve(system, np.where(held, 0, here.gradients)[..., None])[..., 0]
-        held |= (at_low & (step < 0)) | (at_high & (step > 0))
-    longest = abs(step).max(axis=1, initial=1e-300)
-    return np.asarray(step * np.minimum(1, np.minimum(reach, 1e6) / np.maximum(longest, 1e-200))[:, None])
+        if not (crossing := (at_low & (step < 0)) | (at_high & (step > 0))).any():
+            break
+        held = held | crossing
+    longest = abs(step).max(axis=-1, initial=1e-200, keepdims=True)
+    return np.asarray(step * np.minimum(1, np.minimum(reach, 1e6) / longest))
 
 
 def _corrected(information: np.ndarray, moves: np.ndarray, turns: np.ndarray) -> np.ndarray:
     """BFGS updates, damped as Powell did so that the matrix stays positive."""
     curvature = information
-    for move, turn in zip(moves, turns, strict=True):
+    for move, turn in (pair for pair in zip(moves, turns, strict=True) if pair[0].any()):
         expected = (curvature @ move[..., None])[..., 0]
         before, after = (move * expected).sum(axis=1) + 1e-100, (move * turn).sum(axis=1)
         trust = np.where(after < 0.2 * before, 0.8 * before / np.maximum(before - after, 1e-100), 1)[:, None]

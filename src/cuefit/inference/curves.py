@@ -20,8 +20,8 @@ MOST_POINTS, MOST_LINES = 13, 5
 def curves(model: Model, trials: Trials, by: Sequence[str], columns: Sequence[str]) -> pd.DataFrame:
     """Mean answers, observed and predicted on the same trials, along the stimulus that matters most.
 
-    Columns: `panel`, `x_label`, `y_label`, `condition`, `line_label`, `line`, `x`, `observed`, `se`,
-    `predicted` and `n`.
+    Columns: `panel`, `x_label`, `y_label`, `condition`, `line_label`, `line`, `line_from`, `line_to`, `x`,
+    `observed`, `se`, `predicted` and `n`.
     """
     binding, table = Binding.fixed(model, trials, listens=False), trials.table
     conditions = np.array(
@@ -149,9 +149,9 @@ def _means(
     centres = np.bincount(lines, line * counts) / np.bincount(lines, counts)
     spread = mean((observed - predicted - mean(observed - predicted)[cell]) ** 2)
     found = {"x": mean(x), "observed": mean(observed), "se": np.sqrt(spread / np.maximum(n - 1, 1))}
-    return pd.DataFrame(
-        {"line": centres[cells // MOST_POINTS], **found, "predicted": mean(predicted), "n": n}
-    )
+    spans, own = pd.Series(line).groupby(lines).agg(["min", "max"]).to_numpy().T, cells // MOST_POINTS
+    lined = {"line": centres[own], "line_from": spans[0, own], "line_to": spans[1, own]}
+    return pd.DataFrame({**lined, **found, "predicted": mean(predicted), "n": n})
 
 
 def _bins(values: np.ndarray, most: int) -> np.ndarray:

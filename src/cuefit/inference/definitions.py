@@ -1,8 +1,8 @@
 """What each parameter of a model is: a number, a free value, a formula, or one of these for each level."""
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Mapping
 from difflib import get_close_matches
-from graphlib import CycleError, TopologicalSorter
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,19 +21,19 @@ from cuefit.inference.conditions import (
     split_name,
     subject,
 )
+from cuefit.inference.defaults import default
 from cuefit.inference.setup import declared_parameters, refusal_by
+from cuefit.inference.steps import Steps
 from cuefit.model import KNOT, Free, Model
-from cuefit.observers.causal import OWN_PRIOR
 from cuefit.observers.encoding import NOISE_SHAPE
+from cuefit.observers.observer import OWN_PRIOR
 from cuefit.observers.shapes import FLATTENS, Curve, with_shapes
-from cuefit.parameters import Parameter, suffixed
 from cuefit.tasks import TASKS, questions
 from cuefit.trials.names import of_kind, subject_of, tidy
 
 MOST_FREE = 200
 
 Setting: TypeAlias = float | Free | str
-Step: TypeAlias = Callable[[Mapping[str, Any]], Any]
 
 
 class Definitions:
@@ -45,13 +45,12 @@ class Definitions:
         given = _by_parameter(model.params)
         self.declared = with_shapes(declared_parameters(self.setup), given)
         self.settings: dict[str, Setting] = {}  # by parameter or level, with defaults filled in
-        self.neutral: dict[str, float] = {}  # optional parameters that are not in use
+        self.steps = Steps()  # they take the `columns` and the `free` values
+        self.neutral = self.steps.constants  # optional parameters that are not in use
         self.owners: dict[str, str] = {}  # the parameter of each entry in `settings`
         self.columns: dict[str, np.ndarray] = {}  # what the steps read from the trials
         self.split_by: dict[str, tuple[str, ...]] = {}  # the columns that give a parameter its levels
         self.knots: dict[str, dict[float, str]] = {}  # of each curve, in order, with their entries
-        self._steps: dict[str, Step] = {}
-        self._reads: dict[str, set[str]] = {}
         self._entries: dict[str, list[str]] = {}  # the levels of each parameter that has them
         self._unmatched: dict[str, str] = {}  # levels that the model names and no trial has
         self._partly_stated: set[str] = set()
@@ -67,25 +66,20 @@ class Definitions:
             (self._find_knots if self._is_curve(name, settings) else self._find_levels)(name, settings)
         for name in self._names:
             self._add_parameter(name, given.get(name, {}))
-        self.varying = tuple(name for name in self.declared if name in self._steps)
+        self.varying = tuple(name for name in self.declared if name in self.steps)
         with refusal_by(self.setup):
             self.setup.observer.check([self.declared[name] for name in self.varying], self.setup.cues)
         self._refuse_unasked(strictly=False)
-        self._order = self._ordered()
+        for name in self.steps.order:
+            if subject(name) in self._names and name not in self.steps and name not in self.neutral:
+                raise InputError(
+                    f'A formula reads "{name}", which has no value in this model and these trials.'
+                )
         self.free = {name: setting for name, setting in self.settings.items() if isinstance(setting, Free)}
         if len(self.free) > MOST_FREE:
             raise InputError(
                 f'"{model.label}" has {len(self.free)} free parameters; the limit is {MOST_FREE}.'
             )
-
-    def evaluate(self, inputs: Mapping[str, Any], only: Container[str] | None = None) -> dict[str, Any]:
-        """The value of every step, or of `only` these, given the `columns` and the `free` values."""
-        known = {**self.neutral, **inputs}
-        with np.errstate(all="ignore"):
-            for name in self._order:
-                if only is None or name in only:
-                    known[name] = self._steps[name](known)
-        return known
 
     def curve(self, name: str, known: Mapping[str, Any]) -> Curve:
         return Curve(tuple(self.knots[name]), [known[entry] for entry in self.knots[name].values()])
@@ -124,7 +118,7 @@ class Definitions:
         for columns in by:
             levels, self.columns[f"level of {name}"] = self.conditions.levels(columns, self.plays_part(name))
             self._entries[name] = [join_name(name, level) for level in levels]
-            self._reads[name], self.split_by[name] = {*self._entries[name], *columns}, columns
+            self.split_by[name] = columns
 
     def _is_curve(self, name: str, given: Mapping[Level, Setting]) -> bool:
         """Noise may have a shape of any other kind too, such as a formula."""
@@ -154,7 +148,12 @@ class Definitions:
 
     def _add_parameter(self, name: str, given: Mapping[Level, Setting]) -> None:
         parameter = self.declared.get(name)
-        whole = given.get((), self._default(parameter))
+        usual = (
+            default(parameter, self.declared, self.model, self.setup.cues, self.fitting)
+            if parameter
+            else None
+        )
+        whole = given.get((), usual)
         if name in self.knots:
             self._add_curve(name, {join_name(name, level): setting for level, setting in given.items()})
         elif name in self._entries:
@@ -163,35 +162,6 @@ class Definitions:
             self.neutral.update({} if parameter.neutral is None else {name: parameter.neutral})
         else:
             self._add_step(name, name, whole)
-
-    def _default(self, parameter: Parameter | None) -> Setting | None:
-        if parameter is None:
-            return None
-        if parameter.stands_in:
-            own = {suffixed(parameter.name, cue) for cue in self.setup.cues}
-            if own <= set(map(subject, self.model.params)):
-                return 0.0
-        if self._is_anchor(parameter):
-            return 1.0
-        return (
-            Free()
-            if parameter.fitted and self.fitting and not self._is_flat(parameter)
-            else parameter.neutral
-        )
-
-    def _is_flat(self, parameter: Parameter) -> bool:
-        width = self.declared.get(suffixed(parameter.width, *parameter.owner) if parameter.width else "")
-        if width is None:
-            return False
-        stated = [setting for name, setting in self.model.params.items() if name.startswith(parameter.width)]
-        usual = self.model.params.get(width.name, None if width.fitted else width.neutral)
-        return all(setting == np.inf for setting in [usual, *stated])
-
-    def _is_anchor(self, parameter: Parameter) -> bool:
-        """The first of a set of relative parameters is their unit, unless a fit has another to go by."""
-        relatives = [name for name, other in self.declared.items() if other.relative]
-        fixed = any(not isinstance(self.model.params.get(name, Free()), Free) for name in relatives)
-        return parameter.name in relatives[:1] and not (fixed and self.fitting)
 
     def _add_levels(self, name: str, whole: Setting | None, given: Mapping[Level, Setting]) -> None:
         entries, stated = self._entries[name], {}
@@ -209,7 +179,7 @@ class Definitions:
             places = [known[f"level of {name}"] == number for number in range(len(entries))]
             return np.select(places, [known[entry] for entry in entries], np.nan)
 
-        self._steps[name] = choose if entries else lambda _: np.nan
+        self.steps.add(name, choose if entries else lambda _: np.nan, [*entries, *self.split_by[name]])
 
     def _add_curve(self, name: str, given: Mapping[str, Setting]) -> None:
         """Noise follows its stimulus. A prior has no one height on a trial, and gives its first."""
@@ -217,28 +187,32 @@ class Definitions:
             self._add_step(entry, name, given[entry])
         signal = self.declared[name].owner.name
         column = self._source(f"stim_{signal}", name) if signal else ""
-        self._reads[name] = {*given, column} - {""}
-        self._steps[name] = lambda known: self.curve(name, known)(known.get(column, min(self.knots[name])))
+        self.steps.add(
+            name,
+            lambda known: self.curve(name, known)(known.get(column, min(self.knots[name]))),
+            {*given, column} - {""},
+        )
 
     def _add_step(self, name: str, owner: str, setting: Setting | None) -> None:
         if setting is None or (isinstance(setting, Free) and not self.fitting):
             raise InputError(f'"{name}" needs a value here, as in params={{"{name}": 1}} or --fix {name}=1.')
-        self.settings[name], self.owners[name], self._reads[name] = setting, owner, set()
+        self.settings[name], self.owners[name] = setting, owner
         if isinstance(setting, Free):
-            self._steps[name] = lambda known: known[name]
+            self.steps.add(name, itemgetter(name))
         elif isinstance(setting, str):
             formula = parse(setting)
             sources = {read: self._source(read, name) for read in formula.names}
-            self._reads[name] = set(sources.values())
-            self._steps[name] = lambda known: formula.evaluate(
-                {read: known[key] for read, key in sources.items()}
+            self.steps.add(
+                name,
+                lambda known: formula.evaluate({read: known[key] for read, key in sources.items()}),
+                sources.values(),
             )
         elif owner in self.declared and not self.declared[owner].kind.allows(setting):
             raise InputError(
                 f'"{name}" must be {self.declared[owner].kind.requirement}, and it is {setting:g}.'
             )
         else:
-            self._steps[name] = lambda _: setting
+            self.steps.add(name, lambda _: setting)
 
     def _source(self, read: str, reader: str) -> str:
         """The key under which a formula finds what it calls `read`."""
@@ -257,30 +231,10 @@ class Definitions:
         self.columns[read] = self.conditions.numbers(read)
         return read
 
-    def _ordered(self) -> list[str]:
-        try:
-            order = list(TopologicalSorter(self._reads).static_order())
-        except CycleError as cycle:
-            raise InputError(f"The formulas of {quoted(cycle.args[1][1:])} go round in a circle.") from None
-        for name in order:
-            if subject(name) in self._names and name not in self._steps and name not in self.neutral:
-                raise InputError(
-                    f'A formula reads "{name}", which has no value in this model and these trials.'
-                )
-        return [name for name in order if name in self._steps]
-
-    def behind(self, names: Iterable[str]) -> set[str]:
-        """These steps, and all that they read."""
-        waiting = list(names)
-        behind = set(waiting)
-        while waiting:
-            fresh = self._reads.get(waiting.pop(), set()) - behind
-            behind |= fresh
-            waiting += fresh
-        return behind
-
     def columns_behind(self, name: str) -> list[str]:
-        columns = {tidy(read.partition("==")[0]) for read in self.behind([name]) if read not in self._steps}
+        columns = {
+            tidy(read.partition("==")[0]) for read in self.steps.behind([name]) if read not in self.steps
+        }
         return sorted(columns & set(self.trials.table.columns))
 
     def plays_part(self, name: str) -> np.ndarray:

@@ -11,6 +11,7 @@ from cuefit.inference.objective import Objective
 from cuefit.inference.record import Diagnostics, Fit, Lapse
 from cuefit.inference.search import AGREEMENT, Summit
 from cuefit.likelihood.accuracy import tolerance
+from cuefit.wording import shown
 
 RIDGE = 0.95
 MOST_LAPSES = 10
@@ -79,9 +80,3 @@ def _ridges(pairs: Sequence[tuple[str, str, float]]) -> list[list[str]]:
         joined = dict.fromkeys(chain(*touched, (first, second)))
         ridges = [*(ridge for ridge in ridges if ridge not in touched), list(joined)]
     return ridges
-
-
-def shown(value: float) -> str:
-    """Three significant digits or more, with no exponent for everyday sizes."""
-    value = 0.0 if abs(value) < 2e-10 else value
-    return f"{value:.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}"

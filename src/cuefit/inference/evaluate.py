@@ -44,7 +44,7 @@ def chances(
     """The probability, or density, of one imagined answer on each row of `table`, on the scales of `like`."""
     imagined = like.imagined(table.drop(columns=of_kind(table, *ANSWERS)).assign(**{column: answers}))
     objective = Objective(Binding.fixed(model, imagined, listens=False))
-    logs = objective.scores(NO_POINT[None], objective.cases, level)[0][0]
+    logs = objective.scores(NO_POINT[None], level)[0][0]
     found = np.full(len(table), np.nan)
     found[objective.origins.trials] = np.exp(logs[objective.origins.cases])
     return np.where(found < 10 * TINY, 0, found)

@@ -10,18 +10,16 @@ import numpy as np
 
 from cuefit.dual import Dual, assembled, chain, plain
 from cuefit.errors import InputError, quoted
-from cuefit.inference.binding import NO_POINT, OF_TASKS, Binding
+from cuefit.inference.binding import OF_TASKS, Binding
 from cuefit.inference.sight import believed_noise, reads_of_setting, reads_of_stimulus
 from cuefit.inference.space import extent
 from cuefit.likelihood.cases import Cases, Group
 from cuefit.likelihood.cells import Cells
 from cuefit.likelihood.compiled import LARGE, in_chunks
 from cuefit.likelihood.kernel import Layout, answers_in, meant_subsets, with_lapses_and_slopes
-from cuefit.likelihood.lattice import Measured, expected, lattice
+from cuefit.likelihood.lattice import FIRST_TRUSTED, MARGIN, Measured, lattice
 from cuefit.likelihood.normal import TINY
-from cuefit.likelihood.percepts import decide
-from cuefit.likelihood.polynomial import dot
-from cuefit.likelihood.tabulated import Interval, log_chance, log_difference, moments
+from cuefit.likelihood.tabulated import Interval, log_chance, log_difference
 from cuefit.observers.encoding import believed_sd, true_mean, true_sd
 from cuefit.observers.shapes import FLATTENS
 from cuefit.observers.sums import Sums
@@ -32,7 +30,6 @@ from cuefit.trials.distinct import distinct_columns
 
 MOST_SETTINGS = 200
 CASES_AT_ONCE = 2000  # which bounds the memory
-DRAWING_LEVEL, HIGHEST_MOMENTS = 3, 5
 
 
 class Point(NamedTuple):
@@ -57,11 +54,16 @@ class Job(NamedTuple):
 class Grid:
     """Contexts that differ only in the true measurements share a setting, and so one table of beliefs."""
 
+    first_trusted, margin = FIRST_TRUSTED, MARGIN
+
     def __init__(self, binding: Binding) -> None:
         self.binding, self.setup, self.defined = binding, binding.setup, binding.definitions
         self.origin, self.unit = extent(self.setup, binding.trials, "")
         self._noise = {
-            x: (reads_of_stimulus(self.defined, x), self.defined.behind(believed_noise(self.defined, x)))
+            x: (
+                reads_of_stimulus(self.defined, x),
+                self.defined.steps.behind(believed_noise(self.defined, x)),
+            )
             for x in self.setup.signals
         }
         reads = reads_of_setting(self.defined)
@@ -84,7 +86,7 @@ class Grid:
     def scores(
         self, points: np.ndarray, cases: Cases, levels: np.ndarray | int
     ) -> tuple[np.ndarray, np.ndarray]:
-        """As `Objective.scores`."""
+        """As `OnNodes.scores`."""
         levels = np.max(levels)  # tables take most of the time, and one fine one costs less than several
         logs = np.empty((len(points), len(cases.weights)))
         slopes = np.zeros((*points.shape, len(cases.weights)))
@@ -126,38 +128,6 @@ class Grid:
             found = [((where,), _with_lapses(point, group, own)) for (group, _, where), own in parts]
             yield assembled(cases.weights.shape, found)
 
-    def moments(self, layout: Layout, rows: np.ndarray, level: int) -> np.ndarray:
-        """What `percepts.moments` gives, for these trials."""
-        point, level = self.point(NO_POINT), min(level, HIGHEST_MOMENTS)
-        found = np.empty((2 * len(layout.present) + 1, len(rows)))
-        for mine, shown in self._by_setting(layout, rows, 0):
-            measured = self._measured(point, shown)
-            cells = self._cells(point, shown, [measured], level, reach=7.0, merge=False)
-            weights = cells.weights(measured)
-            both = [
-                moments(cells, weights, signal, bool(self.setup.log_dimensions)) for signal in layout.present
-            ]
-            found[:, mine] = [
-                *np.concatenate(np.swapaxes(both, 0, 1)),
-                expected(weights, cells.mean(cells.belief)),
-            ]
-        return found
-
-    def draw(
-        self, layout: Layout, rows: np.ndarray, interval: int, noise: Sequence[np.ndarray]
-    ) -> np.ndarray:
-        """What `percepts.draw` gives, for these trials. Each has sums of its own, so no lattice is needed."""
-        point, found = self.point(NO_POINT), np.empty((len(layout.present) + 2, len(rows)))
-        for mine, shown in self._by_setting(layout, rows, interval):
-            parts = zip(layout.present, self._measured(point, shown), noise, strict=False)
-            x = {signal: cue.mean + cue.sd * draws[mine] for signal, cue, draws in parts}
-            sums = self.sums(point, layout, shown.contexts[0, 0], merge=False)
-            beliefs = sums.beliefs(x, DRAWING_LEVEL, crossed=False)
-            *shares, same, belief = in_chunks(decide, layout, [*beliefs.log_weights, noise[-1][mine]])
-            percepts = [dot(shares, [each[signal] for each in beliefs.estimates]) for signal in x]
-            found[:, mine] = [*percepts, same, belief]
-        return found
-
     def sums(self, point: Point, layout: Layout, context: int, merge: bool) -> Sums:
         """The observer in one context."""
         inputs = {name: column[context] for name, column in self.binding.columns.items()} | dict(point.free)
@@ -168,10 +138,13 @@ class Grid:
             reads, steps = self._noise[signal]
             given = (inputs if with_slopes else bare) | dict.fromkeys(reads, stimuli)
             with np.errstate(all="ignore"):
-                return believed_sd(Values(self.defined.evaluate(given, steps)), signal, sources) + 0 * sources
+                return (
+                    believed_sd(Values(self.defined.steps.evaluate(given, steps)), signal, sources)
+                    + 0 * sources
+                )
 
         priors = self.defined.knots.keys() & FLATTENS.keys()
-        heights = self.defined.evaluate(inputs, self.defined.behind(priors) - priors)
+        heights = self.defined.steps.evaluate(inputs, self.defined.steps.behind(priors) - priors)
         curves = {name: self.defined.curve(name, heights) for name in priors}
         p = layout.values([point.table[name][context] for name in layout.varying])
         noises = {signal: partial(noise, signal) for signal in layout.present}
@@ -179,9 +152,9 @@ class Grid:
 
     def _one_interval(self, point: Point, jobs: Sequence[Job], level: int) -> Iterator[list[Value]]:
         """For each job, the log probability of each subset of its answers."""
-        measured = [self._measured(point, job.group) for job in jobs]
+        measured = [self.measured(point, job.group) for job in jobs]
         merge = not any(task.judges for job in jobs for task in job.group.layout.tasks)
-        cells = self._cells(point, jobs[0].group, measured, level, _reach(point, level), merge)
+        cells = self.cells(point, jobs[0].group, measured, level, _reach(point, level), merge)
         for job, cues in zip(jobs, measured, strict=True):
             weights, events = cells.weights(cues), self._events(point, job.group)
             yield [
@@ -196,13 +169,13 @@ class Grid:
                 stimuli = group.data[number * count :][: len(signals)]
                 distinct, which = distinct_columns(np.concatenate([group.contexts[[number]], stimuli]))
                 shown = Group(self.binding.layout(signals), distinct[1:], distinct[:1].astype(int))
-                measured = self._measured(point, shown)
-                cells = self._cells(point, shown, [measured], level, _reach(point, level), merge=True)
+                measured = self.measured(point, shown)
+                cells = self.cells(point, shown, [measured], level, _reach(point, level), merge=True)
                 intervals.append(Interval(cells, cells.weights(measured), which))
             (report,) = self._events(point, group)
             yield [log_difference(intervals[0], intervals[1], report, level)]
 
-    def _cells(
+    def cells(
         self,
         point: Point,
         shown: Group,
@@ -218,7 +191,7 @@ class Grid:
         beliefs = sums.beliefs({signal: axis.nodes for signal, axis in axes.items()}, level, crossed=True)
         return Cells(self.binding.layout(present), beliefs, axes, self.origin, self.unit)
 
-    def _measured(self, point: Point, shown: Group) -> list[Measured]:
+    def measured(self, point: Point, shown: Group) -> list[Measured]:
         names = [name for name in shown.layout.varying if self.defined.declared[name].owner.cue]
         p = Values({name: point.table[name][shown.contexts[0]] for name in names})
         found = []
@@ -250,18 +223,10 @@ class Grid:
         answers, _ = answers_in(group.layout, list(group.data))
         for task, answer in zip(group.layout.tasks, answers, strict=True):
             keys += [answer.target] if task.continuous else [answer.target, answer.low]
-        return _parts(distinct_columns(np.array(keys))[1])
-
-    def _by_setting(
-        self, layout: Layout, rows: np.ndarray, interval: int
-    ) -> Iterator[tuple[np.ndarray, Group]]:
-        stimuli = self.setup.stimuli(self.binding.trials, self.binding.conditions.intervals[interval])
-        stimuli = stimuli[[self.setup.signals.index(signal) for signal in layout.present]]
-        group = Group(layout, stimuli[:, rows], self.binding.contexts[[interval]][:, rows])
-        return ((mine, group.take(mine)) for mine in _parts(self.settings[group.contexts[0]]))
+        return in_parts(distinct_columns(np.array(keys))[1])
 
 
-def _parts(labels: np.ndarray) -> Iterator[np.ndarray]:
+def in_parts(labels: np.ndarray) -> Iterator[np.ndarray]:
     for label in np.unique(labels):
         rows = np.flatnonzero(labels == label)
         yield from np.array_split(rows, 1 + len(rows) // CASES_AT_ONCE)

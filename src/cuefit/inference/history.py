@@ -1,4 +1,4 @@
-"""A learner's trials as a sequence: their order, and what each one's past says of it."""
+"""A learner's trials as a sequence: what each one's past says of it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -6,11 +6,10 @@ from typing import Any, TypeAlias
 
 import jax
 import numpy as np
-import pandas as pd
 
-from cuefit.errors import InputError
 from cuefit.inference.conditions import Conditions
-from cuefit.likelihood.compiled import run_compiled
+from cuefit.inference.order import in_order
+from cuefit.likelihood.compiled import compiled
 from cuefit.likelihood.filter import filled, track
 from cuefit.likelihood.kernel import Layout
 from cuefit.likelihood.sequence import Trial, act, learner_of, patterns
@@ -36,16 +35,7 @@ class History:
     ) -> None:
         self.layout, self.trials, self.setup, self.listens = layout, conditions.trials, layout.setup, listens
         table = self.trials.table
-        people = pd.factorize(table["participant"])[0]
-        self.order = np.argsort(people, kind="stable")
-        self._refuse_counts()
-        runs = pd.factorize(conditions.column(reset))[0] if reset else np.zeros(len(table))
-        for position in np.flatnonzero(runs < 0):
-            raise InputError(
-                f'{self.trials.place(position)}, column "{reset}": it is empty, and reset names it.'
-            )
-        fresh = np.asarray(np.diff([people[self.order], runs[self.order]], prepend=-1).any(axis=0))
-        self._check_numbering(fresh)
+        self.order, fresh = in_order(conditions, reset)
 
         stimuli = self.setup.stimuli(self.trials)
         shown = np.array(
@@ -59,8 +49,8 @@ class History:
         )
         self._few_contexts = contexts.max() < FEW_CONTEXTS
 
-    def forecast(self, table: Table, rates: Rates) -> tuple[Table, Rates]:
-        """The values of the learner's forecast on each trial, and their slopes."""
+    def forecast(self, table: Table, rates: Rates, last: int | None) -> tuple[Table, Rates]:
+        """The values of the learner's forecast on each trial, up to `last` at least, and their slopes."""
         slots = sorted({slot for by_slot in rates.values() for slot in by_slot})
         points, contexts = table["lapse"].shape
         lanes = np.zeros((contexts, 2, len(table), max(len(slots), 1), points))
@@ -68,7 +58,7 @@ class History:
             lanes[:, 0, row] = value.T[:, None]
             for slot, rate in rates.get(name, {}).items():
                 lanes[:, 1, row, slots.index(slot)] = rate.T
-        (values, *_), (slopes, *_) = self._track(lanes.reshape(*lanes.shape[:3], -1), 1)
+        (values, *_), (slopes, *_) = self._track(lanes.reshape(*lanes.shape[:3], -1), 1, last)
         return (
             {name: value[:points] for name, value in values.items()},
             {
@@ -104,9 +94,11 @@ class History:
         found = self._scan(act, self.layout, start, values, self._stretches(noise))
         return np.array([self._by_trial(parts) for parts in zip(*found, strict=True)])
 
-    def _track(self, lanes: np.ndarray, wanted: int) -> Any:
+    def _track(self, lanes: np.ndarray, wanted: int, last: int | None = None) -> Any:
         """The first `wanted` outputs of the filter and their slopes, each with shape (lanes, trials)."""
         layout, stretches = self._answered
+        if last is not None and isinstance(self._places, slice):
+            stretches = stretches[: 1 + last // STRETCH]
         count = lanes.shape[-1]
         width = FEW_LANES if count <= FEW_LANES and learner_of(layout).linear else LANES
         width = width if layout.tasks else 1  # a prediction is for one point, and has many nodes
@@ -140,13 +132,12 @@ class History:
         for stretch in stretches:
             rows = few if self._few_contexts else table[stretch.context]
             trials = stretch if self._few_contexts else stretch._replace(context=np.arange(STRETCH))
-            state, output = run_compiled(function, layout, rows.size, state, rows, trials)
+            state, output = compiled(function, layout, rows.size)(state, rows, trials)
             outputs.append(output)
         return outputs
 
     def _by_trial(self, parts: Sequence[np.ndarray]) -> np.ndarray:
-        in_order = np.concatenate(parts)
-        return in_order[self._places]
+        return np.concatenate(parts)[self._places]
 
     @cached_property
     def _places(self) -> np.ndarray | slice:
@@ -175,27 +166,3 @@ class History:
     @cached_property
     def state_names(self) -> list[str]:
         return list(learner_of(self.layout).initial(self.layout.any_values(), self.setup.cues))
-
-    def _refuse_counts(self) -> None:
-        for position in np.flatnonzero(self.trials.counts != 1):
-            raise InputError(
-                f'{self.trials.place(position)}: "{self.setup.name}" learns from trial to trial, so it needs'
-                " a row for each, not counts."
-            )
-
-    def _check_numbering(self, fresh: np.ndarray) -> None:
-        table = self.trials.table
-        if ORDER not in table or not pd.api.types.is_numeric_dtype(table[ORDER]):
-            return
-        numbers = table[ORDER].to_numpy(float)[self.order]
-        known = np.flatnonzero(~np.isnan(numbers))
-        same_run = np.diff(np.cumsum(fresh)[known]) == 0
-        for index in np.flatnonzero((np.diff(numbers[known]) <= 0) & same_run):
-            before, after = numbers[known[index : index + 2]]
-            fault = f"{after:g} comes twice" if before == after else f"{after:g} comes after {before:g}"
-            raise InputError(
-                f'{self.trials.place(self.order[known[index + 1]])}, column "{ORDER}": {fault}, and'
-                f' "{self.setup.name}" learns from the rows in order. Put them in the order run. If the'
-                " numbers begin again with each session, name its column with --reset to begin learning"
-                f" afresh, or add --drop {ORDER} to carry on."
-            )

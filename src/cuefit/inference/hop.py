@@ -20,8 +20,6 @@ MOST_ROUNDS, PATIENCE = 12, 3
 def hop(objective: Objective, points: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """More summits and their heights, found by climbing again from around the highest so far."""
     box, rng = objective.binding.space.box, np.random.default_rng(0)
-    if _is_smooth(_scan(objective, points[values.argmax()], 6)):
-        return points, values
     points = points[highest_distinct(values, 8)]
     values, idle = objective.survey(points, _levels(objective)).values, 0
     for _ in range(MOST_ROUNDS):
@@ -36,7 +34,7 @@ def hop(objective: Objective, points: np.ndarray, values: np.ndarray) -> tuple[n
             elite[0] + rng.random((JUMPS, 1)) * (first - second) + np.geomspace(1, 6, JUMPS)[:, None] * noise
         )
         starts = np.concatenate([elite[:1], seen.points[scanned], np.clip(jumps, *box)])
-        found, _ = objective.climb(objective.cases, _levels(objective), starts, 0.02)
+        found, _ = objective.climb(_levels(objective), starts, 0.02)
         points, values = np.concatenate([points, found.points]), np.concatenate([values, found.values])
         idle = 0 if values.max() > height + 0.05 else idle + 1
         if idle == PATIENCE:
@@ -62,8 +60,9 @@ def _scan(objective: Objective, point: np.ndarray, count: int) -> Climbers:
     return objective.survey(points, _levels(objective))
 
 
-def _is_smooth(seen: Climbers) -> bool:
-    """Whether the first climber is on top, and the others fall away from it as from a single hill."""
+def is_smooth(objective: Objective, point: np.ndarray) -> bool:
+    """Whether `point` is on top, and the likelihood falls away from it as from a single hill."""
+    seen = _scan(objective, point, 6)
     gaps = seen.points[1:] - seen.points[0]
     expected = ((gaps @ seen.information[0]) * gaps).sum(axis=1) / 2
     falls = seen.values[0] - seen.values[1:]

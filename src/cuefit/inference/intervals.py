@@ -16,6 +16,7 @@ Z = 1.959964
 Z_OF_NONE = (-2 * log(0.05)) ** 0.5
 CURVATURE_RATIOS = 0.2, 4  # of the measured curvature to the one that the scores suggest
 STRIDES = 0.3, 2.0  # standard errors. The long one steps over ripples that mislead the short one.
+MOST_SHIFT = 1  # standard errors, between the summits of the condensed and of all the answers
 WIDEST_BELL = 0.4  # half-width, along a parameter's axis, up to which the curvature is trusted
 
 
@@ -27,9 +28,11 @@ class Intervals(NamedTuple):
 
 def intervals(objective: Objective, summit: Summit, *, all_profiles: bool = False) -> Intervals:
     box, point, levels = objective.binding.space.box, summit.point, summit.rough_levels
-    logs, slopes = objective.scores(point[None], objective.cases, levels)
-    top = Climbers.at(point[None], lambda _: (logs, slopes), objective.cases.weights)
     inside = (point > box[0]) & (point < box[1])
+    (logs,), (slopes,) = objective.scores(point[None], levels)
+    dependence = _dependence(objective, slopes)
+    ripple = float(np.linalg.norm((logs - summit.refined.log_probabilities) * objective.cases.weights))
+    objective, levels, top = _briefly(objective, point, levels)
     for stride in STRIDES:
         covariance, bell_shaped = _covariance(objective, top, levels, inside, stride)
         if bell_shaped:
@@ -38,7 +41,7 @@ def intervals(objective: Objective, summit: Summit, *, all_profiles: bool = Fals
 
     # Answers on one trial may depend on each other, which a sandwich estimate allows for. At worst they are
     # copies, which multiplies a variance by their number.
-    extra = np.diag(covariance @ _dependence(objective, slopes[0]) @ covariance) / variances
+    extra = np.diag(covariance @ dependence @ covariance) / variances
     never_seen = ~inside & np.isin(np.arange(len(point)), objective.binding.space.probabilities)
     targets = np.where(never_seen, Z_OF_NONE, Z) * np.sqrt(
         np.clip(1 + extra, 1, np.bincount(objective.origins.trials).max())
@@ -56,7 +59,7 @@ def intervals(objective: Objective, summit: Summit, *, all_profiles: bool = Fals
         drift = np.where(inside[:, None], covariance / variances[:, None], np.eye(len(point)))
         walks = Walks(sides, slots, first_try[slots], drift[slots], targets[slots])
         ends[sides, slots], passed, passed_falls = profile(objective, top, levels, walks)
-        higher = passed[passed_falls.argmin()] if passed_falls.min() < -0.1 else None
+        higher = passed[passed_falls.argmin()] if passed_falls.min() < -max(ripple, 0.1) else None
         others, falls = np.concatenate([others, passed]), np.concatenate([falls, passed_falls])
 
     # Any point that fits nearly as well belongs in every interval, be it on another hill or along a ridge.
@@ -65,6 +68,20 @@ def intervals(objective: Objective, summit: Summit, *, all_profiles: bool = Fals
     return Intervals(
         np.clip(ends, *box), covariance / np.sqrt(variances) / np.sqrt(variances)[:, None], higher
     )
+
+
+def _briefly(
+    objective: Objective, point: np.ndarray, levels: np.ndarray
+) -> tuple[Objective, np.ndarray, Climbers]:
+    """The condensed objective if it will do, tilted to have the same summit; its levels; and its top."""
+    top, (brief, kept) = objective.survey(point[None], levels), objective.condensed()
+    if brief is objective:
+        return objective, levels, top
+    gap = (top.gradients - brief.survey(point[None], levels[kept]).gradients)[0]
+    if gap @ np.linalg.solve(top.information[0] + np.eye(len(point)), gap) > MOST_SHIFT**2:
+        return objective, levels, top
+    brief = brief.tilted(point, gap)
+    return brief, levels[kept], brief.survey(point[None], levels[kept])
 
 
 def _covariance(
@@ -78,7 +95,9 @@ def _covariance(
     if not inside.any():
         return np.zeros_like(top.information[0]), True
     steps = _probing_steps(top, inside, objective.binding.space.box, stride)
-    turns = steps @ (top.gradients - objective.survey(top.points + steps, levels).gradients).T
+    behind = top if stride < 1 else objective.survey(top.points - steps, levels)  # the top may be a cusp
+    turns = steps @ (behind.gradients - objective.survey(top.points + steps, levels).gradients).T
+    turns /= 1 if behind is top else 2
     scales = np.maximum(np.diag(steps @ top.information[0] @ steps.T), 1e-9 * (steps**2).sum(axis=1)) ** -0.5
     ratios, axes = np.linalg.eigh((turns + turns.T) / 2 * scales * scales[:, None])
     units = steps * scales[:, None]

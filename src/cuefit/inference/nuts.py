@@ -1,13 +1,12 @@
 """NumPyro's No-U-Turn sampler, on a density that is worked out in NumPy."""
 
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from threading import Lock
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxlib.xla_client import make_cpu_client
 from numpyro.infer.hmc import hmc
 
 from cuefit.inference.approximate import Density, Normal
@@ -39,7 +38,7 @@ def nuts(
         return logs, gradients @ root
 
     kept = []
-    with _turn, jax.enable_x64(True), jax.default_device(_own_device()):
+    with _turn, jax.enable_x64(True), jax.default_device(jax.devices("cpu")[0]):
         sampler = _sampler(starts.shape, warmup, acceptance)
         sampler.density = whitened
         state = sampler.begin(np.linalg.solve(root, (starts - normal.mean).T).T, seed)
@@ -54,16 +53,6 @@ def nuts(
 
 
 _turn = Lock()  # a sampler has one density at a time
-
-
-@cache
-def _own_device() -> Any:
-    """The sampler holds one of its device's threads while it waits for the density, which needs JAX too.
-
-    On one core that would be the only thread, and neither would ever end.
-    """
-    client: Any = make_cpu_client()
-    return client.devices()[0]
 
 
 class _Sampler:

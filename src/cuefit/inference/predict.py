@@ -10,6 +10,7 @@ from cuefit.inference.derived import derived_by_trial
 from cuefit.inference.evaluate import chances, prepared
 from cuefit.inference.form import blank_form
 from cuefit.inference.grid import Grid
+from cuefit.inference.grid_percepts import grid_moments
 from cuefit.likelihood.compiled import in_chunks
 from cuefit.likelihood.kernel import Layout
 from cuefit.likelihood.nodes import FINEST
@@ -68,7 +69,7 @@ def percept_moments(binding: Binding, level: int) -> dict[str, np.ndarray]:
     found = {name: np.full(len(trials.table), np.nan) for name in [*names, *posteriors]}
     for layout, rows, inputs in by_layout(binding):
         if binding.on_grid:
-            outputs = Grid(binding).moments(layout, rows, level)
+            outputs = grid_moments(Grid(binding), layout, rows, level)
         else:
             distinct, which = distinct_columns(inputs)
             outputs = in_chunks(moments, layout, list(distinct), np.int32(level))[:, which]

@@ -34,8 +34,10 @@ def profile(
         rows, pinned = np.arange(len(which)), slots[which]
         walls = np.tile(box[:, None], (1, len(which), 1))
         walls[:, rows, pinned] = np.clip(origin[pinned] + (signs * distance)[which], *box[:, pinned])
-        starts = np.clip((base + drift * (distance - near)[:, None])[which], *walls)
-        found, _ = objective.climb(objective.cases, levels, starts, 0.05, walls)
+        # The rest stop short of the walls, where slopes can be so steep that a climber takes long to leave.
+        guess = np.clip(base + drift * (distance - near)[:, None], *(0.3 * base + 0.7 * box[:, None]))
+        starts = np.clip(guess[which], *walls)
+        found, _ = objective.climb(levels, starts, 0.05, walls)
         passed.append(found.points)
         falls.append(top.values[0] - found.values)
         depth = np.sqrt(2 * np.clip(falls[-1], 1e-12, 1e12))

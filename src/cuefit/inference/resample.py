@@ -1,7 +1,6 @@
 """Fitting again to other trials: the bootstrap, and cross-validation."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -47,7 +46,7 @@ def bootstrap(objective: Objective, summit: Summit, ends: np.ndarray, effort: Ef
         # A climb from the estimate alone would stay on its hill, and make the interval too narrow.
         starts = np.array([summit.point, rng.uniform(*np.clip(ends, summit.point - 1, summit.point + 1))])
         levels = summit.rough_levels if other.origins is objective.origins else summit.rough_levels.max()
-        tops, _ = other.climb(other.cases, levels, starts, BOOTSTRAP_TOLERANCE)
+        tops, _ = other.climb(levels, starts, BOOTSTRAP_TOLERANCE)
         found.append(tops.points[tops.values.argmax()])
         advance(1 / effort.resamples)
         if len(found) == effort.resamples:
@@ -68,9 +67,9 @@ def _resampled(objective: Objective, _: Summit, rng: np.random.Generator) -> Ite
     own = trials.counts[order]
     while True:
         counts[order] = rng.multinomial(int(own.sum()), own / own.sum())
-        other = copy(objective)
-        other.cases = replace(objective.cases, weights=np.bincount(origins.cases, counts[origins.trials]))
-        yield other
+        yield objective.on(
+            replace(objective.cases, weights=np.bincount(origins.cases, counts[origins.trials]))
+        )
 
 
 def _simulated(objective: Objective, summit: Summit, rng: np.random.Generator) -> Iterator[Objective]:

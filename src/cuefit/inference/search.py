@@ -1,22 +1,25 @@
 """Finding the best fit: a rough search from many starts, then an exact polish of the best."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from cuefit.inference.effort import Effort
-from cuefit.inference.hop import highest_distinct, hop
+from cuefit.inference.hop import highest_distinct, hop, is_smooth
 from cuefit.inference.objective import Objective
 from cuefit.likelihood.accuracy import USUAL_LEVEL, Refined
+from cuefit.likelihood.cases import Cases
 
 AGREEMENT = 0.5  # nats within which two starts have found the same fit
 FIRST_STARTS, MOST_STARTS = 8, 32
 STARTS_AT_ONCE = 50  # each is compared with all the others
-FEW_CASES = 200  # as with counts: more starts then cost little, and the likelihood has more hills
+FEW_CASES = 200  # as with counts: more starts then cost little, and choices give the likelihood more hills
 HIGHEST_CLIMB = 4  # finer rules still correct the height of a summit, but no longer move it
 HIGHEST_ROUGH = 2
 SAME_HILL = 0.3
 ROUGH_CASES = 500
+ROUGH_TRIALS = 512  # of a learner, whose sample is its first trials, if it has four times as many
 ROUGH_TOLERANCE = 0.05
 
 
@@ -40,69 +43,98 @@ def search(objective: Objective, effort: Effort) -> Summit:
     if not space.slots:
         return Summit(starts[0], objective.refined(starts[0]), True, starts[:1], np.zeros(1))
 
-    first = FIRST_STARTS * (2 if len(objective.cases.weights) < FEW_CASES else 1)
-    points, values = starts[:0], np.zeros(0)
+    observer = objective.binding.setup.observer
+    hilly = len(objective.cases.weights) < FEW_CASES and (
+        len(observer.rules) > 1 or objective.thresholds.size
+    )
+    first = FIRST_STARTS * (2 if hilly else 1)
+    points, values, (brief, _) = starts[:0], np.zeros(0), objective.condensed()
     cuts = range(STARTS_AT_ONCE, len(starts), STARTS_AT_ONCE) if effort.starts else [first]
     for batch in np.split(starts, cuts):
-        ends, heights = _from_starts(objective, batch, effort.tolerance)
+        ends, heights = _from_starts(objective, brief, batch, effort.tolerance)
         points, values = np.concatenate([points, ends]), np.concatenate([values, heights])
         if not effort.starts and np.mean(values > values.max() - AGREEMENT) >= 0.5:
             break
     if not np.isfinite(values.max()):
         return Summit(points[0], objective.refined(points[0]), False, points[:1], np.zeros(1))
     others, shortfalls = points, values.max() - values
-    if objective.edged.any() and effort.starts != 1:
+    if objective.edged.any() and effort.starts != 1 and not is_smooth(brief, points[values.argmax()]):
         points, values = hop(objective, points, values)
 
-    # A coarse rule can flatter a fit, so others get their turn for as long as they might still be higher.
-    best, height = None, -np.inf
+    # A coarse rule that flatters one fit may slight another, so each gets a turn if it might yet be higher.
+    best, height, flattery = None, -np.inf, 0.0
     for index in highest_distinct(values, 4):
-        if values[index] < height + AGREEMENT / 2:
+        if values[index] + flattery < height + AGREEMENT / 2:
             break
         if best is not None and abs(points[index] - best.point).max() < SAME_HILL:
             continue
-        point, refined, settled = _polish(objective, points[index], effort.tolerance)
+        point, refined, settled = _polish(objective, brief, points[index], effort.tolerance)
         found = refined.log_probabilities @ objective.cases.weights
+        flattery = max(flattery, values[index] - found)
         if best is None or found > height:
             best, height = Summit(point, refined, settled, others, shortfalls), found
     assert best is not None
     return best
 
 
-def _from_starts(objective: Objective, starts: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+def _from_starts(
+    objective: Objective, brief: Objective, starts: np.ndarray, tolerance: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Where each start ends, and how high. A sample of the answers tells the hills apart; all rank them."""
-    sample = objective.cases.thinned(max(ROUGH_CASES, 50 * starts.shape[1]))
-    if objective.binding.history:  # its filter passes every trial anyway
-        sample = objective.cases
+    size = max(ROUGH_CASES, 50 * starts.shape[1])
+    sample = _beginning(objective.cases) if objective.binding.history else objective.cases.thinned(size)
     scale = len(objective.cases.weights) / len(sample.weights)
-    rough, _ = objective.climb(sample, USUAL_LEVEL - (scale > 1), starts, ROUGH_TOLERANCE * scale)
+    sample = min(sample, brief.cases, key=lambda cases: len(cases.weights))
+    box, level = objective.binding.space.inner_box, USUAL_LEVEL - (scale > 1)
+    rough, _ = objective.on(sample).climb(level, starts.clip(*box), ROUGH_TOLERANCE * scale, box)
     if not np.isfinite(rough.values.max()):
         return rough.points, rough.values
     near = rough.distances() < scale
     leaders = np.where(near, np.maximum(rough.values, -1e300), -np.inf).argmax(axis=1)
     hopeful = np.unique(leaders[rough.values[leaders] >= rough.values.max() - 10 * scale])
-    polished, _ = objective.climb(objective.cases, USUAL_LEVEL, rough.points[hopeful], tolerance)
+    polished, _ = brief.climb(USUAL_LEVEL, rough.points[hopeful], tolerance)
     points, values = rough.points, rough.values - rough.values.max() + polished.values.max()
     for leader, point, value in zip(hopeful, polished.points, polished.values, strict=True):
         points[leaders == leader], values[leaders == leader] = point, value
     return points, values
 
 
+def _beginning(cases: Cases) -> Cases:
+    """A learner's filter must pass every trial up to the last that is scored."""
+    trials = np.concatenate([group.contexts[0] for group in cases.groups])
+    if len(np.unique(trials)) < 4 * ROUGH_TRIALS:
+        return cases
+    early = trials <= np.unique(trials)[ROUGH_TRIALS - 1]
+    return replace(cases, weights=cases.weights / early.mean()).take(early)
+
+
 def go_on(objective: Objective, summit: Summit, point: np.ndarray, effort: Effort) -> Summit | None:
     """The summit above `point`, if it is higher than `summit`."""
-    point, refined, settled = _polish(objective, point, effort.tolerance)
+    point, refined, settled = _polish(objective, objective.condensed()[0], point, effort.tolerance)
     gain = (refined.log_probabilities - summit.refined.log_probabilities) @ objective.cases.weights
     return Summit(point, refined, settled, summit.others, summit.shortfalls + gain) if gain > 0.05 else None
 
 
-def _polish(objective: Objective, point: np.ndarray, tolerance: float) -> tuple[np.ndarray, Refined, bool]:
-    """Refine the quadrature, climb on the finer rule, and measure the height at the top."""
+def _polish(
+    objective: Objective, brief: Objective, point: np.ndarray, tolerance: float
+) -> tuple[np.ndarray, Refined, bool]:
+    """Climb on a finer rule, at last with every answer, and measure the height at the top."""
+    if 4 * len(brief.cases.weights) < len(objective.cases.weights):
+        point, _, _ = _climb_finely(brief, point, tolerance)
+    top, refined, settled = _climb_finely(objective, point, tolerance)
+    if refined.levels.max() == HIGHEST_CLIMB or not np.array_equal(top, point):
+        refined = objective.refined(top, refined.levels - 1)
+    return top, refined, settled
+
+
+def _climb_finely(
+    objective: Objective, point: np.ndarray, tolerance: float
+) -> tuple[np.ndarray, Refined, bool]:
+    """The top, the rule as it was refined at `point`, and whether the climb settled."""
     refined = objective.refined(point, finest=HIGHEST_CLIMB)
     tolerance = max(tolerance, refined.error / 20)  # less than this is lost in the error of the rule
-    # With many hypotheses a climb is dear, and the rule before the last is within tolerance at half the cost.
-    dear = any(group.layout.has_many_hypotheses for group in objective.cases.groups)
+    # The rule before the last is within tolerance too, at half the cost.
+    dear = any(group.layout.is_dear for group in objective.cases.groups)
     levels = np.where(objective.edged, refined.levels, refined.levels - dear)
-    final, (settled,) = objective.climb(objective.cases, levels, point[None], tolerance)
-    if refined.levels.max() == HIGHEST_CLIMB or not np.array_equal(final.points[0], point):
-        refined = objective.refined(final.points[0], refined.levels - 1)
+    final, (settled,) = objective.climb(levels, point[None], tolerance)
     return final.points[0], refined, bool(settled)

@@ -10,7 +10,7 @@ from cuefit.errors import InputError, quoted, unknown
 from cuefit.inference.conditions import subject
 from cuefit.model import Model
 from cuefit.observers import OBSERVERS, ON_GRID, look_up
-from cuefit.observers.causal import OWN_PRIOR, P_COMMON
+from cuefit.observers.observer import OWN_PRIOR, P_COMMON
 from cuefit.parameters import Parameter, Signal
 from cuefit.tasks import TASKS
 from cuefit.tasks.task import LAPSE, Setup

@@ -30,7 +30,7 @@ def shapes(binding: Binding, fitted: Mapping[str, float]) -> pd.DataFrame:
     The bands carry the covariance of the estimates, as the answers' slopes give it, into each log curve.
     """
     objective = Objective(binding)
-    if not (grid := objective.grid):
+    if not isinstance(grid := objective.integrator, Grid):
         raise InputError(
             f'"{binding.model.label}" has a Gaussian prior and constant noise, so it has no shapes.'
         )

@@ -59,7 +59,7 @@ def reads_of_setting(defined: Definitions) -> list[str]:
     """The `columns` that decide what the observer believes and how it answers, given its measurements."""
     reads: set[str] = set()
     for name in defined.varying:
-        signal, behind = defined.declared[name].owner, defined.behind([name])
+        signal, behind = defined.declared[name].owner, defined.steps.behind([name])
         behind |= {f"level of {step}" for step in behind}
         if name in believed_noise(defined, signal):
             reads |= behind.difference(reads_of_stimulus(defined, signal))
@@ -77,7 +77,7 @@ def _obstacle(defined: Definitions, name: str) -> str | None:
     for other in defined.varying:
         if other.startswith(NOT_ON_A_GRID):
             return f'cannot have "{other}"'
-    by_level = [column for step in defined.behind([name]) for column in defined.split_by.get(step, ())]
+    by_level = [column for step in defined.steps.behind([name]) for column in defined.split_by.get(step, ())]
     if f"stim_{signal.name}" in by_level or f"test_{signal.name}" in defined.columns_behind(name):
         return f"must know the noise of any source. Make it a formula over stim_{signal.name}"
     return None

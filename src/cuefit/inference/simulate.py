@@ -12,6 +12,7 @@ from cuefit.inference.binding import NO_POINT, Binding
 from cuefit.inference.evaluate import prepared
 from cuefit.inference.form import blank_form
 from cuefit.inference.grid import Grid
+from cuefit.inference.grid_percepts import grid_draw
 from cuefit.inference.predict import by_layout
 from cuefit.inference.setup import set_up
 from cuefit.likelihood.compiled import LARGE, in_chunks
@@ -111,7 +112,7 @@ def _perceive(binding: Binding, rng: np.random.Generator, question: str) -> Perc
         for layout, rows, inputs in by_layout(binding, interval, question):
             noise = [*rng.standard_normal((len(layout.present), len(rows))), rng.random(len(rows))]
             *percepts, same[interval, rows], belief[interval, rows] = (
-                Grid(binding).draw(layout, rows, interval, noise)
+                grid_draw(Grid(binding), layout, rows, interval, noise)
                 if binding.on_grid
                 else in_chunks(draw, layout, [*inputs, *noise], chunk=LARGE)
             )

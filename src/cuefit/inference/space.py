@@ -15,7 +15,7 @@ from cuefit.trials.table import Trials
 
 WIDEST = 1e7  # units, beyond which a bound is as good as infinite
 SOFTEN = 0.01  # keeps the ends of a probability's axis at a finite distance, with a slope
-NEVER = 1e-10  # how near a free probability comes to 0 or 1
+NEVER, RARELY = 1e-10, 1e-3  # how near a free probability comes to 0 or 1: at last, and in a rough search
 
 
 @dataclass(frozen=True)
@@ -127,6 +127,13 @@ class Space:
     def box(self) -> np.ndarray:
         """The lowest and the highest point."""
         return self.to_point(self.bounds)
+
+    @cached_property
+    def inner_box(self) -> np.ndarray:
+        """Short of certainty. One answer can make the slope there too steep for a climber to leave soon."""
+        box, edge = self.box.copy(), np.log((1 - RARELY + SOFTEN) / (RARELY + SOFTEN))
+        box[:, self.probabilities] = np.clip([[-edge], [edge]], *box[:, self.probabilities])
+        return box
 
     def starts(self, count: int) -> np.ndarray:
         """The middle of the likely region, or the user's start, and then points spread evenly over it."""

@@ -24,19 +24,21 @@ def tolerance(cases: Cases) -> float:
 
 def refine(
     cases: Cases,
-    evaluate: Callable[[Cases, np.ndarray], np.ndarray],
+    evaluate: Callable[[np.ndarray, np.ndarray], np.ndarray],
     levels: np.ndarray,
     finest: int,
     margin: float = 1,
 ) -> Refined:
-    """Raise `levels` until `margin` times the error is within tolerance. `evaluate` gives each case's log."""
+    """Raise `levels` until `margin` times the error is within tolerance.
+
+    `evaluate(chosen, levels)` gives the log probability of the chosen cases.
+    """
     levels, allowed = levels.copy(), tolerance(cases) / margin
-    values = evaluate(cases, levels)
-    moved = np.zeros(len(levels))
     chosen = np.ones(len(levels), bool)
+    values, moved = evaluate(chosen, levels), np.zeros(len(levels))
     while chosen.any():
         levels[chosen] += 1
-        finer = evaluate(cases.take(chosen), levels[chosen])
+        finer = evaluate(chosen, levels)
         moved[chosen] = (finer - values[chosen]) * cases.weights[chosen]
         values[chosen] = finer
         # The sum catches a bias. The root sum of squares keeps a chance cancellation from passing.

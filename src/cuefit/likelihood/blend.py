@@ -18,7 +18,7 @@ from cuefit.likelihood.polynomial import Polynomial, dot, turned, variable
 from cuefit.observers.observer import settled
 from cuefit.observers.rules import Rule, posterior
 from cuefit.parameters import Value
-from cuefit.tasks.events import Verdict
+from cuefit.tasks.events import FAR, Verdict
 
 REACH = 1e3  # SDs along a line beyond which a crossing is as good as none
 
@@ -51,6 +51,12 @@ class Line(NamedTuple):
         percept, slope = self.percept(t)
         return t - normal.clip((percept - report) * jax.lax.stop_gradient(1 / slope), -0.1, 0.1)
 
+    def crossings(self, low: Value, high: Value) -> tuple[Value, Value]:
+        """An open end is found at once, so all of those are sought together."""
+        swap = low < -FAR / 2
+        closed, other = (self.crossing(jnp.where(swap, *ends)) for ends in ((high, low), (low, high)))
+        return jnp.where(swap, other, closed), jnp.where(swap, closed, other)
+
 
 def log_blend(forms: Forms, rule: Rule, same: Verdict | None, level: Value) -> Value:
     forms = forms.with_motor_noise(1)
@@ -80,12 +86,12 @@ def log_blend(forms: Forms, rule: Rule, same: Verdict | None, level: Value) -> V
             [[part(node) for part in p.powers_of(last)] for p in ps] for ps in (first.estimates, log_weights)
         ]
         line = Line(along[0], along[1], jax.tree_util.Partial(forms.settle) if forms.settle else None)
-        t = line.crossing(first.low)
         if first.high is None:
+            t = line.crossing(first.low)
             height = jnp.exp(normal.clip(normal.log_density(t) - reference, -jnp.inf, 200))
             chance = height / (abs(line.percept(t)[1]) + normal.TINY)
         else:
-            high = line.crossing(first.high)
+            t, high = line.crossings(first.low, first.high)
             chance = normal.between(t, high)
             t = normal.within(t, high, node[last]) if placed else t
         if more:

@@ -30,6 +30,11 @@ class Group(NamedTuple):
     def take(self, cases: np.ndarray) -> "Group":
         return Group(self.layout, self.data[:, cases], self.contexts[:, cases])
 
+    @property
+    def shared_contexts(self) -> np.ndarray:
+        """The same, or one for all if they agree, which saves copying the parameters for each case."""
+        return self.contexts[:, :1] if (self.contexts == self.contexts[:, :1]).all() else self.contexts
+
 
 @dataclass(frozen=True)
 class Cases:
@@ -39,7 +44,13 @@ class Cases:
     def split(self, values: np.ndarray) -> list[np.ndarray]:
         return np.split(values, np.cumsum([group.data.shape[1] for group in self.groups])[:-1])
 
+    def by_group(self, values: Sequence[float]) -> np.ndarray:
+        """From a value for each group to one for each case."""
+        return np.repeat(values, [group.data.shape[1] for group in self.groups])
+
     def take(self, chosen: np.ndarray) -> "Cases":
+        if chosen.all():
+            return self
         parts = zip(self.groups, self.split(chosen), strict=True)
         return Cases([group.take(part) for group, part in parts if part.any()], self.weights[chosen])
 
@@ -78,8 +89,9 @@ def evaluate_group(group: Group, table: Mapping[str, np.ndarray], level: int) ->
 
     `table` has the values of each parameter, with shape (points, contexts).
     """
-    parameters = [table[name][:, contexts] for contexts in group.contexts for name in group.layout.varying]
-    chunk = LARGE if any(task.continuous for task in group.layout.tasks) else SMALL
+    parameters = [table[name][:, own] for own in group.shared_contexts for name in group.layout.varying]
+    continuous = any(task.continuous for task in group.layout.tasks)
+    chunk = LARGE // (1 + group.layout.is_dear) if continuous else SMALL
     rows = [*parameters, *group.data]
     return in_chunks(log_probability_and_slopes, group.layout, rows, np.int32(level), chunk=chunk)
 

@@ -1,39 +1,52 @@
 """Running JAX functions on NumPy arrays, in float64, with one compilation for data of any size."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, lru_cache, partial
+from math import prod
 from threading import Lock
 from typing import Any
 
 import jax
+import jax.numpy as jnp
+import loky
 import numpy as np
 import platformdirs
+from jaxlib.xla_client import make_cpu_client
 
+from cuefit.likelihood.barriers import KEEP_BARRIERS, shield_shared_values
 from cuefit.likelihood.kernel import Layout
 
 # Trials in one call: enough to hide its cost, and few enough to stay in the processor's cache. Trials with
 # discrete answers repeat, which leaves few distinct ones, and a large call would be mostly padding.
 LARGE, SMALL = 512, 128
-WIDE_VECTORS: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512}  # where the processor has them
-# XLA fuses operations by copying them into each of their users. With many hypotheses or signals, that
-# takes minutes to compile and runs no faster.
-UNFUSED = {"xla_disable_hlo_passes": "fusion"}
+OPTIONS: dict[str, Any] = KEEP_BARRIERS | {"xla_cpu_prefer_vector_width": 512}  # where the processor has it
+QUICK_CHUNKS = 16  # of a simple layout, which are done before a second thread is of use
 
 
 class _Program:
     def __init__(self, function: Callable[..., Any], layout: Layout) -> None:
-        self.function = partial(function, layout)
-        large = layout.has_many_hypotheses or len(layout.present) > 4
-        self.options = WIDE_VECTORS | (UNFUSED if large else {})
+        self.function, self.layout, self.device = partial(function, layout), layout, _device()
         self.lock = Lock()  # so that threads wait for one compilation, and do not each repeat it
         self.executable: Any = None
 
-    def compiled_for(self, *arguments: Any) -> Any:
-        with self.lock:
-            if self.executable is None:
-                lowered = jax.jit(self.function).lower(*arguments)
-                self.executable = lowered.compile(self.options)
-        return self.executable
+    def __call__(self, *arguments: Any) -> Any:
+        """Every call must have arguments of the same shapes."""
+        with jax.enable_x64(True), jax.default_device(self.device):
+            with self.lock:
+                if self.executable is None:
+                    lowered = jax.jit(self.function).lower(*arguments)
+                    if self.layout.is_dear:  # the others would gain little, and take longer to compile
+                        shield_shared_values(lowered.compiler_ir())
+                    self.executable = lowered.compile(OPTIONS)
+            return self.executable(*arguments)
+
+
+@cache
+def _device() -> Any:
+    """One that computes on the calling thread. JAX's own hands each call to another, which is slower."""
+    client: Any = make_cpu_client(asynchronous=False)
+    return client.devices()[0]
 
 
 @lru_cache(maxsize=256)
@@ -42,14 +55,13 @@ def _program(function: Callable[..., Any], layout: Layout, size: int) -> _Progra
 
 
 _finding = Lock()
+_cores = ThreadPoolExecutor(min(loky.cpu_count(), 4))  # it starts no thread until it has work
 
 
-def run_compiled(function: Callable[..., Any], layout: Layout, size: int, *arguments: Any) -> Any:
-    """`function(layout, *arguments)`. Calls with the same `size` must have arguments of the same shapes."""
+def compiled(function: Callable[..., Any], layout: Layout, size: int) -> Callable[..., Any]:
+    """`function` with its first argument set to `layout`. Each `size` of the others is compiled once."""
     with _finding:
-        program = _program(function, layout, size)
-    with jax.enable_x64(True), jax.default_device(jax.devices("cpu")[0]):
-        return program.compiled_for(*arguments)(*arguments)
+        return _program(function, layout, size)
 
 
 def in_chunks(
@@ -63,17 +75,22 @@ def in_chunks(
 
     Each of its outputs must have one value for each column of `packed`. The result stacks them.
     """
-    shape = np.broadcast_shapes(*(row.shape for row in rows))
-    size = int(np.prod(shape))
+    shape = np.broadcast_shapes(*{row.shape for row in rows})
+    size = prod(shape)
     packed = np.empty((len(rows), -(-size // chunk) * chunk))
-    for line, row in zip(packed, rows, strict=True):
-        line[:size].reshape(shape)[...] = row
+    for line, row in zip(packed[:, :size].reshape(len(rows), *shape, copy=False), rows, strict=True):
+        line[...] = row
     packed[:, size:] = packed[:, :1]
     chunks = np.ascontiguousarray(packed.reshape(len(rows), -1, chunk).swapaxes(0, 1))
-    outputs = [run_compiled(function, layout, chunk, each, *shared) for each in chunks]
-    return np.concatenate([np.stack([np.asarray(o) for o in part]) for part in outputs], axis=1)[
-        :, :size
-    ].reshape(-1, *shape)
+    program = compiled(_stacking(function), layout, chunk)
+    spread = _cores.map if len(chunks) > (1 if layout.is_dear else QUICK_CHUNKS) else map
+    outputs = list(spread(lambda each: np.asarray(program(each, *shared)), chunks))
+    return np.concatenate(outputs, axis=1)[:, :size].reshape(-1, *shape)
+
+
+@cache
+def _stacking(function: Callable[..., Sequence[Any]]) -> Callable[..., Any]:
+    return lambda *arguments: jnp.stack(jax.lax.optimization_barrier(function(*arguments)))
 
 
 def keep_compilations() -> None:

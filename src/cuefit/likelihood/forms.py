@@ -62,20 +62,26 @@ def forms(scene: Scene, reports: Sequence[Report]) -> Forms:
 def across_the_edge(log_weights: Sequence[Polynomial], guide: int, start: int, stop: int) -> list[Polynomial]:
     """Turn variables `start` to `stop`, so that the last runs where log weight `guide` curves most.
 
-    Lines in that direction cross the edges of its region squarely, and leave the other variables smooth.
+    Lines in that direction cross the edges of its region squarely. Of the rest, the first then takes the
+    greatest curvature that is left, since nodes are spread most evenly along that one.
     """
-    numbers = range(start, stop)
-    if len(numbers) < 2:
-        return list(log_weights)
-    form = log_weights[guide]
+    for turn in range(min(stop - start - 1, 2)):
+        numbers = range(start, stop - turn)
+        direction = _most_curved(log_weights[guide], numbers)
+        own = list(map(variable, numbers))
+        along = own.pop(0 if turn else -1)
+        noise = [*map(variable, range(start)), *turned(direction, along, own), *[variable(stop - 1)] * turn]
+        log_weights = [Polynomial.of(form(noise)) for form in log_weights]
+    return list(log_weights)
+
+
+def _most_curved(form: Polynomial, numbers: range) -> list[Value]:
+    """One power iteration. Alternating signs lean the start along the disparity between neighbouring cues."""
     curvature = [[form.coefficient(*sorted((i, j))) * (1 + (i == j)) for j in numbers] for i in numbers]
-    # One power iteration. Alternating signs lean the start along the disparity between neighbouring cues.
     guess = [(-1.0) ** number * (1 + number / 8) for number in range(len(numbers))]
     direction = [1e-9 * x - dot(row, guess) for x, row in zip(guess, curvature, strict=True)]
     length = jax.lax.rsqrt(dot(direction, direction))
-    *others, last = map(variable, numbers)
-    noise = [*map(variable, range(start)), *turned([x * length for x in direction], last, others)]
-    return [Polynomial.of(form(noise)) for form in log_weights]
+    return [x * length for x in direction]
 
 
 def chance_of_judgement(

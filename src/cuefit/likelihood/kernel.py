@@ -14,8 +14,7 @@ from cuefit.likelihood.blend import log_blend, log_folded
 from cuefit.likelihood.forms import forms
 from cuefit.likelihood.judgement import log_judgement
 from cuefit.likelihood.mixture import log_mixture
-from cuefit.observers.causal import OWN_PRIOR, P_COMMON
-from cuefit.observers.observer import Scene, log_weight
+from cuefit.observers.observer import OWN_PRIOR, P_COMMON, Scene, log_weight
 from cuefit.observers.rules import RULES
 from cuefit.observers.scene import asked, difference
 from cuefit.parameters import Signal, Value, Values
@@ -41,9 +40,9 @@ class Layout:
         return list(packed[:count]), list(packed[count:])
 
     @property
-    def has_many_hypotheses(self) -> bool:
-        standard, test = (len({signal.cue for signal in shown}) for shown in (self.present, self.tested))
-        return standard * max(test, 1) > 2
+    def is_dear(self) -> bool:
+        """Whether its integrals are likely to take several dimensions of nodes."""
+        return len(self.present) + len(self.tested) > 2
 
     def values(self, parameters: Sequence[Value]) -> Values:
         named = {**dict(self.constants), **dict(zip(self.varying, parameters, strict=False))}

@@ -87,7 +87,8 @@ def rule(dimensions: int, size: int) -> tuple[np.ndarray, np.ndarray]:
     weights then fall smoothly to zero at the cube's faces, so sums of smooth functions converge quickly.
     """
     width = min(0.8 + 0.45 * np.log2(size) / dimensions, 3.5)
-    slopes = np.array([1 / size, *_golden_powers(dimensions - 1)])
+    many = dimensions >= 4 and size >= 96  # where a lattice that was searched for does several times better
+    slopes = _lattice(dimensions, size) if many else np.array([1 / size, *_golden_powers(dimensions - 1)])
     cube = ((np.arange(size // 2)[:, None] + 0.5) * slopes + 0.5) % 1
     half = np.vectorize(NormalDist(0, width).inv_cdf)(cube)
     nodes = np.concatenate([half, -half])
@@ -101,3 +102,15 @@ def _golden_powers(count: int) -> np.ndarray:
     """Inverse powers of the root of x**(count + 1) = x + 1, whose multiples fill a cube evenly."""
     root = np.roots([1, *[0] * (count - 1), -1, -1]).real.max()
     return np.asarray(root ** -np.arange(1.0, count + 1))
+
+
+def _lattice(dimensions: int, size: int) -> np.ndarray:
+    """Powers of an odd number, over `size` (Korobov). Of some tries, it has the least worst-case error."""
+    tries = np.unique(np.arange(1, 300_000 // size + 20) * 0.618034 % 1 * size // 4).astype(int) * 2 + 1
+    powers = np.array([[pow(int(each), n, 2 * size) for n in range(dimensions)] for each in tries])
+    places = np.arange(size) / size
+    roughness = 1 + 14 * (places * places - places + 1 / 6)  # a Bernoulli polynomial
+    errors = [
+        roughness[np.outer(each, np.arange(size // 2 + 1)) % size].prod(axis=0).sum() for each in powers
+    ]
+    return np.asarray(powers[np.argmin(errors)] / size)

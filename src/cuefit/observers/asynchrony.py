@@ -5,10 +5,9 @@ import jax
 import jax.numpy as jnp
 
 from cuefit.errors import InputError
-from cuefit.observers.causal import P_COMMON
 from cuefit.observers.encoding import assumed_noise
 from cuefit.observers.hypotheses import Hypothesis, cause
-from cuefit.observers.observer import PRIOR_SD, Beliefs, Infer, Observer
+from cuefit.observers.observer import P_COMMON, PRIOR_SD, Beliefs, Infer, Observer
 from cuefit.parameters import DISTANCE, FINITE_SPREAD, Parameter, Signal, Value, Values
 
 APART_SD = replace(PRIOR_SD, kind=FINITE_SPREAD, about="SD of the offset between separate causes")

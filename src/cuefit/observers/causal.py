@@ -3,14 +3,9 @@ from math import factorial, prod
 from typing import ClassVar, TypeAlias
 
 from cuefit.observers.hypotheses import Hypothesis, cause
-from cuefit.observers.observer import PRIOR_MEAN, PRIOR_SD, Observer
+from cuefit.observers.observer import P_COMMON, PRIOR_MEAN, PRIOR_SD, Observer
 from cuefit.observers.segregation import CUE_PRIORS, own_causes
-from cuefit.parameters import POSITIVE, PROBABILITY, Parameter, Signal, Value, Values
-
-P_COMMON = Parameter(
-    "p_common", PROBABILITY, "prior probability that two cues share a cause", per="model", between_cues=True
-)
-OWN_PRIOR = f"{P_COMMON.name}_"  # followed by a question, it names the prior for that question
+from cuefit.parameters import POSITIVE, Parameter, Signal, Value, Values
 
 Partition: TypeAlias = list[list[str]]
 

@@ -7,10 +7,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from cuefit.observers.causal import P_COMMON
 from cuefit.observers.encoding import assumed_noise
 from cuefit.observers.hypotheses import Hypothesis, cause
-from cuefit.observers.observer import FLAT_PRIOR_SD, PRIOR_MEAN, PRIOR_SD, Observer
+from cuefit.observers.observer import FLAT_PRIOR_SD, P_COMMON, PRIOR_MEAN, PRIOR_SD, Observer
 from cuefit.observers.segregation import CUE_PRIORS, own_causes
 from cuefit.observers.shapes import COUPLING_SHAPE
 from cuefit.parameters import FINITE_SPREAD, WIDTH, Parameter, Value, Values

@@ -9,13 +9,17 @@ import jax.numpy as jnp
 
 from cuefit.observers.encoding import ENCODING, assumed_noise, measure, to_common_frame, to_own_frame
 from cuefit.observers.hypotheses import Cause, Hypothesis, explainer, touching
-from cuefit.parameters import POSITION, SPREAD, Parameter, Signal, Span, Value, Values
+from cuefit.parameters import POSITION, PROBABILITY, SPREAD, Parameter, Signal, Span, Value, Values
 
 PRIOR_MEAN = Parameter(
     "prior_mean", POSITION, "centre of the prior over a cause", neutral=0, width="prior_sd"
 )
 PRIOR_SD = Parameter("prior_sd", SPREAD, "SD of the prior over a cause")
 FLAT_PRIOR_SD = replace(PRIOR_SD, neutral=inf, fitted=False)
+P_COMMON = Parameter(
+    "p_common", PROBABILITY, "prior probability that two cues share a cause", per="model", between_cues=True
+)
+OWN_PRIOR = f"{P_COMMON.name}_"  # followed by a question, it names the prior for that question
 
 # The log weight of a hypothesis that is ruled out. It is finite, so that sums and slopes stay defined.
 RULED_OUT = -1e9

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from cuefit.inference.diagnostics import shown
+from cuefit.wording import shown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

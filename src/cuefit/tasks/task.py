@@ -61,7 +61,8 @@ class Setup:
     def stimuli(self, trials: Trials, interval: str = "stim") -> np.ndarray:
         """Shape (signals, trials), on the scale of encoding, with NaN for absent."""
         columns = [f"{interval}_{signal.name}" for signal in self.signals]
-        values = np.array(trials.table.reindex(columns=columns), float).T
+        absent = np.full(len(trials.table), np.nan)
+        values = np.array([np.asarray(trials.table.get(column, absent)) for column in columns], float)
         for index in filter(self.on_log_scale, range(len(columns))):
             for position in np.flatnonzero(values[index] <= 0):
                 raise InputError(

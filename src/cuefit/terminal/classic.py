@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from cuefit.inference.diagnostics import shown
 from cuefit.results.changes import TIMES
 from cuefit.terminal.layout import aligned
+from cuefit.wording import shown
 
 
 def optimality_summary(table: pd.DataFrame, cues: Sequence[str], left_out: Sequence[str]) -> str:

@@ -5,13 +5,13 @@ from math import isnan
 
 import pandas as pd
 
-from cuefit.inference.diagnostics import shown, warnings
+from cuefit.inference.diagnostics import warnings
 from cuefit.inference.record import Fit
 from cuefit.results.compare import beyond_bic
 from cuefit.results.fits import FitsData
 from cuefit.terminal.group import comparison_summary
 from cuefit.terminal.layout import MOST_WARNINGS, aligned
-from cuefit.wording import some
+from cuefit.wording import shown, some
 
 
 def fits_summary(fits: FitsData) -> str:

@@ -5,8 +5,7 @@ from math import isnan
 
 import pandas as pd
 
-from cuefit.inference.diagnostics import shown
-from cuefit.wording import printable
+from cuefit.wording import printable, shown
 
 MOST_WARNINGS = 12
 

@@ -70,6 +70,8 @@ def signed_angles(trials: Trials) -> Trials:
         return trials
     names = [name for name in (REACH, ROTATION, "clamp") if name in trials.table]
     angles, people = trials.table[names], trials.table["participant"].to_numpy()
+    if not (angles.to_numpy() > 180).any():
+        return trials
 
     def count(low: float, high: float) -> pd.DataFrame:
         return ((angles > low) & (angles <= high)).groupby(people).transform("sum")
