@@ -1,132 +1,153 @@
-"""cuefit beside bcitoolbox 0.3.0, each at its defaults, fitting the three strategies of causal inference.
+"""Every family of observer and every task, through the library and the command line, beside a peer.
 
-    ./dev --extra benchmark python benchmarks/speed.py [CASE ...] [--real FILE]
+    ./dev --extra benchmark python benchmarks/speed.py [EXPERIMENT ...] [--real FILE] [--patience RATIO]
 
-Trials are simulated afresh on each run. cuefit's times include its starts and its intervals.
+Trials are simulated afresh on each run, at a usual size and at ten times it. It prints the tables of
+docs/speed.md, and takes about 40 minutes. Nothing else should run meanwhile.
 """
 
 import argparse
+import json
 import os
+import pickle
 import secrets
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
+from contextlib import chdir
 from pathlib import Path
+from statistics import median
 
 import pandas as pd
-from people import A8, DESIGN, RULES, table_a8
+from experiments import EXPERIMENTS
+from peer import bcitoolbox_fit
+from timing import in_process, seconds, table
 
 import cuefit as cf
 
-# Run from a small process of its own, since a child's peak memory starts at that of its parent.
-MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
+HERE = Path(__file__).parent
+MAIN_JOB, SIZES, DATA_SETS = "causal", (1, 10), 5
+LEAST_PATIENCE = 60  # seconds
 
 
-def counts(seed):
-    params = {
-        "p_common": 0.6,
-        "sigma_visual": 0.9,
-        "sigma_auditory": 0.35,
-        "prior_mean": 1.8,
-        "prior_sd": 1.5,
-    }
-    design = cf.factorial({"visual": [1, 2, 3, 4], "auditory": [1, 2, 3, 4]})
-    return cf.simulate(cf.Model("causal-matching", params), design, seed, repeats=30, levels=range(5))
+def off_truth(experiment, estimates):
+    """The median error of the estimates, as a share of the truth."""
+    errors = [abs(estimates[name] / x - 1) for name, x in experiment.truth.items() if x and name != "lapse"]
+    return f"{median(errors):.1%}"
 
 
-def unity(seed):
-    return cf.simulate(cf.Model("causal-matching", A8), DESIGN, seed, repeats=30, tasks=["estimate", "same"])
+def peer_run(experiment, file, limit=None):
+    trials = pd.read_csv(file)
+    job = (experiment.monte_carlo, trials, experiment.truth, experiment.fixed)
+    job = job if experiment.monte_carlo else (bcitoolbox_fit, experiment.models, trials)
+    with tempfile.NamedTemporaryFile() as pickled:
+        Path(pickled.name).write_bytes(pickle.dumps(job))
+        return in_process([HERE / "peer.py", pickled.name], limit)
 
 
-def three_cues(seed):
-    design = cf.factorial({cue: [-12, 0, 12] for cue in ("visual", "auditory", "tactile")})
-    return cf.simulate(cf.Model("causal-matching", A8 | {"sigma_tactile": 3.5}), design, seed, repeats=15)
+def beside_peer(name, file, took, fit, patience):
+    """The peer's time and memory, the ratio, the error of its estimates, and how much worse they fit."""
+    experiment, limit = EXPERIMENTS[name], max(LEAST_PATIENCE, patience * took)
+    run = peer_run(experiment, file, None if name == MAIN_JOB else limit)
+    if not run:
+        return [f"over {limit:.0f} s", "", f"over {limit / took:.0f}×", "", ""]
+    theirs, estimates = json.loads(run.output)
+    ours = {key: estimate.value for key, estimate in fit.estimates.items() if key == "lapse"}
+    lower = fit.loglik - cf.loglik(experiment.observer(ours | estimates), file)
+    ratio = f"{theirs / took:.0f}×"
+    return [f"{theirs:.3g} s", run.memory, ratio, off_truth(experiment, estimates), f"{lower:.1f}"]
 
 
-def two_dimensions(seed):
-    params = {name if name == "p_common" else f"{name}_x": value for name, value in A8.items()}
-    params |= {"sigma_visual_t": 60, "sigma_auditory_t": 30, "prior_sd_t": 200}
-    places, times = [-12, 0, 12], {"visual_t": [0], "auditory_t": [-200, -80, 0, 80, 200]}
-    design = cf.factorial({"visual_x": places, "auditory_x": places} | times, alone=False)
-    return cf.simulate(cf.Model("causal-matching", params), design, seed, repeats=15)
+def config(models):
+    def params(model):
+        settings = {name: "{}" if isinstance(x, cf.Free) else x for name, x in model.params.items()}
+        return ", ".join(f'"{name}" = {setting}' for name, setting in settings.items())
+
+    return "".join(f'[[models]]\nname = "{each.name}"\nparams = {{ {params(each)} }}\n' for each in models)
 
 
-CASES = {
-    "a8": table_a8,
-    "counts": counts,
-    "unity": unity,
-    "three-cues": three_cues,
-    "two-dimensions": two_dimensions,
-}
+def command(*arguments):
+    return in_process(["-m", "cuefit", *arguments, "--overwrite"])
 
 
-def seconds(job):
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
+def measure(name, seed, patience):
+    """Rows of the three tables: the fit beside its peer, the rest of the library, and the commands."""
+    experiment, models = EXPERIMENTS[name], EXPERIMENTS[name].to_fit()
+    Path("fit.toml").write_text(config(models))
+    Path("truth.toml").write_text(config([experiment.observer()]))
+    asked = [f"--ask={task}" for task in experiment.asks]
+    asked += [f"--levels={','.join(map(str, experiment.levels))}"] if experiment.levels else []
+    for times in SIZES:
+        design, first = experiment.rows(seed, times), times == SIZES[0]
+        sets = [experiment.simulate(design, seed + n) for n in range(DATA_SETS)]
+        design.to_csv("design.csv", index=False)
+        sets[0].to_csv("trials.csv", index=False)
+        jobs = [
+            ["fit", "trials.csv", "--config=fit.toml", "--out=results"],
+            ["simulate", "design.csv", "--config=truth.toml", "--out=out.csv", *asked],
+            ["predict", "design.csv", "--config=truth.toml", "--out=out.csv"],
+        ]
+        cold, *_ = [f"{command(*job).seconds:.1f}" if first else "" for job in jobs]  # these compile
+        warm = [command(*job) for job in jobs]
+        commands = [f"{run.seconds:.1f}" for run in warm]
+
+        fits = cf.fit(models, sets[0], progress=False)  # this compiles
+        took = median(seconds(cf.fit, models, each, progress=False) for each in sets)
+        others = [
+            (experiment.simulate, design, seed),
+            (cf.predict, experiment.observer(), design),
+            (lambda fits=fits: cf.Report(fits).save("report.html", overwrite=True),),
+        ]
+        rest = [min(seconds(*job) for _ in range(1 + first)) for job in others]
+
+        fit, label = fits.records[0], [name if first else "", f"{len(design):,}"]
+        estimates = {key: estimate.value for key, estimate in fit.estimates.items()}
+        theirs, memory, ratio, off, lower = beside_peer(name, "trials.csv", took, fit, patience)
+        described = (
+            [experiment.task, "NumPy" if experiment.monte_carlo else "bcitoolbox"] if first else ["", ""]
+        )
+        yield (
+            [*label, *described, f"{took:.2g} s", theirs, ratio],
+            [*label, f"{fit.diagnostics.quadrature_error:.2f}", off_truth(experiment, estimates), off, lower],
+            [*label, *(f"{x:.2g}" for x in rest), cold, *commands, warm[0].memory, memory],
+        )
 
 
-def peer_seconds(table):
-    import bcitoolbox
-
-    stimulus, response = {}, {}
-    for column in table:
-        kind, _, signal = column.partition("_")
-        cue, _, dimension = signal.partition("_")
-        if kind in ("stim", "resp"):
-            (stimulus if kind == "stim" else response).setdefault(cue, {})[dimension or "x"] = column
-    if "same" in table:  # bcitoolbox takes a unity answer as a dimension with no stimulus
-        response["visual"]["unity"] = "same"
-    dimensions = list(dict.fromkeys(name for columns in response.values() for name in columns))
-    data = bcitoolbox.Data.from_frame(table, stimulus, response, dimensions)
-    strategies = [rule.removeprefix("causal-") for rule in RULES]
-    return sum(
-        seconds(lambda s=s: bcitoolbox.Model.from_data(data, strategy=s).fit(data)) for s in strategies
-    )
-
-
-def run_command(folder, *arguments):
-    """Seconds and megabytes. Compiled code is kept in `folder`, so the first run there starts cold."""
-    environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(Path(folder) / "cache")}
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
-    command = [sys.executable, "-c", MEASURE, sys.executable, "-m", "cuefit", *arguments]
-    took, kilobytes = map(float, subprocess.check_output(command, cwd=folder, env=environment).split())
-    return took, kilobytes / 1024
-
-
-def whole_command(table, peer):
-    with tempfile.TemporaryDirectory() as folder:
-        table.to_csv(Path(folder) / "trials.csv", index=False)
-        models = [f"--model={rule}" for rule in RULES]
-        for name in ("first run ever", "later run"):
-            took, megabytes = run_command(folder, "fit", "trials.csv", "--overwrite", *models)
-            ours = f"{took:.2f} s, {megabytes:.0f} MB"
-            print(f"| command, {name} | | {peer:.0f} s | {ours} | {peer / took:.1f}× |")
+def real(file):
+    models, trials = EXPERIMENTS[MAIN_JOB].to_fit(), pd.read_csv(file)
+    took = median(seconds(cf.fit, models, trials, progress=False) for _ in range(DATA_SETS))
+    theirs, _ = json.loads(peer_run(EXPERIMENTS[MAIN_JOB], file).output)
+    times = [f"{took:.2g} s", f"{theirs:.3g} s", f"{theirs / took:.0f}×"]
+    return [file.parent.name, f"{len(trials):,}", "estimate", "bcitoolbox", *times]
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}; all by default")
-    parser.add_argument("--real", type=Path, help="a file of real trials to time as well")
-    options, seed = parser.parse_args(), secrets.randbits(30)
-    tables = {name: [CASES[name](seed + n) for n in range(4)] for name in options.cases or CASES}
-    if options.real:
-        tables[options.real.parent.name] = [pd.read_csv(options.real)] * 4
-    print(f"Seed {seed}\n\n| case | trials | bcitoolbox | cuefit | ratio |\n|---|---|---|---|---|")
-    for name, (first, *others) in tables.items():
-        cf.fit(RULES, first, progress=False)  # compiles
-        ours = statistics.median(seconds(lambda t=t: cf.fit(RULES, t, progress=False)) for t in others)
-        peer = peer_seconds(others[0])
-        print(f"| {name} | {len(first):,} | {peer:.0f} s | {ours:.2f} s | {peer / ours:.0f}× |", flush=True)
-        if name == "a8":
-            whole_command(others[0], peer)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(EXPERIMENTS)}; all by default")
+    parser.add_argument("--real", type=lambda name: Path(name).resolve(), help="real trials to fit as well")
+    parser.add_argument("--patience", type=float, default=50, help="stop a peer that is this much slower")
+    parser.add_argument("--seed", type=int, default=secrets.randbits(30))
+    options, rows = parser.parse_args(), []
+    print(f"Seed {options.seed}\n", flush=True)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    if not options.names:
+        subprocess.run([sys.executable, HERE / "scaling.py", str(options.seed)], check=True)
+    for name in options.names or EXPERIMENTS:
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            os.environ["JAX_COMPILATION_CACHE_DIR"] = str(Path(folder, "cache"))  # for the commands
+            for row in measure(name, options.seed, options.patience):
+                rows.append(row)
+                print(*row, file=sys.stderr, flush=True)
+    speed, accuracy, rest = map(list, zip(*rows, strict=True))
+    speed += [real(options.real)] if options.real else []
+    table(["experiment", "trials", "task", "peer", "cuefit", "the peer", "ratio"], speed)
+    table(
+        ["experiment", "trials", "error, nats", "off the truth", "the peer", "the peer's loss, nats"],
+        accuracy,
+    )
+    library, commands = ["`simulate`", "`predict`", "report"], ["fit", "simulate", "predict"]
+    commands = ["first `cuefit fit`", *(f"`cuefit {name}`" for name in commands)]
+    table(["experiment", "trials", *library, *commands, "MB", "the peer's MB"], rest)
 
 
 if __name__ == "__main__":
