@@ -74,8 +74,9 @@ def test_many_trials_give_the_same_fit_for_a_fraction_of_the_work(name, lapse, m
     assert cf.loglik(cf.Model(name, values), table) == pytest.approx(fits[0].record().loglik, abs=1e-6)
 
 
-def test_a_long_sequence_is_fitted_whole_though_its_start_shows_little(monkeypatch):
-    design = pd.concat([pd.DataFrame({"rotation": np.zeros(600), "feedback": 0}), reaches(1600)])
+@pytest.mark.parametrize("idle", [0, 600])
+def test_a_long_sequence_is_fitted_whole_even_if_its_start_shows_nothing(idle, monkeypatch):
+    design = pd.concat([pd.DataFrame({"rotation": np.zeros(idle), "feedback": 0}), reaches(2200 - idle)])
     table = cf.simulate(cf.Model("kalman", ONE_STATE | {"lapse": 0.02}), design, 2)
     model = cf.Model("kalman", {"retention": cf.Free()})
     quick = cf.fit(model, table).record()

@@ -82,7 +82,7 @@ def _from_starts(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Where each start ends, and how high. A sample of the answers tells the hills apart; all rank them."""
     size = max(ROUGH_CASES, 50 * starts.shape[1])
-    sample = _beginning(objective.cases) if objective.binding.history else objective.cases.thinned(size)
+    sample = _beginning(objective, starts[:1]) if objective.binding.history else objective.cases.thinned(size)
     scale = len(objective.cases.weights) / len(sample.weights)
     sample = min(sample, brief.cases, key=lambda cases: len(cases.weights))
     box, level = objective.binding.space.inner_box, USUAL_LEVEL - (scale > 1)
@@ -99,13 +99,16 @@ def _from_starts(
     return points, values
 
 
-def _beginning(cases: Cases) -> Cases:
-    """A learner's filter must pass every trial up to the last that is scored."""
+def _beginning(objective: Objective, start: np.ndarray) -> Cases:
+    """A learner's filter must pass every trial up to the last that is scored, so its sample is the first."""
+    cases = objective.cases
     trials = np.concatenate([group.contexts[0] for group in cases.groups])
     if len(np.unique(trials)) < 4 * ROUGH_TRIALS:
         return cases
     early = trials <= np.unique(trials)[ROUGH_TRIALS - 1]
-    return replace(cases, weights=cases.weights / early.mean()).take(early)
+    sample = replace(cases, weights=cases.weights / early.mean()).take(early)
+    tells_of_all = np.diag(objective.on(sample).survey(start, 0).information[0]).min() > 1e-9
+    return sample if tells_of_all else cases
 
 
 def go_on(objective: Objective, summit: Summit, point: np.ndarray, effort: Effort) -> Summit | None:
