@@ -15,7 +15,8 @@ Z = 1.959964
 # by 3 nats where none would be seen 5% of the time.
 Z_OF_NONE = (-2 * log(0.05)) ** 0.5
 CURVATURE_RATIOS = 0.2, 4  # of the measured curvature to the one that the scores suggest
-STRIDES = 0.3, 2.0  # standard errors. The long one steps over ripples that mislead the short one.
+# In standard errors, and whether to both sides. Long ones step over ripples, and the last over a cusp on top.
+STRIDES = (0.3, False), (2.0, False), (2.0, True)
 MOST_SHIFT = 1  # standard errors, between the summits of the condensed and of all the answers
 WIDEST_BELL = 0.4  # half-width, along a parameter's axis, up to which the curvature is trusted
 
@@ -34,7 +35,7 @@ def intervals(objective: Objective, summit: Summit, *, all_profiles: bool = Fals
     ripple = float(np.linalg.norm((logs - summit.refined.log_probabilities) * objective.cases.weights))
     objective, levels, top = _briefly(objective, point, levels)
     for stride in STRIDES:
-        covariance, bell_shaped = _covariance(objective, top, levels, inside, stride)
+        covariance, bell_shaped = _covariance(objective, top, levels, inside, *stride)
         if bell_shaped:
             break
     variances = np.maximum(np.diag(covariance), 1e-300)
@@ -85,7 +86,7 @@ def _briefly(
 
 
 def _covariance(
-    objective: Objective, top: Climbers, levels: np.ndarray, inside: np.ndarray, stride: float
+    objective: Objective, top: Climbers, levels: np.ndarray, inside: np.ndarray, stride: float, both: bool
 ) -> tuple[np.ndarray, bool]:
     """The inverse of the curvature, and whether that could be measured.
 
@@ -95,9 +96,9 @@ def _covariance(
     if not inside.any():
         return np.zeros_like(top.information[0]), True
     steps = _probing_steps(top, inside, objective.binding.space.box, stride)
-    behind = top if stride < 1 else objective.survey(top.points - steps, levels)  # the top may be a cusp
+    behind = objective.survey(top.points - steps, levels) if both else top
     turns = steps @ (behind.gradients - objective.survey(top.points + steps, levels).gradients).T
-    turns /= 1 if behind is top else 2
+    turns /= 1 + both
     scales = np.maximum(np.diag(steps @ top.information[0] @ steps.T), 1e-9 * (steps**2).sum(axis=1)) ** -0.5
     ratios, axes = np.linalg.eigh((turns + turns.T) / 2 * scales * scales[:, None])
     units = steps * scales[:, None]

@@ -34,9 +34,9 @@ def profile(
         rows, pinned = np.arange(len(which)), slots[which]
         walls = np.tile(box[:, None], (1, len(which), 1))
         walls[:, rows, pinned] = np.clip(origin[pinned] + (signs * distance)[which], *box[:, pinned])
-        # The rest stop short of the walls, where slopes can be so steep that a climber takes long to leave.
-        guess = np.clip(base + drift * (distance - near)[:, None], *(0.3 * base + 0.7 * box[:, None]))
-        starts = np.clip(guess[which], *walls)
+        inner = objective.binding.space.inner_box
+        guess = base + drift * (distance - near)[:, None]
+        starts = np.clip(guess.clip(np.minimum(inner[0], base), np.maximum(inner[1], base))[which], *walls)
         found, _ = objective.climb(levels, starts, 0.05, walls)
         passed.append(found.points)
         falls.append(top.values[0] - found.values)
