@@ -1,3 +1,4 @@
+from .analyses.analyse import analyse as analyse
 from .analyses.changed import what_changed as what_changed
 from .analyses.compare import compare as compare
 from .analyses.fit import Fits as Fits

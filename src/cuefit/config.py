@@ -22,6 +22,7 @@ from cuefit.trials.table import Trials, split_signals
 
 class Config(Plain):
     data: Names = ()
+    extend: bool | None = None  # if not given: only where no model is named
     read: ReadOptions = ReadOptions()
     fit: Effort = Effort()
     all_models: ModelOptions = Field(default_factory=ModelOptions)
@@ -56,7 +57,7 @@ class Config(Plain):
         models = []
         known: dict[str, Any] = {}
         for model in chosen:
-            fields = _stated(self.all_models) | _stated(model) | _stated(overrides)
+            fields = self.all_models.stated | model.stated | overrides.stated
             params = {**self.all_models.params, **model.params}
             params |= {name: _amended(params.get(name), new) for name, new in overrides.params.items()}
             for name, columns in by.items():
@@ -106,10 +107,6 @@ def _amended(old: Setting | None, new: Setting) -> Setting:
         return new
     by = tuple({tidy(column): column for column in (*old.by, *new.by)}.values())
     return Free(**{**dict(old), **new.model_dump(exclude_none=True), "by": by})
-
-
-def _stated(options: Plain) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in options.model_fields_set}
 
 
 def _reachable(params: Mapping[str, Any], names: set[str]) -> set[str]:

@@ -33,6 +33,11 @@ class Plain(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="strings")
 
+    @property
+    def stated(self) -> dict[str, Any]:
+        """The fields that were given, and not left to their defaults."""
+        return {name: getattr(self, name) for name in self.model_fields_set}
+
     def _check(self, place: str, fields: Mapping[str, Any]) -> None:
         for key in fields.keys() - type(self).model_fields.keys():
             raise unknown(f"{place} option", key, type(self).model_fields)
@@ -107,12 +112,20 @@ Settings = Annotated[
 ]
 
 
+class Personal(Plain):
+    """What a model has for one participant, over what it has for all."""
+
+    params: Settings = Field(default_factory=dict, validate_default=True)
+    reports: Literal["separate", "joint"] | None = None
+
+
 class ModelOptions(Plain):
     params: Settings = Field(default_factory=dict, validate_default=True)
     reports: Literal["separate", "joint"] = "separate"
     log_scale: bool | Names = False
     judged_cue: str | None = None
     reset: str | None = None
+    participants: dict[str, Personal] = Field(default_factory=dict)
 
 
 class ModelFields(ModelOptions):
@@ -132,6 +145,7 @@ class Model(ModelFields):
     log_scale: encode the logarithm of the stimulus, in all dimensions or in those named.
     judged_cue: the cue that `side` and `chose_test` are about when two are present.
     reset: a column, such as the session; an observer that learns begins afresh whenever its value changes.
+    participants: for some participants by name, further `params` or other `reports`.
     """
 
     def __init__(self, /, name: str = "", params: Mapping[str, Any] | None = None, **options: Any) -> None:
@@ -144,7 +158,16 @@ class Model(ModelFields):
 
     def replace(self, **changes: Any) -> "Model":
         """A copy with some fields changed."""
-        return Model(**{**dict(self), **changes})
+        return Model(**{**self.stated, **changes})
+
+    def of(self, participant: str) -> "Model":
+        """The model as it is for one participant."""
+        if not self.participants:
+            return self
+        own = self.participants.get(participant, Personal())
+        return self.replace(
+            params={**self.params, **own.params}, reports=own.reports or self.reports, participants={}
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model.model_validate, (self.model_dump(),)
@@ -160,13 +183,21 @@ DEFAULT_MODELS = ("segregation", "fusion", "causal-averaging", "causal-selection
 
 
 def as_model(model: object) -> Model:
-    if not isinstance(model, Model | str):
+    """One model that is the same for everyone."""
+    (found,) = as_models([model])
+    if found.participants:
+        raise InputError(
+            f'"{found.label}" has settings for single participants, which only fit and sample take.'
+            " Leave them out, or take one participant's model with .of(name)."
+        )
+    return found
+
+
+def as_models(models: object) -> list[Model]:
+    given = models if isinstance(models, list | tuple) else [models]
+    if not all(isinstance(model, Model | str) for model in given):
         raise InputError('Give a model, such as Model("causal-matching"), and then the data.')
-    return Model(model) if isinstance(model, str) else model
-
-
-def as_models(models: Model | str | Sequence[Model | str]) -> list[Model]:
-    found = [as_model(model) for model in (models if isinstance(models, list | tuple) else [models])]
+    found = [Model(model) if isinstance(model, str) else model for model in given]
     if not found:
         raise InputError("Give at least one model.")
     require_own_labels([model.label for model in found])

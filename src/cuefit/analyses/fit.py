@@ -1,8 +1,9 @@
 """`fit`, and its result."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
@@ -60,20 +61,33 @@ def fit(
 
     A participant who cannot be fitted gets a row that says why. If nobody can, that is an `InputError`.
     """
-    models, runner = as_models(models), Runner(workers, scheduler, progress, checkpoint)
-    with plain_validation("Fitting options"):
-        effort = Effort(
-            starts=starts,
-            tolerance=tolerance,
-            intervals=intervals,
-            resamples=resamples,
-            folds=folds,
-            blocks=blocks or (bool(folds) and any(learns(model.name) for model in models)),
-            evidence=evidence,
-            priors=dict(priors),
-            seed=seed,
-        )
+    models = as_models(models)
+    effort, runner = planned(
+        models,
+        starts=starts,
+        tolerance=tolerance,
+        intervals=intervals,
+        resamples=resamples,
+        folds=folds,
+        blocks=blocks,
+        evidence=evidence,
+        priors=dict(priors),
+        seed=seed,
+        workers=workers,
+        scheduler=scheduler,
+        progress=progress,
+        checkpoint=checkpoint,
+    )
     return Fits.of(fit_each(models, read_trials(trials), effort, runner))
+
+
+def planned(models: Sequence[Model], **options: Any) -> tuple[Effort, Runner]:
+    """The options of `fit`, checked."""
+    runner = Runner(**{field.name: options.pop(field.name) for field in fields(Runner) if field.name in options})
+    if options.get("folds") and any(learns(model.name) for model in models):
+        options["blocks"] = True
+    with plain_validation("Fitting options"):
+        return Effort(**options), runner
 
 
 class Fits(FitsData, Result):

@@ -17,6 +17,7 @@ from cuefit.trials.table import Trials
 Level: TypeAlias = tuple[tuple[str, str], ...]  # (column, value) pairs, in the order of the columns' names
 
 MOST_LEVELS = 100
+EMPTY = "(empty)"  # as in sigma_visual[noise=(empty)], which makes a level of the rows that have none
 
 
 def split_name(name: str) -> tuple[str, Level]:
@@ -119,9 +120,13 @@ class Conditions:
             cells = truths
         return cells.to_numpy(float)
 
-    def levels(self, by: Sequence[str], rows: np.ndarray) -> tuple[list[Level], np.ndarray]:
+    def levels(
+        self, by: Sequence[str], rows: np.ndarray, with_empty: bool = False
+    ) -> tuple[list[Level], np.ndarray]:
         """The levels that occur in `rows`, and the number of each row's level, or −1."""
         cells = pd.DataFrame({name: self.column(name) for name in sorted(set(map(tidy, by)))})
+        if with_empty:
+            cells = cells.map(lambda cell: EMPTY if pd.isna(cell) else spelled(cell))
         filled = rows & cells.notna().all(axis="columns").to_numpy()
         found = pd.MultiIndex.from_frame(cells[filled].drop_duplicates()).sort_values()
         if len(found) > MOST_LEVELS:

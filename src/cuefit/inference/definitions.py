@@ -11,6 +11,7 @@ import pandas as pd
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.formula import parse
 from cuefit.inference.conditions import (
+    EMPTY,
     Conditions,
     Level,
     join_name,
@@ -76,6 +77,9 @@ class Definitions:
                     f'A formula reads "{name}", which has no value in this model and these trials.'
                 )
         self.free = {name: setting for name, setting in self.settings.items() if isinstance(setting, Free)}
+        if fitting:
+            with refusal_by(self.setup):
+                self.setup.observer.check_fit(self.settings)
         if len(self.free) > MOST_FREE:
             raise InputError(
                 f'"{model.label}" has {len(self.free)} free parameters; the limit is {MOST_FREE}.'
@@ -116,7 +120,9 @@ class Definitions:
         if len(by) > 1:
             raise InputError(f'The levels of "{name}" must all name the same columns.')
         for columns in by:
-            levels, self.columns[f"level of {name}"] = self.conditions.levels(columns, self.plays_part(name))
+            with_empty = any(value == EMPTY for level in given for _, value in level)
+            levels, numbers = self.conditions.levels(columns, self.plays_part(name), with_empty)
+            self.columns[f"level of {name}"] = numbers
             self._entries[name] = [join_name(name, level) for level in levels]
             self.split_by[name] = columns
 

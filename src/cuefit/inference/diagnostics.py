@@ -8,12 +8,14 @@ import numpy as np
 from cuefit.errors import quoted
 from cuefit.inference.intervals import Intervals
 from cuefit.inference.objective import Objective
+from cuefit.inference.rank import design_rank
 from cuefit.inference.record import Diagnostics, Fit, Lapse
 from cuefit.inference.search import AGREEMENT, Summit
 from cuefit.likelihood.accuracy import tolerance
 from cuefit.wording import shown
 
 RIDGE = 0.95
+MOST_OF_A_PROBABILITY = 0.9  # an interval that is wider says nothing
 MOST_LAPSES = 10
 
 
@@ -24,6 +26,9 @@ def diagnose(objective: Objective, summit: Summit, spread: Intervals) -> Diagnos
     # A probability may well be 0 or 1, and a noise or a slope may well be nil. One such end is an answer.
     natural = np.array([slot.natural_ends for slot in space.slots], bool).reshape(-1, 2).T
     undetermined = open_ends.all(axis=0) | (open_ends & ~natural).any(axis=0)
+    spans = np.diff(space.to_values(spread.ends), axis=0)[0]
+    undetermined[space.probabilities] |= spans[space.probabilities] > MOST_OF_A_PROBABILITY
+    information = objective.survey(summit.point[None], summit.rough_levels).information[0]
     pairs = zip(*np.nonzero(np.triu(abs(spread.correlations) > RIDGE, 1)), strict=True)
     return Diagnostics(
         converged=summit.converged,
@@ -34,6 +39,7 @@ def diagnose(objective: Objective, summit: Summit, spread: Intervals) -> Diagnos
         quadrature_error=summit.refined.error,
         quadrature_tolerance=tolerance(objective.cases),
         likely_lapses=tuple(_likely_lapses(objective, summit)),
+        rank=design_rank(objective, information) if space.slots else 0,
     )
 
 
@@ -55,6 +61,8 @@ def warnings(fit: Fit) -> list[str]:
         said.append("The search did not converge, so this may not be the best fit.")
     if fit.loglik < fit.guess_loglik:
         said.append("It fits worse than guessing does, so its estimates mean little.")
+    if found.rank is not None and found.rank < fit.k:
+        said.append(f"This design can determine only {found.rank} of the {fit.k} free parameters.")
     if found.undetermined:
         said.append(f"Not determined by the data within the bounds: {quoted(found.undetermined)}.")
     if found.at_bound:

@@ -10,11 +10,13 @@ from cuefit.inference.binding import Binding
 from cuefit.inference.derived import derived_by_level
 from cuefit.inference.diagnostics import diagnose
 from cuefit.inference.effort import Effort
+from cuefit.inference.fit_check import check_fit
 from cuefit.inference.intervals import Intervals, intervals
+from cuefit.inference.nesting import nearest_point
 from cuefit.inference.objective import Objective
 from cuefit.inference.posterior import Posterior
 from cuefit.inference.record import Estimate, Fit
-from cuefit.inference.resample import bootstrap, cross_validate
+from cuefit.inference.resample import bootstrap, cross_validate, with_values
 from cuefit.inference.search import Summit, go_on, search
 from cuefit.model import Free, Model
 from cuefit.tasks import questions
@@ -22,9 +24,20 @@ from cuefit.trials.names import of_kind, subject_of
 from cuefit.trials.table import Trials
 
 
-def fit_one(model: Model, participant: str, trials: Trials, effort: Effort) -> Fit:
+def fit_one(
+    model: Model,
+    participant: str,
+    trials: Trials,
+    effort: Effort,
+    simpler: Sequence[Fit] = (),
+    *,
+    checked: bool = True,
+) -> Fit:
+    """The search also goes on from the `simpler` fits, whose models this one may contain."""
     objective, summit = best_fit(model, trials, effort)
-    asked, counts, k = questions(trials), _answer_counts(trials), len(summit.point)
+    for other in simpler:
+        summit = go_on(objective, summit, nearest_point(objective, other), effort) or summit
+    asked, counts, k = questions(trials), answer_counts(trials), len(summit.point)
     measure = partial(intervals, objective, all_profiles=effort.intervals == "profile")
     spread = measure(summit) if k else Intervals(np.zeros((2, 0)), np.zeros((0, 0)))
     for _ in range(3):
@@ -37,25 +50,29 @@ def fit_one(model: Model, participant: str, trials: Trials, effort: Effort) -> F
     evidence: Sequence[float | None] = None, None
     if effort.evidence:
         evidence = Posterior(objective, summit, effort.priors).evidence() if k else (loglik, 0)
+    guess_loglik = sum(counts[column] * task.log_guess(trials, column) for column, task in asked.items())
+    estimates = _estimates(objective.binding, summit.point, spread.ends)
+    fitted = with_values(model, {name: each.value for name, each in estimates.items() if each.bounds})
     return Fit(
         participant=participant,
         model=model.label,
         n=round(sum(counts.values())),
         k=k,
         loglik=loglik,
-        guess_loglik=sum(counts[column] * task.log_guess(trials, column) for column, task in asked.items()),
+        guess_loglik=guess_loglik,
         discrete=not any(task.continuous for task in asked.values()),
-        estimates=_estimates(objective.binding, summit.point, spread.ends),
+        estimates=estimates,
         diagnostics=diagnose(objective, summit, spread),
         cv_loglik=cross_validate(objective, effort) if effort.folds else None,
         log_evidence=evidence[0],
         log_evidence_error=evidence[1],
+        check=check_fit(objective, summit, fitted, loglik - guess_loglik) if checked else None,
     )
 
 
 def best_fit(model: Model, trials: Trials, effort: Effort) -> tuple[Objective, Summit]:
     """Or an `InputError` that says why these trials have none."""
-    objective, counts = Objective(Binding(model, trials, fitting=True)), _answer_counts(trials)
+    objective, counts = Objective(Binding(model, trials, fitting=True)), answer_counts(trials)
     n, k = round(sum(counts.values())), len(objective.binding.definitions.free)
     if n <= k:
         raise InputError(f'"{model.label}" has {k} free parameters, which {n} answer(s) cannot determine.')
@@ -78,7 +95,7 @@ def best_fit(model: Model, trials: Trials, effort: Effort) -> tuple[Objective, S
     return objective, summit
 
 
-def _answer_counts(trials: Trials) -> dict[str, float]:
+def answer_counts(trials: Trials) -> dict[str, float]:
     return {column: trials.counts @ trials.table[column].notna() for column in questions(trials)}
 
 

@@ -214,7 +214,7 @@ class Grid:
         if len(reports) > 2 or len({report.high is None for report in reports}) > 1:
             raise InputError(
                 f'"{self.binding.model.label}" is on a grid, which scores up to two reports jointly, both'
-                " continuous or neither. Use separate reports."
+                " continuous or neither. Use separate reports, or --levels continuous."
             )
         return events
 
@@ -240,7 +240,9 @@ def _reach(point: Point, level: int) -> float:
 
 def _with_lapses(point: Point, group: Group, pieces: Sequence[tuple[Any, Value]]) -> Value:
     layout, lapse = group.layout, point.table["lapse"][group.contexts[0]]
+    pile_rate = point.table.get("pile_rate", 0 * plain(point.table["lapse"]))[group.contexts[0]]
     logs = assembled((len(meant_subsets(len(layout.tasks))) - 1, group.data.shape[1]), pieces)
-    rows = [plain(lapse), *plain(logs), *group.data]
+    rows = [plain(lapse), plain(pile_rate), *plain(logs), *group.data]
     value, *slopes = in_chunks(with_lapses_and_slopes, layout, rows, chunk=2 * LARGE)
-    return chain(value, *zip(slopes, [lapse, *(logs[row] for row in range(logs.shape[0]))], strict=True))
+    inputs = [lapse, pile_rate, *(logs[row] for row in range(logs.shape[0]))]
+    return chain(value, *zip(slopes, inputs, strict=True))

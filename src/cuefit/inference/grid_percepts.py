@@ -37,6 +37,8 @@ def grid_draw(
     grid: Grid, layout: Layout, rows: np.ndarray, interval: int, noise: Sequence[np.ndarray]
 ) -> np.ndarray:
     """What `percepts.draw` gives, for these trials. Each has sums of its own, so no lattice is needed."""
+    shape = noise[0].shape
+    rows, noise = np.broadcast_to(rows, shape).ravel(), [draws.ravel() for draws in noise]
     point, found = grid.point(NO_POINT), np.empty((len(layout.present) + 2, len(rows)))
     for mine, shown in _by_setting(grid, layout, rows, interval):
         parts = zip(layout.present, grid.measured(point, shown), noise, strict=False)
@@ -46,7 +48,7 @@ def grid_draw(
         *shares, same, belief = in_chunks(decide, layout, [*beliefs.log_weights, noise[-1][mine]])
         percepts = [dot(shares, [each[signal] for each in beliefs.estimates]) for signal in x]
         found[:, mine] = [*percepts, same, belief]
-    return found
+    return found.reshape(-1, *shape)
 
 
 def _by_setting(

@@ -1,6 +1,6 @@
 """A learner's trials as a sequence: what each one's past says of it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -14,9 +14,9 @@ from cuefit.likelihood.filter import filled, track
 from cuefit.likelihood.kernel import Layout
 from cuefit.likelihood.sequence import Trial, act, learner_of, patterns
 from cuefit.parameters import Value
-from cuefit.tasks import questions
+from cuefit.tasks import questions, scored_parts
 from cuefit.tasks.task import Answer
-from cuefit.trials.names import ORDER, of_kind, tidy
+from cuefit.trials.names import ORDER, kind_of, tidy
 
 Table: TypeAlias = dict[str, np.ndarray]  # (points, contexts) for each name
 Rates: TypeAlias = dict[str, dict[int, np.ndarray]]  # its slope for each slot that bears on it
@@ -153,15 +153,15 @@ class History:
     @cached_property
     def _answered(self) -> tuple[Layout, list[Trial]]:
         """Judgements come first, while the filter's moments are still those of the whole trial."""
-        asked: Mapping[str, Any] = questions(self.trials) if self.listens else {}
-        judgements = [column for column in asked if column in of_kind(asked, "same")][:1]
-        columns = [*judgements, *(column for column in asked if not asked[column].judges)]
+        asked, parts = questions(self.trials), scored_parts(self.trials) if self.listens else []
+        judgements = [part for part in parts if kind_of(part.column) == "same"][:1]
+        parts = [*judgements, *(part for part in parts if not part.task.judges)]
         answers = []
-        for column in columns:
-            given, task = self.trials.table[column].notna().to_numpy(), asked[column]
+        for column, _, given in parts:
+            task = asked[column]
             fields = [np.where(given, field, 0.0) for field in task.read(self.setup, self.trials, column)]
             answers.append((given, Answer(*fields), given * task.log_guess(self.trials, column)))
-        return self.layout.asking(tuple(asked[column] for column in columns)), self._stretches(answers)
+        return self.layout.asking(tuple(part.task for part in parts)), self._stretches(answers)
 
     @cached_property
     def state_names(self) -> list[str]:

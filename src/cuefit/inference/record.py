@@ -6,6 +6,9 @@ from pydantic import Field
 
 from cuefit.model import Plain
 
+# A fit misses if both hold. With thousands of answers, any model would fail the first alone.
+SIGNIFICANT, LEAST_EXPLAINED = 0.01, 0.97
+
 
 class Estimate(Plain):
     value: float
@@ -29,6 +32,45 @@ class Diagnostics(Plain):
     quadrature_error: float = 0.0
     quadrature_tolerance: float = 0.0
     likely_lapses: tuple[Lapse, ...] = ()
+    rank: int | None = None  # how many of the free parameters the design could determine
+
+
+class Addition(Plain):
+    """Something that a model may be given: a parameter, a value for each level of one, or joint reports."""
+
+    name: str  # of the parameter, or "reports"
+    by: str | None = None
+    with_empty: bool = False  # whether the rows on which `by` is empty make a level
+
+
+class Call(Plain):
+    """The evidence for an addition."""
+
+    addition: Addition
+    gain: float  # in nats
+    p: float
+
+
+class Place(Plain):
+    """Some of the answers in one column."""
+
+    column: str
+    cues: tuple[str, ...]  # the stimulus columns that are filled
+    spans: dict[str, tuple[float, float] | str]  # of stimuli, conditions and the like
+
+
+class FitCheck(Plain):
+    """How a fit stands against the answers themselves."""
+
+    explained: float  # the share of the log likelihood above guessing that any model could explain
+    p: float  # of a miss this large, if the model is true
+    place: Place  # of the worst miss
+    finding: str  # the same in words, with its direction
+    calls: tuple[Call, ...] = ()  # the additions that the data call for, the strongest first
+
+    @property
+    def misses(self) -> bool:
+        return self.p < SIGNIFICANT and self.explained < LEAST_EXPLAINED
 
 
 class Fit(Plain):
@@ -45,6 +87,21 @@ class Fit(Plain):
     cv_loglik: float | None = None  # of held-out answers
     log_evidence: float | None = None
     log_evidence_error: float | None = None
+    check: FitCheck | None = None
+
+    @property
+    def explained(self) -> float:
+        return self.check.explained if self.check else nan
+
+    @property
+    def misses(self) -> bool:
+        return bool(self.check and self.check.misses)
+
+    @property
+    def determined(self) -> int:
+        """How many of the free parameters the data determine."""
+        rank = self.k if self.diagnostics.rank is None else self.diagnostics.rank
+        return min(rank, self.k - len(self.diagnostics.undetermined))
 
     @property
     def aic(self) -> float:

@@ -39,7 +39,8 @@ def recover_one(
     )
     of_rivals = effort.model_copy(update={"intervals": "auto"})  # only their scores are kept
     fits = [
-        fit_one(model, "", trials, effort if model.label == truth.label else of_rivals) for model in models
+        fit_one(model, "", trials, effort if model.label == truth.label else of_rivals, checked=False)
+        for model in models
     ]
     return Refits(fits=tuple(fits))
 

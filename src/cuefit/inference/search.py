@@ -1,10 +1,12 @@
 """Finding the best fit: a rough search from many starts, then an exact polish of the best."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from cuefit.inference.conditions import subject
 from cuefit.inference.effort import Effort
 from cuefit.inference.hop import highest_distinct, hop, is_smooth
 from cuefit.inference.objective import Objective
@@ -116,6 +118,20 @@ def go_on(objective: Objective, summit: Summit, point: np.ndarray, effort: Effor
     point, refined, settled = _polish(objective, objective.condensed()[0], point, effort.tolerance)
     gain = (refined.log_probabilities - summit.refined.log_probabilities) @ objective.cases.weights
     return Summit(point, refined, settled, summit.others, summit.shortfalls + gain) if gain > 0.05 else None
+
+
+def resume(objective: Objective, values: Mapping[str, float], effort: Effort) -> Summit:
+    """The summit above the estimates of a related model. What they leave open begins at its first start."""
+    space, brief = objective.binding.space, objective.condensed()[0]
+    usual = space.to_values(space.starts(1)[0])
+    named = [
+        values.get(slot.name, values.get(subject(slot.name), otherwise))
+        for slot, otherwise in zip(space.slots, usual, strict=True)
+    ]
+    start = space.to_point(np.clip(named, *space.bounds))
+    rough, _ = brief.climb(USUAL_LEVEL, start[None], ROUGH_TOLERANCE)
+    point, refined, settled = _polish(objective, brief, rough.points[0], effort.tolerance)
+    return Summit(point, refined, settled, point[None], np.zeros(1))
 
 
 def _polish(

@@ -1,15 +1,18 @@
 """Random-effects selection of models for a group: people may differ in which model is true of them.
 
-The variational scheme is that of Stephan, Penny, Daunizeau, Moran & Friston (2009), and the protection
-against chance is that of Rigoux, Stephan, Friston & Daunizeau (2014).
+The model is that of Stephan, Penny, Daunizeau, Moran & Friston (2009), with its uniform Dirichlet prior, and
+the protection against chance is that of Rigoux, Stephan, Friston & Daunizeau (2014). Their variational
+scheme is overconfident when evidence is weak. The exact posterior is a mixture of Dirichlet distributions,
+one for each way to count the people under the models, and a forward-backward pass over people sums it.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import digamma, expit, gammainc, gammaincinv, gammaln, logsumexp, ndtr, softmax
+from scipy.special import expit, gammainc, gammaln, softmax
 
-MOST_STEPS = 10_000
+# Beyond so many tallies the unlikely ones are resampled, as Fearnhead & Clifford (2003) do.
+MOST_TALLIES, MOST_TERMS, FEWEST_TALLIES = 20_000, 10_000_000, 500
 
 
 class Selection(NamedTuple):
@@ -26,34 +29,72 @@ class Selection(NamedTuple):
 def select(log_evidence: np.ndarray, membership: np.ndarray) -> Selection:
     """`log_evidence` is (people, models), and `membership` (models, families) has one 1 in each row.
 
-    The prior is worth one person, shared equally among the families and then among their members.
+    The prior is uniform over the families' frequencies, and a family's members share its weight equally.
     """
-    log_evidence = log_evidence - log_evidence.max(axis=1, keepdims=True)
-    counts = prior = membership @ (1 / membership.sum(axis=0)) / membership.shape[1]
-    for _ in range(MOST_STEPS):
-        attribution = softmax(log_evidence + digamma(counts), axis=1)
-        before, counts = counts, prior + attribution.sum(axis=0)
-        if abs(counts - before).max() < 1e-9:
-            break
-    log_shares = digamma(counts) - digamma(counts.sum())
-    divergence = _log_beta(prior) - _log_beta(counts) + (counts - prior) @ log_shares
-    if_unequal = logsumexp(log_evidence + log_shares, axis=1).sum() - divergence
-    if_equal = logsumexp(log_evidence + np.log(prior), axis=1).sum()
-    counts = counts @ membership
+    evidence, prior = softmax(log_evidence, axis=1), membership @ (1 / membership.sum(axis=0))
+    # An order that the evidence decides, and that mixes the people, so that early tallies stand for late ones.
+    order = np.lexsort(evidence.T)[np.random.default_rng(0).permutation(len(evidence))]
+    tallies, weights, if_unequal, steps = _forward(evidence[order], prior)
+    attribution, posterior = np.empty_like(evidence), weights
+    for person, (children, shares) in zip(order[::-1], steps[::-1], strict=True):
+        flows = shares * np.append(posterior, 0)[children]
+        attribution[person], posterior = flows.sum(axis=0), flows.sum(axis=1)
+    counts = np.rint((tallies + prior) @ membership).astype(int)
+    if_equal = np.log(evidence @ prior / prior.sum()).sum()
     return Selection(
-        attribution @ membership, counts / counts.sum(), _exceedance(counts), expit(if_equal - if_unequal)
+        attribution @ membership,
+        weights @ counts / counts[0].sum(),
+        _exceedance(counts, weights),
+        expit(if_equal - if_unequal),
     )
 
 
-def _log_beta(counts: np.ndarray) -> float:
-    return float(gammaln(counts).sum() - gammaln(counts.sum()))
+def _forward(
+    evidence: np.ndarray, prior: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float, list[tuple[np.ndarray, np.ndarray]]]:
+    """The last tallies, their probabilities, the log evidence, and the steps that led there.
+
+    A step says which tally each (earlier tally, model) leads to, or −1, and its share in that tally.
+    """
+    models, rng = len(prior), np.random.default_rng(0)
+    most = int(np.clip(MOST_TERMS // evidence.size, FEWEST_TALLIES, MOST_TALLIES))
+    codes = rng.integers(2**62 // len(evidence), size=models)  # a tally's sum of these names it
+    tallies, weights, log_total, steps = np.zeros((1, models), int), np.ones(1), 0.0, []
+    for number, own in enumerate(evidence):
+        terms = weights[:, None] * (tallies + prior) / (number + prior.sum()) * own
+        log_total += np.log(terms.sum())
+        _, first, child = np.unique((tallies @ codes)[:, None] + codes, return_index=True, return_inverse=True)
+        totals = np.bincount(child.ravel(), terms.ravel())
+        tallies = tallies[first // models] + np.eye(models, dtype=int)[first % models]
+        order = np.lexsort(tallies.T)  # like tallies side by side, so that resampling keeps some of each kind
+        kept, weights = _resampled(totals[order] / totals.sum(), most, rng)
+        places = np.full(len(totals), -1)
+        places[order[kept]] = np.arange(len(kept))
+        steps.append((places[child], terms / np.maximum(totals[child], 1e-300)))
+        tallies = tallies[order[kept]]
+    return tallies, weights, log_total, steps
 
 
-def _exceedance(counts: np.ndarray) -> np.ndarray:
+def _resampled(weights: np.ndarray, most: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """At most so many, with weights whose expected values are as they were. The heavy ones all stay."""
+    kept = np.flatnonzero(weights > 1e-14)
+    weights = weights[kept]
+    if len(kept) > most:
+        falling = np.sort(weights)[::-1]
+        floors = falling[::-1].cumsum()[::-1][:most] / (most - np.arange(most))
+        floor = floors[np.argmax(falling[:most] <= floors)]
+        hit = np.diff(np.floor(np.minimum(weights / floor, 1).cumsum() + rng.random()), prepend=0) > 0
+        kept, weights = kept[hit], np.maximum(weights[hit], floor)
+    return kept, weights / weights.sum()
+
+
+def _exceedance(counts: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Dirichlet shares are in the order of independent gamma variables, so each is a single integral."""
-    grid = np.linspace(-7, 7, 561)
-    quantiles = gammaincinv(counts[:, None], ndtr(grid))
-    below = gammainc(counts[:, None, None], quantiles)
-    below[np.diag_indices(len(counts))] = 1
-    chances = below.prod(axis=0) @ np.exp(-(grid**2) / 2)
-    return np.asarray(chances / chances.sum())
+    shapes, places = np.unique(counts, return_inverse=True)
+    least = counts.max(axis=1).min()
+    roots = np.arange(max(np.sqrt(least) - 4, 0) + 0.05, np.sqrt(shapes[-1]) + 4, 0.1)  # of the largest of them
+    below = np.maximum(gammainc(shapes[:, None], roots**2), 1e-300)
+    hazards = np.exp((2 * shapes[:, None] - 1) * np.log(roots) - roots**2 - gammaln(shapes)[:, None]) / below
+    all_below = np.exp(sum(np.log(below)[column] for column in places.T))
+    chances = np.array([np.vecdot(all_below, hazards[column]) for column in places.T])
+    return np.asarray(chances / chances.sum(axis=0) @ weights)

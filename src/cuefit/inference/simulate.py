@@ -20,7 +20,7 @@ from cuefit.likelihood.percepts import draw
 from cuefit.model import Model, as_model
 from cuefit.observers import learns
 from cuefit.tasks import questions
-from cuefit.tasks.task import Percepts, Setup, Task
+from cuefit.tasks.task import Percepts, Setup
 from cuefit.trials.designs import as_table, one_row_a_trial, without_answers
 from cuefit.trials.names import ORDER, of_kind, subject_of
 from cuefit.trials.read import Source, read_trials
@@ -75,51 +75,64 @@ def _usual_tasks(setup: Setup, trials: Trials) -> list[str]:
 
 def _answers(model: Model, form: Trials, rng: np.random.Generator) -> dict[str, np.ndarray]:
     binding, asked = Binding.fixed(model, form), questions(form)
-    start, seen = deepcopy(rng), dict[str, Percepts]()
+    start, seen, perceive = deepcopy(rng), dict[str, Percepts](), _act if binding.history else _perceive
     answers = {}
     for column, task in asked.items():
         question = binding.telling(subject_of(column) if task.judges else "")
         if not (binding.setup.joint or binding.history):
-            seen[question] = _perceive(binding, rng, question)
+            seen[question] = perceive(binding, rng, question)
         elif question not in seen:  # every question is put to the same measurements
-            seen[question] = _perceive(binding, deepcopy(start) if seen else rng, question)._replace(rng=rng)
+            seen[question] = perceive(binding, deepcopy(start) if seen else rng, question)._replace(rng=rng)
         meant = task.respond(binding.setup, form, column, seen[question])
         answers[column] = np.where(form.table[column].notna(), meant, np.nan)
 
     # With no stated range and no reports to go by, guesses fall where the simulated reports do.
     blank = not form.response_range and all(form.table[c].nunique() == 1 for c in of_kind(asked, "resp"))
     scales = replace(form, table=form.table.assign(**answers)) if blank else form
-    lapse = binding.by_trial().lapse
-    for column, task in asked.items():
-        slips = (rng.random(len(lapse)) < lapse) & ~np.isnan(answers[column])
-        answers[column] = np.where(slips, _guesses(task, scales, column, rng), answers[column])
+    p = binding.by_trial()
+    return {
+        column: np.where(np.isnan(meant), np.nan, asked[column].given(scales, column, meant, p, rng))
+        for column, meant in answers.items()
+    }
+
+
+def replicates(binding: Binding, count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """`count` answers to each question on each trial. A learner gives them after the real earlier answers."""
+    seen, answers, trials = dict[str, Percepts](), {}, binding.trials
+    for column, task in questions(trials).items():
+        question = binding.telling(subject_of(column) if task.judges else "")
+        if question not in seen:
+            seen[question] = _perceive(binding, rng, question, (count,))
+        meant = task.respond(binding.setup, trials, column, seen[question])
+        answers[column] = task.given(trials, column, meant, seen[question].p, rng)
     return answers
 
 
-def _guesses(task: Task, trials: Trials, column: str, rng: np.random.Generator) -> np.ndarray:
-    choices, size = task.choices(trials, column), len(trials.table)
-    return rng.uniform(choices[0], choices[1], size) if task.continuous else rng.choice(choices, size)
-
-
-def _perceive(binding: Binding, rng: np.random.Generator, question: str) -> Percepts:
-    signals, size = binding.setup.signals, len(binding.trials.table)
+def _act(binding: Binding, rng: np.random.Generator, question: str) -> Percepts:
+    """A learner's percepts, each after its own earlier ones."""
+    assert binding.history
     p = binding.by_trial()
-    if binding.history:
-        found = binding.history.simulate(binding.parameters(NO_POINT[None]), p.motor_sd, rng)
-        return Percepts(found[:-2], found[:-2], found[-2], found[-1], p, rng)
-    reports, (same, belief) = np.full((2, len(signals), size), np.nan), np.full((2, 2, size), np.nan)
+    found = binding.history.simulate(binding.parameters(NO_POINT[None]), p.motor_sd, rng)
+    return Percepts(found[:-2], found[:-2], found[-2], found[-1], p, rng)
+
+
+def _perceive(
+    binding: Binding, rng: np.random.Generator, question: str, times: tuple[int, ...] = ()
+) -> Percepts:
+    signals, shape, p = binding.setup.signals, (*times, len(binding.trials.table)), binding.by_trial()
+    reports, (same, belief) = np.full((2, len(signals), *shape), np.nan), np.full((2, 2, *shape), np.nan)
     for interval in range(len(binding.contexts)):
         for layout, rows, inputs in by_layout(binding, interval, question):
-            noise = [*rng.standard_normal((len(layout.present), len(rows))), rng.random(len(rows))]
-            *percepts, same[interval, rows], belief[interval, rows] = (
+            size = (*times, len(rows))
+            noise = [*rng.standard_normal((len(layout.present), *size)), rng.random(size)]
+            *percepts, same[interval][..., rows], belief[interval][..., rows] = (
                 grid_draw(Grid(binding), layout, rows, interval, noise)
                 if binding.on_grid
-                else in_chunks(draw, layout, [*inputs, *noise], chunk=LARGE)
+                else in_chunks(draw, layout, [*inputs, *noise], chunk=4 * LARGE)
             )
             for signal, percept in zip(layout.perceived, percepts, strict=True):
-                reports[interval, signals.index(signal), rows] = percept
+                reports[interval, signals.index(signal)][..., rows] = percept
         for index, signal in enumerate(signals):
-            reports[interval, index] += p.within(signal.dimension).get(
-                "motor_sd", default=0
-            ) * rng.standard_normal(size)
+            motor_sd = p.within(signal.dimension).get("motor_sd", default=0)
+            reports[interval, index] += motor_sd * rng.standard_normal(shape)
     return Percepts(reports[0], reports[1], same[0], belief[0], p, rng)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,8 +10,8 @@ import numpy as np
 from cuefit.errors import InputError, quoted
 from cuefit.likelihood.compiled import LARGE, SMALL, in_chunks
 from cuefit.likelihood.kernel import Layout, log_probability_and_slopes
-from cuefit.tasks import questions
-from cuefit.tasks.task import Setup, Task
+from cuefit.tasks import Scored, questions, scored_parts
+from cuefit.tasks.task import Setup
 from cuefit.trials.distinct import distinct_columns
 from cuefit.trials.names import subject_of
 from cuefit.trials.table import Trials
@@ -113,8 +114,8 @@ def arrange(
     }
     standard, test = setup.stimuli(trials), setup.stimuli(trials, "test")
     parts: dict[Layout, list[tuple[np.ndarray, np.ndarray, str]]] = {}
-    for columns, rows in _scored_together(setup, trials, asked):
-        tasks = tuple(asked[column] for column in columns)
+    for together, rows in _scored_together(setup, trials):
+        columns, tasks = [part.column for part in together], tuple(part.task for part in together)
         question = "".join(subject_of(column) for column in columns if asked[column].judges)
         intervals = 1 + tasks[0].two_intervals
         stimuli = np.concatenate([standard, test][:intervals])[:, rows]
@@ -139,18 +140,16 @@ def arrange(
     return Cases(groups, np.bincount(where.cases, trials.counts[where.trials])), where
 
 
-def _scored_together(
-    setup: Setup, trials: Trials, asked: Mapping[str, Task]
-) -> Iterator[tuple[list[str], np.ndarray]]:
-    """Each set of columns that is scored as one, with the trials on which it is."""
-    answered = trials.table[list(asked)].notna().to_numpy().T
+def _scored_together(setup: Setup, trials: Trials) -> Iterator[tuple[list[Scored], np.ndarray]]:
+    """Each set of answers that is scored as one, with the trials on which it is."""
+    parts = scored_parts(trials)
     if not setup.joint:
-        yield from (([column], np.flatnonzero(rows)) for column, rows in zip(asked, answered, strict=True))
+        yield from (([part], np.flatnonzero(part.rows)) for part in parts)
         return
-    patterns, pattern = distinct_columns(answered)
+    patterns, pattern = distinct_columns(np.array([part.rows for part in parts]))
     for number, given in enumerate(patterns.T):
-        columns = [column for column, there in zip(asked, given, strict=True) if there]
-        rows, tasks = np.flatnonzero(pattern == number), [asked[column] for column in columns]
+        together, rows = list(compress(parts, given)), np.flatnonzero(pattern == number)
+        columns, tasks = [part.column for part in together], [part.task for part in together]
         if len(tasks) > 1 and (
             len(tasks) > MOST_JOINT_ANSWERS
             or any(task.two_intervals for task in tasks)
@@ -160,5 +159,5 @@ def _scored_together(
                 f"{trials.place(rows[0])}: {quoted(columns)} cannot be scored jointly. That takes up to"
                 f' {MOST_JOINT_ANSWERS} answers about one interval, with one "same". Use separate reports.'
             )
-        if columns:
-            yield columns, rows
+        if together:
+            yield together, rows

@@ -18,7 +18,6 @@ from cuefit.likelihood.nodes import rule
 from cuefit.likelihood.polynomial import Polynomial, dot, variable
 from cuefit.likelihood.sequence import Trial, learner_of, scan, values_on, with_stimuli
 from cuefit.observers.learner import Outlook
-from cuefit.observers.observer import log_weight
 from cuefit.parameters import Signal, Value, Values
 from cuefit.tasks.events import Judgement, Report
 
@@ -182,8 +181,8 @@ def _after_answers(layout: Layout, p: Values, names: Sequence[str], joint: Norma
             columns = [joint.column(j) for j in range(places.start, places.stop)]
             column = [dot([*shares, g], [*row, motor]) for g, *row in zip(slip, *columns, strict=True)]
             variance = jnp.where(given, dot(shares, column[places]) + motor, 1.0)
-            log_odds = log_weight(1 - p.lapse) + answer.log_factor - log_weight(p.lapse) - log_guess
-            pull, tightening = _surprise(event, dot(shares, joint.means[places]), variance, log_odds)
+            meant, slipped = task.log_origins(answer, log_guess, p.lapse, p.get("pile_rate", default=0))
+            pull, tightening = _surprise(event, dot(shares, joint.means[places]), variance, meant - slipped)
         else:  # regression on a yes or no gives the exact mean
             assert isinstance(event, Judgement)
             column, chance = joint.column(len(slip) - 1), (1 - p.lapse) * joint.means[-1] + p.lapse / 2

@@ -14,7 +14,7 @@ from cuefit.likelihood.blend import log_blend, log_folded
 from cuefit.likelihood.forms import forms
 from cuefit.likelihood.judgement import log_judgement
 from cuefit.likelihood.mixture import log_mixture
-from cuefit.observers.observer import OWN_PRIOR, P_COMMON, Scene, log_weight
+from cuefit.observers.observer import OWN_PRIOR, P_COMMON, Scene
 from cuefit.observers.rules import RULES
 from cuefit.observers.scene import asked, difference
 from cuefit.parameters import Signal, Value, Values
@@ -105,7 +105,7 @@ def log_probability(
     trial = layout.scene(parameters, data[: len(layout.present) + len(layout.tested)], merge)
     subsets = meant_subsets(len(events))[1:]
     logs = [_log_integral(layout, trial, [events[i] for i in meant], level) for meant in subsets]
-    return _with_lapses(layout, data, p.lapse, *logs)
+    return _with_lapses(layout, data, p.lapse, p.get("pile_rate", default=0), *logs)
 
 
 def answers_in(layout: Layout, data: Sequence[Value]) -> tuple[list[Answer], Sequence[Value]]:
@@ -121,22 +121,23 @@ def meant_subsets(count: int) -> list[tuple[int, ...]]:
 
 
 def with_lapses_and_slopes(layout: Layout, packed: Value) -> list[Value]:
-    """For integrals that were found elsewhere. `packed` has the lapse rate, their logs, and the data."""
-    count = len(meant_subsets(len(layout.tasks)))
+    """For integrals that were found elsewhere. `packed` has the two rates, their logs, and the data."""
+    count = 1 + len(meant_subsets(len(layout.tasks)))
     value, pull_back = jax.vjp(partial(_with_lapses, layout, list(packed[count:])), *packed[:count])
     return [value, *pull_back(jnp.ones_like(value))]
 
 
-def _with_lapses(layout: Layout, data: Sequence[Value], lapse: Value, *log_integrals: Value) -> Value:
-    answers, log_guesses = answers_in(layout, data)
-    log_lapse, log_meant = log_weight(lapse), log_weight(1 - lapse)
-    cases = []
-    for meant, log_integral in zip(meant_subsets(len(answers)), [0.0, *log_integrals], strict=True):
-        terms = [
-            log_meant + answer.log_factor if index in meant else log_lapse + log_guesses[index]
-            for index, answer in enumerate(answers)
-        ]
-        cases.append(sum(terms) + log_integral)
+def _with_lapses(
+    layout: Layout, data: Sequence[Value], lapse: Value, pile_rate: Value, *log_integrals: Value
+) -> Value:
+    origins = [
+        task.log_origins(answer, log_guess, lapse, pile_rate)
+        for task, answer, log_guess in zip(layout.tasks, *answers_in(layout, data), strict=True)
+    ]
+    cases = [
+        sum(pair[index not in meant] for index, pair in enumerate(origins)) + log_integral
+        for meant, log_integral in zip(meant_subsets(len(origins)), [0.0, *log_integrals], strict=True)
+    ]
     return normal.log_total(cases, [1.0] * len(cases))
 
 

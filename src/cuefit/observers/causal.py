@@ -1,7 +1,8 @@
-from collections.abc import Iterator, Sequence
-from math import factorial, prod
+from collections.abc import Iterator, Mapping, Sequence
+from math import factorial, inf, prod
 from typing import ClassVar, TypeAlias
 
+from cuefit.errors import InputError
 from cuefit.observers.hypotheses import Hypothesis, cause
 from cuefit.observers.observer import P_COMMON, PRIOR_MEAN, PRIOR_SD, Observer
 from cuefit.observers.segregation import CUE_PRIORS, own_causes
@@ -33,6 +34,13 @@ class Causal(Observer):
             return Hypothesis(shared + alone, self.weight(p, groups), common=len(groups) == 1)
 
         return [account(groups) for groups in partitions(cues)]
+
+    def check_fit(self, settings: Mapping[str, object]) -> None:
+        if flat := [name for name, value in settings.items() if name.startswith("prior_sd") and value == inf]:
+            raise InputError(
+                f'with "{flat[0]}" infinite, the prior alone settles whether the cues share a cause. Give it a'
+                ' finite value, such as the SD of the stimuli, or fit "fusion"'
+            )
 
     def weight(self, p: Values, groups: Partition) -> Value:
         """Ewens' formula, under which any two cues share a cause with chance `p_common`."""

@@ -88,6 +88,9 @@ class Observer:
     def check(self, in_use: Collection[Parameter], cues: Sequence[str]) -> None:
         """Raise `InputError` to refuse a model that has these of the parameters."""
 
+    def check_fit(self, settings: Mapping[str, object]) -> None:
+        """Raise `InputError` to refuse to fit a model whose settings leave the observer nothing to do."""
+
     def derived(self, p: Values, cues: Sequence[str]) -> dict[str, Value]:
         """Quantities that follow from the parameters of one dimension, and that results should give."""
         return {}

@@ -36,6 +36,7 @@ class ComparisonData(Stored):
 
     FILE: ClassVar = "comparison.json"
 
+    format_version: int = 1
     criterion: str
     models: tuple[str, ...]
     scores: Annotated[dict[str, list[float]], Field(min_length=1)]  # of each participant, for each model

@@ -1,6 +1,7 @@
 """The fits of some models to some participants."""
 
 from functools import cached_property
+from math import nan
 from operator import attrgetter
 from typing import Any, ClassVar
 
@@ -8,31 +9,37 @@ import pandas as pd
 from pydantic import AliasChoices, Field
 
 from cuefit.inference.binding import Binding
+from cuefit.inference.choose import Choice
 from cuefit.inference.diagnostics import warnings
 from cuefit.inference.effort import Effort
+from cuefit.inference.fit_check import misfit
 from cuefit.inference.record import Fit
 from cuefit.inference.resample import with_values
 from cuefit.inference.shapes import shapes
 from cuefit.inference.states import states
 from cuefit.model import Model
-from cuefit.results.records import Records, failures_of, labelled
+from cuefit.results.records import Records, failures_of, model_of
+from cuefit.results.repeat import config_text
 from cuefit.results.stored import KeptModel, KeptTrials, Stored
+from cuefit.results.verdict import Verdict, judge
 
 LEADING = ["participant", "model", "n", "k", "loglik", "aic", "bic"]
-TRAILING = ["r2", "r2_nagelkerke", "converged", "quadrature_error", "warnings"]
+CHECKED = ["explained", "misfit_p", "misfit"]
+TRAILING = [*CHECKED, "r2", "r2_nagelkerke", "converged", "quadrature_error", "warnings"]
 IF_ASKED = ["cv_loglik", "log_evidence", "log_evidence_error"]
 
 
 class FitsData(Stored):
     FILE: ClassVar = "results.json"
 
-    format_version: int = 2
+    format_version: int = 3
     models: tuple[KeptModel, ...]
     effort: Effort
     records: tuple[Fit, ...] = Field(
         min_length=1, validation_alias=AliasChoices("fits", "records"), serialization_alias="fits"
     )
     trials: KeptTrials
+    choices: tuple[Choice, ...] = ()  # of additions, if these are the fits of `analyse`
 
     @property
     def table(self) -> pd.DataFrame:
@@ -47,15 +54,33 @@ class FitsData(Stored):
         table = self.table
         fitted = table[table.groupby("model")["loglik"].transform("count") > 0]
         common = fitted[~fitted["participant"].isin(fitted.loc[fitted["loglik"].isna(), "participant"])]
-        common = common.assign(wins=common["bic"] == common.groupby("participant")["bic"].transform("min"))
+        least = common.groupby("participant")["bic"].transform("min")
+        common = common.assign(wins=common["bic"] == least, misfits=common["misfit"] != "")
         ranking = common.groupby("model").agg(
             **{name: (name, "sum") for name in ["k", "loglik", "aic", "bic"]},
             r2=("r2", "mean"),
             wins=("wins", "sum"),
             participants=("participant", "size"),
+            explained=("explained", "mean"),
+            misfits=("misfits", "sum"),
         )
         ranking.insert(4, "delta_bic", ranking["bic"] - ranking["bic"].min())
         return ranking.sort_values("bic").reset_index()
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """What the fits support, and why."""
+        return judge(self.records)
+
+    @property
+    def winner(self) -> str | None:
+        """The best model's label, or None where the data or the design support no verdict."""
+        return self.verdict.winner
+
+    @property
+    def config(self) -> str:
+        """The text of a config file that makes these fits again."""
+        return config_text(self.models, self.effort, self.trials)
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -73,7 +98,7 @@ class FitsData(Stored):
         """A fit as a model with every parameter fixed, for `loglik`, `predict` and `simulate`."""
         found = self.record(participant, model)
         fitted = {name: estimate.value for name, estimate in found.estimates.items() if estimate.bounds}
-        return with_values(labelled(self.models, found.model), fitted)
+        return with_values(model_of(self.models, found), fitted)
 
     def states(self, participant: object = None, model: Model | str | None = None) -> pd.DataFrame:
         """The participant's trials, with the hidden states of a model that learns."""
@@ -85,7 +110,7 @@ class FitsData(Stored):
         """The prior, the noise and any coupling prior of an observer on a grid, with 95% bands."""
         found = self.record(participant, model)
         own = self.trials.by_participant[found.participant]
-        binding = Binding(labelled(self.models, found.model), own, fitting=True)
+        binding = Binding(model_of(self.models, found), own, fitting=True)
         return shapes(binding, {name: estimate.value for name, estimate in found.estimates.items()})
 
     @cached_property
@@ -100,6 +125,9 @@ def _row(fit: Fit) -> dict[str, Any]:
         column = f"param_{name}" if name in LEADING + IF_ASKED + TRAILING else name  # such as a user's `k`
         row |= {column: estimate.value, f"{column}_lo": estimate.low, f"{column}_hi": estimate.high}
     return row | {
+        "explained": fit.explained,
+        "misfit_p": fit.check.p if fit.check else nan,
+        "misfit": misfit(fit),
         "converged": fit.diagnostics.converged and not fit.failure,
         "quadrature_error": fit.diagnostics.quadrature_error,
         "warnings": " ".join(warnings(fit)),

@@ -19,8 +19,8 @@ class Record(Protocol):
 Kind = TypeVar("Kind", bound=Record)
 
 
-def labelled(models: Iterable[Model], label: str) -> Model:
-    return next(model for model in models if model.label == label)
+def model_of(models: Iterable[Model], record: Record) -> Model:
+    return next(model for model in models if model.label == record.model).of(record.participant)
 
 
 def failures_of(records: Iterable[Record]) -> list[str]:

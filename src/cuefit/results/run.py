@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from cuefit.inference.binding import Binding
 from cuefit.inference.effort import Effort
 from cuefit.inference.fit_one import fit_one
+from cuefit.inference.nesting import may_contain, simpler_and_better
+from cuefit.inference.objective import Objective
 from cuefit.inference.priors import check_priors
 from cuefit.inference.record import Fit
 from cuefit.inference.sample_one import Sample, Sampling, sample_one
 from cuefit.model import Model
+from cuefit.observers import learns
 from cuefit.results.fits import FitsData
 from cuefit.results.samples import SamplesData
 from cuefit.results.workers import Runner, reason
@@ -23,36 +26,55 @@ FITS_A_SAMPLE = 100
 
 
 def fit_each(models: Sequence[Model], trials: Trials, effort: Effort, runner: Runner) -> FitsData:
-    trials = checked(trials, models, effort.priors)
-    records = _each("Fitting", fit_one, Fit, models, trials, effort, runner, effort.cost)
-    return FitsData(models=tuple(models), effort=effort, records=records, trials=trials)
+    trials = as_met(trials, models)
+    kept = checked(trials, models, effort.priors)
+    jobs = _jobs(models, trials, effort)  # with every column, since the check of a fit looks at them all
+    records = _each("Fitting", fit_one, Fit, jobs, runner, effort.cost)
+    again = {}
+    for index, (fit, (model, _, own, _)) in enumerate(zip(records, jobs, strict=True)):
+        first = index - index % len(models)
+        if simpler := simpler_and_better(fit, records[first : first + len(models)]):
+            objective = Objective(Binding(model, own, fitting=True))
+            if contained := [other for other in simpler if may_contain(objective, fit, other)]:
+                again[index] = (*jobs[index], contained)
+    if again:
+        better = _each("Fitting again", fit_one, Fit, list(again.values()), runner, effort.cost)
+        for index, fit in zip(again, better, strict=True):
+            records[index] = records[index] if fit.failure else fit
+    return FitsData(models=tuple(models), effort=effort, records=tuple(records), trials=kept)
 
 
 def sample_each(models: Sequence[Model], trials: Trials, sampling: Sampling, runner: Runner) -> SamplesData:
-    trials = checked(trials, models, sampling.priors)
-    records = _each("Sampling", sample_one, Sample, models, trials, sampling, runner, FITS_A_SAMPLE)
-    return SamplesData(models=tuple(models), sampling=sampling, records=records, trials=trials)
+    trials = checked(as_met(trials, models), models, sampling.priors)
+    records = _each("Sampling", sample_one, Sample, _jobs(models, trials, sampling), runner, FITS_A_SAMPLE)
+    return SamplesData(models=tuple(models), sampling=sampling, records=tuple(records), trials=trials)
+
+
+def _jobs(models: Sequence[Model], trials: Trials, options: Effort | Sampling) -> list[tuple[Any, ...]]:
+    people = trials.by_participant.items()
+    return [(model.of(name), name, own, options) for name, own in people for model in models]
 
 
 def _each(
     title: str,
     function: Callable[..., Outcome],
     kind: type[Outcome],
-    models: Sequence[Model],
-    trials: Trials,
-    options: Effort | Sampling,
+    jobs: Sequence[tuple[Any, ...]],
     runner: Runner,
     fits_a_job: float,
-) -> tuple[Outcome, ...]:
+) -> list[Outcome]:
     """A job that fails leaves a record that says why."""
-    jobs = [(model, name, own, options) for name, own in trials.by_participant.items() for model in models]
-    outcomes = runner.run(title, function, jobs, kind, models, fits_a_job)
-    return tuple(
+    outcomes = runner.run(title, function, jobs, kind, list({job[0]: None for job in jobs}), fits_a_job)
+    return [
         kind(participant=name, model=model.label, failure=reason(found))
         if isinstance(found, Exception)
         else found
         for (model, name, *_), found in zip(jobs, outcomes, strict=True)
-    )
+    ]
+
+
+def as_met(trials: Trials, models: Sequence[Model]) -> Trials:
+    return trials.as_run if any(learns(model.name) for model in models) else trials
 
 
 def checked(trials: Trials, models: Sequence[Model], priors: Mapping[str, str]) -> Trials:
@@ -60,11 +82,15 @@ def checked(trials: Trials, models: Sequence[Model], priors: Mapping[str, str]) 
 
     Results keep their trials, and a raw file's other columns may hold names or notes.
     """
-    used: set[str] = set()
     bindings = [Binding(model, trials, fitting=True) for model in models]
-    for binding in bindings:
+    bindings += [
+        Binding(model.of(name), trials.by_participant[name], fitting=True)
+        for model in models
+        for name in model.participants.keys() & trials.by_participant.keys()
+    ]
+    for binding in bindings[: len(models)]:
         binding.definitions.refuse_misspellings()
-        used |= binding.used_columns
     check_priors(priors, bindings)
+    used = {column for binding in bindings for column in binding.used_columns}
     unused = [name for name in of_kind(trials.table, "condition") if name not in used]
     return replace(trials, table=trials.table.drop(columns=unused)) if unused else trials

@@ -17,7 +17,7 @@ from cuefit.inference.resample import with_values
 from cuefit.inference.sample_one import Sample, Sampling
 from cuefit.likelihood.accuracy import USUAL_LEVEL
 from cuefit.model import Model
-from cuefit.results.records import Records, failures_of, labelled
+from cuefit.results.records import Records, failures_of, model_of
 from cuefit.results.stored import KeptModel, KeptTrials, Stored
 
 HIGHEST_RHAT, LEAST_ESS = 1.01, 400  # Vehtari, Gelman, Simpson, Carpenter & Bürkner (2021)
@@ -88,7 +88,7 @@ class SamplesData(Stored):
         """The model with every parameter fixed at its posterior median."""
         record = self.record(participant, model)
         medians = {name: float(np.median(each.draws)) for name, each in record.parameters.items()}
-        return with_values(labelled(self.models, record.model), medians)
+        return with_values(model_of(self.models, record), medians)
 
     def to_arviz(
         self, participant: object = None, model: Model | str | None = None, *, log_likelihood: bool = True
@@ -105,7 +105,7 @@ class SamplesData(Stored):
         groups = {"posterior": posterior, "sample_stats": {"diverging": diverging}}
         if log_likelihood:
             own = self.trials.by_participant[record.participant]
-            objective = Objective(Binding(labelled(self.models, record.model), own, fitting=True))
+            objective = Objective(Binding(model_of(self.models, record), own, fitting=True))
             points = objective.binding.space.to_point(np.stack(list(posterior.values()), axis=-1))
             levels = np.full(len(objective.cases.weights), USUAL_LEVEL + 1)
             groups["log_likelihood"] = {"trials": Pointwise(objective).of_each_trial(points, levels)}

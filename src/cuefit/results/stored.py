@@ -19,7 +19,7 @@ class Stored(Plain):
 
     FILE: ClassVar[str]
 
-    format_version: int = 1  # a later format only adds fields with defaults, so all are read alike
+    format_version: int = 2  # a later format only adds fields with defaults, so all are read alike
     cuefit_version: str = Field(default_factory=lambda: version("cuefit"))
 
     @classmethod
@@ -58,6 +58,7 @@ class StoredTrials(Plain):
     levels: tuple[float, ...] | None
     set_aside: dict[str, int]
     ratings: tuple[int, int] = LIKERT
+    read_with: dict[str, Any] = Field(default_factory=dict)
 
     @classmethod
     def of(cls, trials: Trials) -> Self:
@@ -75,6 +76,7 @@ class StoredTrials(Plain):
             levels=trials.levels,
             set_aside=dict(trials.set_aside),
             ratings=trials.ratings,
+            read_with=dict(trials.read_with),
         )
 
     def restore(self) -> Trials:
@@ -82,7 +84,7 @@ class StoredTrials(Plain):
         columns |= {name: pd.Series(cells, dtype="str") for name, cells in self.words.items()}
         places = [np.array(self.files, object)[self.file_of_trial], np.array(self.row_of_trial)]
         table = pd.DataFrame(columns)[self.order].set_axis(pd.MultiIndex.from_arrays(places))
-        return Trials(table, self.response_range, self.levels, self.set_aside, self.ratings)
+        return Trials(table, self.response_range, self.levels, self.set_aside, self.ratings, self.read_with)
 
 
 def _lists(table: pd.DataFrame) -> dict[str, list[Any]]:

@@ -1,8 +1,13 @@
+from collections.abc import Sequence
+from math import log
+
 import numpy as np
 
 from cuefit.errors import InputError
 from cuefit.observers.observer import RULED_OUT
-from cuefit.tasks.task import Answer, Percepts, Setup, Task
+from cuefit.parameters import Values, unless_zero
+from cuefit.tasks.events import FAR
+from cuefit.tasks.task import MOTOR_SD, PILE_RATE, Answer, Percepts, Setup, Task
 from cuefit.trials.scale import ResponseScale
 from cuefit.trials.table import Trials
 
@@ -11,9 +16,26 @@ def scale_of(trials: Trials, column: str) -> ResponseScale:
     return trials.scale(column.removeprefix("resp_"))
 
 
+def encoded(edges: np.ndarray, on_log_scale: bool) -> np.ndarray:
+    """Borders between reports, on the scale of the percept."""
+    if on_log_scale:
+        edges = np.where(edges > 0, np.log(np.where(edges > 0, edges, 1)), -FAR)
+    return np.asarray(edges.clip(-FAR, FAR))
+
+
+class Stretch(Task):
+    """A continuous report that is rounded, or at an end of its scale, and so stands for many percepts."""
+
+    parameters = (MOTOR_SD, PILE_RATE)
+
+
+STRETCH = Stretch()
+
+
 class Estimate(Task):
     """Where, how large or how long: the percept of one cue, on a continuous scale."""
 
+    parameters = Stretch.parameters
     continuous = True
 
     def columns(self, trials: Trials) -> list[str]:
@@ -33,14 +55,47 @@ class Estimate(Task):
         low, high = self.choices(trials, column)
         if low == high:
             raise InputError(f'Every report in "{column}" is {low:g}, so they have no range. Give --range.')
-        reports = trials.table[column].to_numpy(float)
-        if not setup.on_log_scale(target):
-            return Answer(target, reports, 0.0)
-        logs = np.log(np.where(reports > 0, reports, 1))
-        return Answer(target, logs, 0.0, np.where(reports > 0, -logs, RULED_OUT))
+        reports, scale = trials.table[column].to_numpy(float), scale_of(trials, column)
+        logged, answer = setup.on_log_scale(target), Answer(target, reports, 0.0)
+        if logged:
+            logs = np.log(np.where(reports > 0, reports, 1))
+            answer = Answer(target, logs, 0.0, np.where(reports > 0, -logs, RULED_OUT))
+        if not scale.width:
+            return answer
+
+        # The chance of a stretch is divided by its width, which makes it a density like the others.
+        stretched, piled = _stretched(scale, reports), scale.at(scale.pile, reports)
+        low, high = (
+            encoded(np.where(scale.at(stop, reports), side * np.inf, reports + side * scale.width / 2), logged)
+            for side, stop in zip((-1, 1), scale.stops, strict=True)
+        )
+        return Answer(
+            target,
+            np.where(stretched, low, answer.low),
+            np.where(stretched, high, 0.0),
+            np.select([stretched, piled], [-log(scale.width), RULED_OUT], answer.log_factor),
+            np.where(piled, -log(scale.width), RULED_OUT),
+        )
+
+    def scored_as(self, trials: Trials, column: str) -> Sequence[tuple[Task, np.ndarray | bool]]:
+        stretched = _stretched(scale_of(trials, column), trials.table[column].to_numpy(float))
+        return [(self, ~stretched), (STRETCH, stretched)]
 
     def respond(self, setup: Setup, trials: Trials, column: str, percepts: Percepts) -> np.ndarray:
         target = setup.index(column.removeprefix("resp_"))
         setup.require_percept(target, trials, column)
         reports = np.asarray(percepts.reports[target])
         return np.exp(reports) if setup.on_log_scale(target) else reports
+
+    def given(
+        self, trials: Trials, column: str, meant: np.ndarray, p: Values, rng: np.random.Generator
+    ) -> np.ndarray:
+        scale = scale_of(trials, column)
+        reports = scale.recorded(super().given(trials, column, meant, p, rng))
+        if unless_zero(p.pile_rate) is None:
+            return reports
+        return np.where(rng.random(meant.shape) < p.pile_rate, scale.start, reports)
+
+
+def _stretched(scale: ResponseScale, reports: np.ndarray) -> np.ndarray:
+    return np.asarray(scale.rounded | scale.at(scale.stops[0], reports) | scale.at(scale.stops[1], reports))

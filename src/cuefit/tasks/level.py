@@ -1,10 +1,8 @@
 import numpy as np
 
 from cuefit.observers.observer import RULED_OUT
-from cuefit.tasks.estimate import Estimate
-from cuefit.tasks.events import FAR
+from cuefit.tasks.estimate import Estimate, encoded, scale_of
 from cuefit.tasks.task import Answer, Percepts, Setup
-from cuefit.trials.levels import off_level
 from cuefit.trials.table import Trials
 
 
@@ -16,14 +14,13 @@ class Level(Estimate):
     def read(self, setup: Setup, trials: Trials, column: str) -> Answer:
         target = setup.index(column.removeprefix("resp_"))
         setup.require_percept(target, trials, column)
-        levels, reports = np.array(self.choices(trials, column)), trials.table[column].to_numpy(float)
-        borders = _borders(levels)
+        scale, reports = scale_of(trials, column), trials.table[column].to_numpy(float)
+        borders = _borders(np.array(scale.levels))
         nearest = np.searchsorted(borders, reports)
-        if setup.on_log_scale(target):
-            borders = np.where(borders > 0, np.log(np.where(borders > 0, borders, 1)), -FAR)
-        edges = np.concatenate([[-FAR], borders, [FAR]])
-        possible = np.where(off_level(reports, tuple(levels)), RULED_OUT, 0)
-        return Answer(target, edges[nearest], edges[nearest + 1], possible)
+        edges = encoded(np.concatenate([[-np.inf], borders, [np.inf]]), setup.on_log_scale(target))
+        possible = np.where(scale.off_level(reports), RULED_OUT, 0)
+        piled = np.where(scale.at(scale.pile, reports), 0, RULED_OUT)
+        return Answer(target, edges[nearest], edges[nearest + 1], possible, piled)
 
     def respond(self, setup: Setup, trials: Trials, column: str, percepts: Percepts) -> np.ndarray:
         levels = np.array(self.choices(trials, column))

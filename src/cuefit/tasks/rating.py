@@ -67,7 +67,7 @@ class Rating(Same):
     def respond(self, setup: Setup, trials: Trials, column: str, percepts: Percepts) -> np.ndarray:
         require_judge(setup, column)
         p, belief = percepts.p, percepts.belief
-        felt = p.rating_slope * belief + percepts.rng.standard_normal(len(belief))
+        felt = p.rating_slope * belief + percepts.rng.standard_normal(belief.shape)
         return np.asarray(trials.ratings[0] + sum(felt > cut for cut in _cuts(p)), float)
 
 

@@ -6,17 +6,21 @@ from itertools import compress
 from math import log
 from typing import ClassVar, NamedTuple
 
+import jax.numpy as jnp
 import numpy as np
 
 from cuefit.errors import InputError, quoted
-from cuefit.observers.observer import Observer
+from cuefit.observers.observer import RULED_OUT, Observer, log_weight
 from cuefit.observers.rules import Rule
-from cuefit.parameters import JITTER, RARE, Parameter, Signal, Value, Values, unless_zero
+from cuefit.parameters import JITTER, RARE, RATE, Parameter, Signal, Value, Values, unless_zero
 from cuefit.tasks.events import Report, Verdict
 from cuefit.trials.table import Trials
 
 LAPSE = Parameter("lapse", RARE, "chance that an answer is a guess", per="model", neutral=0)
 MOTOR_SD = Parameter("motor_sd", JITTER, "SD of the noise added to a percept", neutral=0, fitted=False)
+PILE_RATE = Parameter(
+    "pile_rate", RATE, "chance that a report is left where the cursor starts", "model", 0, False
+)
 
 
 @dataclass(frozen=True)
@@ -95,10 +99,11 @@ class Answer(NamedTuple):
     low: Value
     high: Value
     log_factor: Value = 0.0  # a change of scale, or RULED_OUT if only a lapse can give this answer
+    log_pile: Value = RULED_OUT  # its probability, or density, if the cursor was left where it starts
 
 
 class Percepts(NamedTuple):
-    """What simulated trials left the observer with. Reports have shape (signals, trials)."""
+    """What simulated trials left the observer with. Reports have shape (signals, ..., trials)."""
 
     reports: np.ndarray  # percepts with motor noise, on the scale of encoding
     test_reports: np.ndarray  # the same for the test interval
@@ -136,10 +141,33 @@ class Task:
         """The possible answers, or the two ends of their range if they are continuous."""
         raise NotImplementedError
 
+    def given(
+        self, trials: Trials, column: str, meant: np.ndarray, p: Values, rng: np.random.Generator
+    ) -> np.ndarray:
+        """The answers that were `meant`, with some lapses in their place."""
+        slips, choices = rng.random(meant.shape) < p.lapse, self.choices(trials, column)
+        if self.continuous:
+            return np.where(slips, rng.uniform(choices[0], choices[1], meant.shape), meant)
+        return np.where(slips, rng.choice(choices, meant.shape), meant)
+
     def log_guess(self, trials: Trials, column: str) -> float:
         """The log probability, or density, of any one answer as a lapse."""
         choices = self.choices(trials, column)
         return -log(choices[1] - choices[0] if self.continuous else len(choices))
+
+    def scored_as(self, trials: Trials, column: str) -> Sequence[tuple["Task", np.ndarray | bool]]:
+        """The task whose `event` each row's answer is, with its rows."""
+        return [(self, True)]
+
+    def log_origins(
+        self, answer: Answer, log_guess: Value, lapse: Value, pile_rate: Value
+    ) -> tuple[Value, Value]:
+        """The log factor of an answer that was meant, and its log probability as one that was not."""
+        meant, guessed = log_weight(1 - lapse) + answer.log_factor, log_weight(lapse) + log_guess
+        if PILE_RATE not in self.parameters or unless_zero(pile_rate) is None:
+            return meant, guessed
+        moved = log_weight(1 - pile_rate)
+        return moved + meant, jnp.logaddexp(moved + guessed, log_weight(pile_rate) + answer.log_pile)
 
     def event(self, p: Values, target: Mapping[Signal, Value], answer: Answer) -> Report | Verdict:
         high = None if self.continuous else answer.high

@@ -10,6 +10,7 @@ from cuefit.trials.levels import lie_on
 from cuefit.trials.names import USUAL
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import RawTable
+from cuefit.trials.scale import ResponseScale
 from cuefit.trials.spelling import TYPED
 
 
@@ -33,6 +34,6 @@ def read_bcit(path: Path, options: ReadOptions) -> RawTable:
     cells = pd.DataFrame(np.concatenate([stimuli, reports]).reshape(len(USUAL), -1).T)
     raw = RawTable.of(str(path), cells.set_axis(cells.index + 1), names, TYPED)
     # BCIT also takes continuous reports, for which the grid is only its histogram's bins.
-    if len(grid) > 1 and np.isfinite(grid).all() and lie_on(reports, tuple(grid)):
+    if len(grid) > 1 and np.isfinite(grid).all() and lie_on(reports, ResponseScale.of_levels(grid)):
         raw.levels = tuple(grid.tolist())
     return raw

@@ -9,9 +9,10 @@ import pandas as pd
 from cuefit.trials.codes import find_codes
 from cuefit.trials.names import ANSWERS, ROTATION, of_kind, subject_of
 from cuefit.trials.reaching import REACH, is_reaching, reaching_doubts
+from cuefit.trials.scale import ResponseScale
 from cuefit.trials.suspects import find_suspects
 from cuefit.trials.table import Trials, split_signals
-from cuefit.wording import plural, some
+from cuefit.wording import listed, plural, shown, some
 
 MOST_NAMED = 6
 MOST_SUSPECTS_NAMED = 3
@@ -67,10 +68,21 @@ def report_scales(own: Trials) -> str:
     """How one participant's reports will be scored: "continuous", or "on 4 levels (0 to 3)"."""
     reported = [name for name in of_kind(own.table, "resp") if not np.isnan(own.table[name].to_numpy()).all()]
     scales = (own.scale(name.removeprefix("resp_")) for name in reported)
-    words = (
-        f"on {len(s.levels)} levels ({s.low:g} to {s.high:g})" if s.levels else "continuous" for s in scales
-    )
-    return " and ".join(dict.fromkeys(words))
+    return " and ".join(dict.fromkeys(map(_in_words, scales)))
+
+
+def _in_words(scale: ResponseScale) -> str:
+    levels = f"on {len(scale.levels)} levels ({scale.low:g} to {scale.high:g})"
+    if scale.jitter:
+        levels = f"clicked near {len(scale.levels)} levels ({shown(scale.low)} to {shown(scale.high)})"
+    words = [levels if scale.levels else "continuous"]
+    if scale.rounded:
+        words.append(f"rounded to {shown(scale.width)}")
+    if stops := [f"{stop:g}" for stop in scale.stops if np.isfinite(stop)]:
+        words.append(f"cut off at {listed(stops)}")
+    if scale.pile is not None:
+        words.append(f"with a pile at {scale.pile:g}")
+    return ", ".join(words)
 
 
 def _overlooked(trials: Trials) -> Iterator[str]:

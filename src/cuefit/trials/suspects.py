@@ -6,7 +6,6 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from cuefit.trials.levels import off_level
 from cuefit.trials.scale import FEW_LEVELS
 from cuefit.trials.table import Trials, split_signals
 
@@ -51,12 +50,13 @@ def _suspects_of(own: Trials, signal: str) -> Iterator[tuple[str, str, np.ndarra
     if column not in own.table or own.table[column].isna().all():
         return
     reports, scale = own.table[column].to_numpy(), own.scale(signal)
-    impossible = off_level(reports, scale.levels) if scale.levels else scale.outside(reports)
+    impossible = scale.off_level(reports) if scale.levels else scale.outside(reports)
     if scale.levels:
         yield column, "not one of the levels", impossible
     else:
         yield column, "outside the range" if own.response_range else "far from the other reports", impossible
 
+    reports = np.where(scale.at(scale.pile, reports), np.nan, reports)  # the pile is named as a whole
     usable = ~np.isnan(reports) & ~impossible
     if 0 < len(scale.levels) <= FEW_LEVELS or own.counts[usable].sum() < FEWEST_TRIALS:
         return  # among a few levels, no answer is far from the others

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cuefit.trials.scale import ResponseScale, infer_scale
+from cuefit.trials.heaping import Reports
+from cuefit.trials.scale import ResponseScale, infer_scales
 
 Range = tuple[float, float] | dict[str, tuple[float, float]]  # for every dimension, or for each
 LIKERT = (-3, 3)
@@ -27,6 +29,8 @@ class Trials:
     levels: tuple[float, ...] | None = None  # None: judge from the reports; empty: they are continuous
     set_aside: Mapping[str, int] = field(default_factory=dict)  # what was left out and why, with counts
     ratings: tuple[int, int] = LIKERT  # the ends of the scale of rating_<question>
+    read_with: Mapping[str, Any] = field(default_factory=dict)  # the options, less any that name people
+    filtered: pd.DataFrame | None = None  # trials that were run and then filtered out, without their answers
 
     @cached_property
     def signals(self) -> tuple[str, ...]:
@@ -36,7 +40,16 @@ class Trials:
     @cached_property
     def by_participant(self) -> dict[str, "Trials"]:
         groups = self.table.groupby("participant", sort=False, observed=True)
-        return {str(name): replace(self, table=rows, set_aside={}) for name, rows in groups}
+        return {str(name): replace(self, table=rows, set_aside={}, filtered=None) for name, rows in groups}
+
+    @cached_property
+    def as_run(self) -> "Trials":
+        """With the `filtered` trials in their places, since they teach an observer that learns."""
+        if self.filtered is None:
+            return self
+        both = pd.concat([self.table, self.filtered.reindex(columns=self.table.columns)])
+        files, rows = (both.index.get_level_values(level) for level in (0, 1))
+        return replace(self, table=both.iloc[np.lexsort((rows, pd.factorize(files)[0]))], filtered=None)
 
     @property
     def counts(self) -> np.ndarray:
@@ -52,15 +65,8 @@ class Trials:
             reports = self.table.reindex(columns=[f"resp_{name}" for name in alike]).to_numpy(float)
             stated = self.response_range
             stated = stated.get(dimension) if isinstance(stated, dict) else stated
-            shared = infer_scale(reports, stimuli, self.counts, stated, self.levels)
-            for name, own in zip(alike, reports.T, strict=True):
-                # Cues share a scale, unless one is answered on buttons and another is not.
-                alone = (
-                    shared
-                    if shared.levels
-                    else infer_scale(own[:, None], stimuli, self.counts, stated, self.levels)
-                )
-                self._scales[name] = alone if alone.levels else shared
+            scales = infer_scales(Reports(reports, stimuli, self.counts), stated, self.levels)
+            self._scales.update(zip(alike, scales, strict=True))
         return self._scales[signal]
 
     def imagined(self, table: pd.DataFrame) -> "Trials":

@@ -1,0 +1,34 @@
+"""Models with the additions that each participant needs."""
+
+from collections.abc import Sequence
+
+from cuefit.inference.additions import JOINT, can_take, extended, settings
+from cuefit.inference.binding import Binding
+from cuefit.inference.choose import Choice, choose
+from cuefit.model import Model, Personal
+from cuefit.results.workers import Runner
+from cuefit.trials.table import Trials
+
+
+def choose_each(models: Sequence[Model], trials: Trials, runner: Runner) -> tuple[Choice, ...]:
+    """Someone whose choice fails gets no additions, and their fits then say what is wrong."""
+    stated_reports = any("reports" in model.stated for model in models)
+    jobs = [(models, name, own, stated_reports) for name, own in trials.by_participant.items()]
+    outcomes = runner.run("Choosing additions", choose, jobs, Choice, models, len(models))
+    return tuple(
+        Choice(participant=name) if isinstance(found, Exception) else found
+        for name, found in zip(trials.by_participant, outcomes, strict=True)
+    )
+
+
+def with_additions(model: Model, trials: Trials, choices: Sequence[Choice]) -> Model:
+    """What everyone has goes into the model's own settings, and the rest under `participants`."""
+    plain = Binding(model, trials, fitting=True)
+    kept = {choice.participant: [each for each in choice.kept if can_take(plain, each)] for choice in choices}
+    shared = [each for each in kept[choices[0].participant] if all(each in own for own in kept.values())]
+    personal = {
+        name: Personal(params=settings(more), reports="joint" if JOINT in more else None)
+        for name, own in kept.items()
+        if (more := [each for each in own if each not in shared])
+    }
+    return extended(model, shared).replace(participants=personal)
