@@ -35,3 +35,19 @@ def varied(seed):
         design, levels = DESIGN, None
     model = cf.Model(str(name), params, reports=str(reports))
     return cf.simulate(model, design, rng, repeats=int(rng.choice([5, 15, 30, 58])), levels=levels)
+
+
+def realistic(seed, rule=None, plain=False, repeats=15):
+    """A true model and its 525 trials. Unless `plain`, there is motor noise, and hearing is biased."""
+    rng = np.random.default_rng(seed)
+    ranges = {
+        "p_common": (0.3, 0.7),
+        "sigma_visual": (1.5, 3),
+        "sigma_auditory": (5, 9),
+        "prior_sd": (14, 25),
+    }
+    if not plain:
+        ranges |= {"motor_sd": (0, 4), "gain_auditory": (0.7, 1.3), "shift_auditory": (-5, 5)}
+    params = {name: rng.uniform(*ends) for name, ends in ranges.items()} | {"lapse": 0.02}
+    model = cf.Model(rule or RULES[seed % 3], params, reports=["separate", "joint"][seed // 3 % 2])
+    return model, cf.simulate(model, DESIGN.assign(participant=str(seed)), rng, repeats=repeats)

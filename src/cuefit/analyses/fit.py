@@ -83,7 +83,9 @@ def fit(
 
 def planned(models: Sequence[Model], **options: Any) -> tuple[Effort, Runner]:
     """The options of `fit`, checked."""
-    runner = Runner(**{field.name: options.pop(field.name) for field in fields(Runner) if field.name in options})
+    runner = Runner(
+        **{field.name: options.pop(field.name) for field in fields(Runner) if field.name in options}
+    )
     if options.get("folds") and any(learns(model.name) for model in models):
         options["blocks"] = True
     with plain_validation("Fitting options"):

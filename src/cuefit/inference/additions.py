@@ -78,7 +78,20 @@ def can_take(binding: Binding, addition: Addition) -> bool:
     if addition == JOINT:
         return "reports" not in model.stated and not binding.setup.joint
     unstated = addition.name not in map(subject, model.params)
-    return unstated and addition.name in (binding.definitions.free if addition.by else binding.definitions.neutral)
+    return unstated and addition.name in (
+        binding.definitions.free if addition.by else binding.definitions.neutral
+    )
+
+
+def are_twins(first: Addition, second: Addition) -> bool:
+    """Whether they are the gains, or the shifts, of two cues."""
+    kind = first.name.partition("_")[0]
+    return first != second and kind in ("gain", "shift") and second.name.startswith(f"{kind}_")
+
+
+def is_offered(addition: Addition) -> bool:
+    """Whether `analyse` would make it. Growing noise needs a grid, which is far slower."""
+    return not addition.name.startswith("weber_")
 
 
 def is_open(binding: Binding, name: str) -> bool:

@@ -6,7 +6,16 @@ from math import log
 from typing import Literal, NamedTuple
 
 from cuefit.errors import InputError
-from cuefit.inference.additions import JOINT, PILE, by_design, can_take, extended, has_pile
+from cuefit.inference.additions import (
+    JOINT,
+    PILE,
+    are_twins,
+    by_design,
+    can_take,
+    extended,
+    has_pile,
+    is_offered,
+)
 from cuefit.inference.binding import Binding
 from cuefit.inference.effort import Effort
 from cuefit.inference.fit_one import answer_counts, best_fit
@@ -55,7 +64,9 @@ class Rival(NamedTuple):
 
     def with_additions(self, additions: Sequence[Addition]) -> "Rival":
         space = self.objective.binding.space
-        values = dict(zip(self.objective.binding.definitions.free, space.to_values(self.summit.point), strict=True))
+        values = dict(
+            zip(self.objective.binding.definitions.free, space.to_values(self.summit.point), strict=True)
+        )
         objective = Objective(Binding(given(self.plain, additions), self.plain.trials, fitting=True))
         return Rival(self.plain, objective, resume(objective, values, ROUGH))
 
@@ -73,59 +84,67 @@ def choose(models: Sequence[Model], participant: str, trials: Trials, stated_rep
     for binding in plain:
         with suppress(InputError):  # its own fit will say why
             rivals.append(Rival(binding, *best_fit(given(binding, kept), trials, ROUGH)))
-    refuted: set[Addition] = set(tried)
+    settled = set(tried) | ({JOINT} if stated_reports else set())
     while rivals:
         rivals.sort(key=lambda rival: rival.bic)
         leader = rivals[0]
         calls = [
             call
             for call in ScoreTests(leader.objective, leader.summit).calls()
-            if call.addition not in refuted and _is_offered(call.addition, leader, stated_reports)
+            if call.addition not in settled
+            and is_offered(call.addition)
+            and can_take(leader.plain, call.addition)
         ]
         tried |= {call.addition: Tried(addition=call.addition, kept=False, by="data") for call in calls}
         # Joint reports come last, as they make every later fit slower.
         wanted = [call.addition for call in calls if call.p < WORTH_FITTING]
         if not (addition := min(wanted, key=JOINT.__eq__, default=None)):
             break
-        refuted.add(addition)
-        if better := _improved(rivals, [*kept, addition]):
-            rivals, kept = better, [*kept, addition]
-            tried[addition] = Tried(addition=addition, kept=True, by="data")
+        settled.add(addition)
+        if not (better := _refitted(rivals, [*kept, addition], leader.bic - LEAST_FALL)):
+            continue
+        rivals, kept = better, [*kept, addition]
+        tried[addition] = Tried(addition=addition, kept=True, by="data")
+        # With a gain or a shift for every cue, none would set the scale. Perhaps the other one should.
+        if twins := [each for each in kept if are_twins(each, addition)]:
+            fewer = [each for each in kept if each != twins[0]]
+            if simpler := _refitted(rivals, fewer, rivals[0].bic + LEAST_FALL):
+                rivals, kept = simpler, fewer
+                tried[twins[0]] = Tried(addition=twins[0], kept=False, by="data")
     return Choice(participant=participant, tried=tuple(tried.values()))
-
-
-def _is_offered(addition: Addition, leader: Rival, stated_reports: bool) -> bool:
-    if addition == JOINT:
-        return not stated_reports
-    return can_take(leader.plain, addition) and not addition.name.startswith("weber")  # which needs a grid
 
 
 def _by_design(plain: Sequence[Binding]) -> list[Tried]:
     """The model with most parameters says what the design can bear, and the others follow it."""
     richest = max(plain, key=lambda binding: len(binding.definitions.free))
     trials = richest.trials
-    offered = dict.fromkeys(each for binding in plain for each in by_design(binding) if can_take(binding, each))
+    offered = dict.fromkeys(
+        each for binding in plain for each in by_design(binding) if can_take(binding, each)
+    )
     piled = [PILE] if has_pile(trials) and any(can_take(binding, PILE) for binding in plain) else []
     widest = Binding(given(richest, [*offered, *piled]), trials, fitting=True)
     borne: list[str] = []
     if offered and sum(answer_counts(trials).values()) >= ANSWERS_A_PARAMETER * len(widest.definitions.free):
         own = [each.name for each in offered if can_take(richest, each)]
-        borne = [*determinable(Objective(widest), own), *(each.name for each in offered if each.name not in own)]
+        borne = [
+            *determinable(Objective(widest), own),
+            *(each.name for each in offered if each.name not in own),
+        ]
     return [
         *(Tried(addition=each, kept=each.name in borne, by="design") for each in offered),
         *(Tried(addition=each, kept=True, by="data") for each in piled),
     ]
 
 
-def _improved(rivals: Sequence[Rival], additions: Sequence[Addition]) -> list[Rival] | None:
-    """The rivals with these additions, if the best of them is then clearly better. The best comes first."""
-    best = rivals[0].bic
+def _refitted(rivals: Sequence[Rival], additions: Sequence[Addition], to_beat: float) -> list[Rival] | None:
+    """The rivals with these additions, best first, if one then has a BIC under `to_beat`."""
     try:
-        close = [rival.with_additions(additions) for rival in rivals if rival.bic < best + CLOSE]
-        if min(rival.bic for rival in close) > best - LEAST_FALL:
+        close = [rival.with_additions(additions) for rival in rivals if rival.bic < rivals[0].bic + CLOSE]
+        if min(rival.bic for rival in close) > to_beat:
             return None
-        if additions[-1] == JOINT:  # nothing is left to try that could change their order
-            return close
-        return close + [rival.with_additions(additions) for rival in rivals[len(close) :]]
+        rest = [] if JOINT in additions else rivals[len(close) :]  # which are slow, and cannot lead
+        return sorted(
+            [*close, *(each.with_additions(additions) for each in rest)], key=lambda rival: rival.bic
+        )
     except InputError:  # as where a formula reads the parameter, or these answers cannot be joint
         return None

@@ -5,7 +5,7 @@ are ranges of its quantile residual (Dunn & Smyth 1996), found by its rank among
 find a local miss, and coarse ones a faint miss that is spread out, so several partitions are tried.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -22,14 +22,15 @@ from cuefit.inference.simulate import replicates
 from cuefit.model import Model
 from cuefit.tasks import questions
 from cuefit.trials.distinct import distinct_columns
-from cuefit.trials.names import ORDER, kind_of, of_kind
+from cuefit.trials.names import GRADED, ORDER, kind_of, of_kind, subject_of
+from cuefit.trials.reaching import REACH
 from cuefit.trials.table import Trials, split_signals
 from cuefit.wording import listed, shown
 
 QUANTILES = np.array([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1])  # twentieths, and so whole ranks
 DRAWS, FEWEST_DRAWS, MOST_DRAWS = 30_000, 20, 2000  # in all, and for one condition
 MOST_BINS, ANSWERS_A_CELL = 15, 10
-POSITION = "trial in the order run"
+POSITION = "trial no."  # counted in the order run
 
 
 class Answers(NamedTuple):
@@ -47,7 +48,6 @@ class Answers(NamedTuple):
 
 class Deviance(NamedTuple):
     excess: float  # in nats: what a saturated model would gain, less what it would gain by chance
-    sd: float  # of that, by chance
     p: float
     place: Place
     finding: str
@@ -61,33 +61,42 @@ def deviance(objective: Objective, fitted: Model) -> Deviance:
     if not binding.history:
         del keys[POSITION]
     cues = distinct_columns(binding.conditions.shown[:, : len(binding.trials.table)])[1]
-    numbered = {name: np.unique(pd.factorize(x, sort=True)[0], return_inverse=True)[1] for name, x in keys.items()}
+    numbered = {
+        name: np.unique(pd.factorize(x, sort=True)[0], return_inverse=True)[1] for name, x in keys.items()
+    }
     partitions = list(dict.fromkeys([(), *((name,) for name in keys), tuple(crossed)]))
     tests = []
     for names in partitions:
-        cells = [_cells(cues[each.rows], [numbered[name][each.rows] for name in names], each) for each in answers]
+        cells = [
+            _cells(cues[each.rows], [numbered[name][each.rows] for name in names], each) for each in answers
+        ]
         terms = [_by_cell(each, cell) for each, cell in zip(answers, cells, strict=True)]
         total, by_chance, variance = np.concatenate(terms, axis=1).sum(axis=1)
         scale = max(variance / 2 / max(by_chance, 1e-9), 1)  # Satterthwaite's
         p = float(chdtrc(max(by_chance / scale, 1), total / scale))
         tests.append(((total - by_chance) / 2, np.sqrt(variance) / 2, p, names, cells, terms))
-    excess, sd, _, names, cells, terms = max(tests, key=lambda test: test[0] - 2 * test[1])
+    excess, _, _, names, cells, terms = max(tests, key=lambda test: test[0] - 2 * test[1])
     number = int(np.argmax([(term[0] - term[1]).max() for term in terms]))
     worst, chosen = answers[number], cells[number] == (terms[number][0] - terms[number][1]).argmax()
     place = _place(binding.trials, worst.column, worst.rows[chosen], {name: keys[name] for name in names})
     p = min(1.0, len(tests) * min(test[2] for test in tests))
-    return Deviance(max(excess, 0), sd, p, place, _finding(place, worst, chosen))
+    return Deviance(max(excess, 0), p, place, finding_at(place, _how(worst, chosen)))
 
 
 def rows_at(place: Place, trials: Trials) -> np.ndarray:
     """Which of one participant's trials have the answers of `place`."""
     table = trials.table
-    keys, stimuli = _keys(trials, of_kind(place.spans.keys() & set(table), "condition")), of_kind(table, "stim")
+    keys, stimuli = (
+        _keys(trials, of_kind(place.spans.keys() & set(table), "condition")),
+        of_kind(table, "stim"),
+    )
     rows = (table[stimuli].notna() == np.isin(stimuli, place.cues)).all(axis="columns")
     found = np.asarray(rows & table[place.column].notna())
     for name, span in place.spans.items():
         values = keys[name]
-        found = found & (values == span if isinstance(span, str) else (values >= span[0]) & (values <= span[1]))
+        found = found & (
+            values == span if isinstance(span, str) else (values >= span[0]) & (values <= span[1])
+        )
     return found
 
 
@@ -122,7 +131,7 @@ def _answers(trials: Trials, column: str, rows: np.ndarray, which: np.ndarray, d
     """`draws` has shape (conditions, draws), and `which` has the condition of each of the `rows`."""
     used, which = np.unique(which, return_inverse=True)
     draws, given, counts = draws[used], trials.table[column].to_numpy(float)[rows], trials.counts[rows]
-    size, scale = draws.shape[1], trials.scale(column[5:]) if kind_of(column) == "resp" else None
+    size, scale = draws.shape[1], trials.scale(subject_of(column)) if kind_of(column) == "resp" else None
     errors = given - draws.mean(axis=1)[which]
     if scale:  # a stray code would carry the mean of its cell away
         given, errors = scale.settled(given), np.where(scale.outside(given), 0, errors)
@@ -131,7 +140,9 @@ def _answers(trials: Trials, column: str, rows: np.ndarray, which: np.ndarray, d
         ordered = (np.arange(len(used))[:, None] + 1j * np.sort(draws)).ravel()
         slack = 1e-6 * (scale.high - scale.low) + scale.rounded * scale.width / 4
         low, high = (
-            (np.searchsorted(ordered, which + 1j * (given + side * slack)) - which * size + (side > 0))[:, None]
+            (np.searchsorted(ordered, which + 1j * (given + side * slack)) - which * size + (side > 0))[
+                :, None
+            ]
             for side in (-1, 1)
         )
         observed = np.diff(np.clip(QUANTILES * (size + 1), low, high)) / (high - low)
@@ -170,7 +181,9 @@ def _by_cell(answers: Answers, cell: np.ndarray) -> np.ndarray:
     )
     inflation = np.bincount(cell, answers.counts * answers.inflation) / sizes
     by_chance = np.maximum(_poisson_deviance(expected).sum(axis=0) - _poisson_deviance(sizes), 0) * inflation
-    return np.array([2 * xlogy(observed, observed / expected).sum(axis=0), by_chance, 2 * by_chance * inflation])
+    return np.array(
+        [2 * xlogy(observed, observed / expected).sum(axis=0), by_chance, 2 * by_chance * inflation]
+    )
 
 
 _MEANS, _COUNTS = np.geomspace(1e-4, 60, 60), np.arange(150.0)[:, None]
@@ -196,27 +209,29 @@ def _place(trials: Trials, column: str, rows: np.ndarray, keys: Mapping[str, np.
     return Place(column=column, cues=tuple(cues), spans=spans)
 
 
-def _finding(place: Place, answers: Answers, chosen: np.ndarray) -> str:
-    counts, errors = answers.counts[chosen], answers.errors[chosen]
+def _how(answers: Answers, chosen: np.ndarray) -> str:
+    counts, errors, kind = answers.counts[chosen], answers.errors[chosen], kind_of(answers.column)
     mean = np.average(errors, weights=counts)
-    spread, predicted = (np.sqrt(np.average(x**2, weights=counts)) for x in (errors - mean, answers.sds[chosen]))
-    higher = mean > 0
-    if kind_of(place.column) not in ("resp", "rating"):
-        share = abs(mean) / (2 if kind_of(place.column) == "side" else 1)
-        answer = {"side": "right", "chose_test": "test"}.get(kind_of(place.column), "yes")
-        how = f'"{answer}" is {100 * share:.0f} points {"commoner" if higher else "rarer"} than predicted'
-    elif abs(mean) > 1.4 * abs(spread - predicted):  # whichever costs more log likelihood
-        how = f"the answers lie {shown(abs(mean))} {'above' if higher else 'below'} the prediction"
-    elif abs(spread / predicted - 1) > 0.15:
-        how = f"the answers have an SD of {shown(spread)}, where {shown(predicted)} is predicted"
-    else:
-        how = "the answers' distribution has another shape than predicted"
-    return f"in {listed([place.column])}{''.join(_where(place))}: {how}"
+    spread, predicted = (
+        np.sqrt(np.average(x**2, weights=counts)) for x in (errors - mean, answers.sds[chosen])
+    )
+    if kind not in GRADED:
+        answer = {"side": "right", "chose_test": "test"}.get(kind, "yes")
+        points = 100 * abs(mean) / (2 if kind == "side" else 1)
+        return f'"{answer}" is {points:.0f} points {"commoner" if mean > 0 else "rarer"} than predicted'
+    if abs(mean) > 1.4 * abs(spread - predicted):  # whichever costs more log likelihood
+        return f"the answers lie {shown(abs(mean))} {'above' if mean > 0 else 'below'} the prediction"
+    if abs(spread - predicted) > 0.15 * predicted:
+        return f"the answers have an SD of {shown(spread)}, where {shown(predicted)} is predicted"
+    return "the answers' distribution has another shape than predicted"
 
 
-def _where(place: Place) -> Iterator[str]:
-    if not place.spans.keys() & place.cues and place.cues != ("stim_reach",):
-        yield f", with {listed(name.removeprefix('stim_') for name in place.cues)} shown"
+def finding_at(place: Place, how: str) -> str:
+    words = ["reach" if place.column == REACH else place.column]
+    if place.column != REACH and not place.spans.keys() >= set(place.cues):
+        alone = " alone" if len(place.cues) == 1 else ""
+        words[0] += f" with {listed(map(subject_of, place.cues))}{alone}"
     for name, span in place.spans.items():
         ends = [spelled(span)] if isinstance(span, str) else dict.fromkeys(map(shown, span))
-        yield f", {name.removeprefix('stim_')} {' to '.join(ends)}"
+        words.append(f"{name.removeprefix('stim_')} {' to '.join(ends)}")
+    return f"{words[0]}{' at ' if words[1:] else ''}{', '.join(words[1:])}: {how}"

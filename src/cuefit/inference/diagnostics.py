@@ -8,7 +8,7 @@ import numpy as np
 from cuefit.errors import quoted
 from cuefit.inference.intervals import Intervals
 from cuefit.inference.objective import Objective
-from cuefit.inference.rank import design_rank
+from cuefit.inference.rank import confounded, design_rank
 from cuefit.inference.record import Diagnostics, Fit, Lapse
 from cuefit.inference.search import AGREEMENT, Summit
 from cuefit.likelihood.accuracy import tolerance
@@ -29,17 +29,19 @@ def diagnose(objective: Objective, summit: Summit, spread: Intervals) -> Diagnos
     spans = np.diff(space.to_values(spread.ends), axis=0)[0]
     undetermined[space.probabilities] |= spans[space.probabilities] > MOST_OF_A_PROBABILITY
     information = objective.survey(summit.point[None], summit.rough_levels).information[0]
+    rank = design_rank(objective, information) if space.slots else 0
     pairs = zip(*np.nonzero(np.triu(abs(spread.correlations) > RIDGE, 1)), strict=True)
     return Diagnostics(
         converged=summit.converged,
         at_bound=tuple(names[(summit.point == space.box).any(axis=0)]),
-        undetermined=tuple(names[undetermined]),
+        undetermined=tuple(names[undetermined | confounded(information, rank)]),
         ridges=tuple((names[i], names[j], spread.correlations[i, j]) for i, j in pairs),
         shortfalls=tuple(summit.shortfalls),
         quadrature_error=summit.refined.error,
         quadrature_tolerance=tolerance(objective.cases),
         likely_lapses=tuple(_likely_lapses(objective, summit)),
-        rank=design_rank(objective, information) if space.slots else 0,
+        rank=rank,
+        determined=min(rank, (~undetermined).sum()),
     )
 
 

@@ -1,39 +1,55 @@
 """The check of absolute fit: how much a fit leaves unexplained, where, and what would mend it.
 
-Its size is the share of the explainable log likelihood that is explained (Shen & Ma 2016).
+Its size is the share of the explainable log likelihood that is explained (Shen & Ma 2016). With thousands of
+answers any model fails a test, so a fit misses only if the size is beyond a tolerance too.
 """
 
-from cuefit.inference.additions import JOINT, PILE, has_pile, is_open, meaning, option
+from collections.abc import Iterable
+
+from cuefit.inference.additions import JOINT, PILE, has_pile, is_offered, is_open, meaning, option
+from cuefit.inference.course_test import course_deviance
 from cuefit.inference.deviance import deviance
 from cuefit.inference.objective import Objective
-from cuefit.inference.record import SIGNIFICANT, Call, Fit, FitCheck
+from cuefit.inference.record import Call, Fit, FitCheck
 from cuefit.inference.score_tests import ScoreTests
 from cuefit.inference.search import Summit
 from cuefit.model import Model
 from cuefit.wording import listed
 
-MANY_CASES = 6000  # with which the deviance finds any miss that matters
+SIGNIFICANT = 0.01
+# The shares that may go unexplained: in all, in a learner's curve, and for want of one addition. The last is
+# the least, as the other parameters stand in for what is missing, and so are biased.
+TOLERANCE, OF_A_COURSE, OF_AN_ADDITION = 0.09, 0.05, 0.005
+MANY_CASES = 6000  # beyond which additions are tested only if the deviance finds a miss
 LEAST_GAIN = 5  # nats, for an addition to be worth naming
 MOST_CALLS = 3
 
 
-def check_fit(objective: Objective, summit: Summit, fitted: Model, above_guessing: float) -> FitCheck:
-    found, calls = deviance(objective, fitted), []
-    if found.p < SIGNIFICANT or len(objective.cases.weights) < MANY_CASES:
+def check_fit(objective: Objective, summit: Summit, fitted: Model, loglik: float, guess: float) -> FitCheck:
+    binding, worst, calls = objective.binding, deviance(objective, fitted), []
+    tests = [(worst.excess, worst.p, TOLERANCE)]
+    if worst.p < 0.5 or len(objective.cases.weights) < MANY_CASES:
         calls = ScoreTests(objective, summit).calls()
     strong = [call for call in calls if call.p * len(calls) < SIGNIFICANT and call.gain > LEAST_GAIN]
-    # Answers that depend on each other may each be distributed just as the model says.
-    directed = [call for call in strong if call.addition != JOINT]
-    excess = max([found.excess, *(call.gain for call in directed)])
-    p = min([found.p, *(call.p * len(calls) for call in directed)])
-    if has_pile(objective.binding.trials) and is_open(objective.binding, PILE.name):
-        strong.insert(0, Call(addition=PILE, gain=found.excess, p=found.p))
-    gained = max(above_guessing, 0)
+    if has_pile(binding.trials) and is_open(binding, PILE.name):
+        strong.insert(0, Call(addition=PILE, gain=worst.excess, p=worst.p))
+    for call in strong:
+        if call.addition != JOINT:  # answers that depend on each other may each be as the model says
+            allowed = OF_AN_ADDITION if is_offered(call.addition) else TOLERANCE
+            tests.append((call.gain, call.p * len(calls), allowed))
+    if course := course_deviance(binding, fitted, loglik):
+        tests.append((course.excess, course.p, OF_A_COURSE))
+        worst = min(worst, course, key=lambda each: each.p)
+
+    def share(excess: float) -> float:
+        return excess / (max(loglik - guess, 0) + excess) if excess > 0 else 0
+
     return FitCheck(
-        explained=gained / (gained + excess) if excess else 1,
-        p=min(1, 2 * p),
-        place=found.place,
-        finding=found.finding,
+        explained=1 - max(share(excess) for excess, _, _ in tests),
+        p=min(p for _, p, _ in tests),
+        misses=any(p < SIGNIFICANT and share(excess) > allowed for excess, p, allowed in tests),
+        place=worst.place,
+        finding=worst.finding,
         calls=tuple(strong[:MOST_CALLS]),
     )
 
@@ -44,10 +60,9 @@ def misfit(fit: Fit) -> str:
         return ""
     p = "p < 0.001" if fit.check.p < 0.001 else f"p = {fit.check.p:.3f}"
     size = f"It explains {fit.explained:.1%} of what could be explained ({p})."
-    return f"{size} It misses most {fit.check.finding}. {advice(fit)}".strip()
+    return f"{size} It misses most in {fit.check.finding}. {advice(fit.check.calls)}".strip()
 
 
-def advice(fit: Fit) -> str:
-    calls = fit.check.calls if fit.check else ()
-    wanted = [f"{meaning(call.addition)} ({option(call.addition)})" for call in calls]
+def advice(calls: Iterable[Call]) -> str:
+    wanted = dict.fromkeys(f"{meaning(call.addition)} ({option(call.addition)})" for call in calls)
     return f"The data call for {listed(wanted)}." if wanted else ""

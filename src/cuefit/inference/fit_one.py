@@ -66,7 +66,7 @@ def fit_one(
         cv_loglik=cross_validate(objective, effort) if effort.folds else None,
         log_evidence=evidence[0],
         log_evidence_error=evidence[1],
-        check=check_fit(objective, summit, fitted, loglik - guess_loglik) if checked else None,
+        check=check_fit(objective, summit, fitted, loglik, guess_loglik) if checked else None,
     )
 
 

@@ -47,6 +47,8 @@ class History:
         self._trials = Trial(
             contexts, fresh[np.argsort(self.order)], pattern, list(np.nan_to_num(stimuli)), inputs, None
         )
+        steps = np.diff([*self._trials.stimuli, *inputs.values()], prepend=np.inf)
+        self.changes = steps.any(axis=0) | self._trials.fresh  # trials that differ from the one before
         self._few_contexts = contexts.max() < FEW_CONTEXTS
 
     def forecast(self, table: Table, rates: Rates, last: int | None) -> tuple[Table, Rates]:

@@ -9,6 +9,7 @@ from cuefit.trials.distinct import distinct_columns
 
 ENOUGH_CASES = 1000
 SINGULAR = 1e-10  # an eigenvalue of the information, scaled to a unit diagonal, below which it is rounding
+IN_THE_NULL_SPACE = 0.01  # the share of a parameter's axis
 TYPICAL_POINTS = 3
 
 
@@ -18,6 +19,12 @@ def design_rank(objective: Objective, information: np.ndarray) -> int:
     if _rank(information) >= most:
         return most
     return min(most, max(map(_rank, [information, *_typical_information(objective)])))
+
+
+def confounded(information: np.ndarray, rank: int) -> np.ndarray:
+    """The parameters that can move, with others, and change no prediction."""
+    idle = np.linalg.eigh(_scaled(information))[1][:, : len(information) - rank]
+    return np.asarray((idle**2).sum(axis=1) > IN_THE_NULL_SPACE)
 
 
 def determinable(objective: Objective, wanted: list[str]) -> list[str]:
@@ -42,9 +49,13 @@ def _typical_information(objective: Objective) -> np.ndarray:
 
 
 def _rank(information: np.ndarray) -> int:
+    return int((np.linalg.eigvalsh(_scaled(information)) > SINGULAR).sum())
+
+
+def _scaled(information: np.ndarray) -> np.ndarray:
     scales = np.sqrt(np.diag(information))
     scales = np.where(scales > 1e-9 * scales.max(initial=0), scales, np.inf)
-    return int((np.linalg.eigvalsh(information / scales / scales[:, None]) > SINGULAR).sum())
+    return np.asarray(information / scales / scales[:, None])
 
 
 def _degrees_of_freedom(objective: Objective) -> int:

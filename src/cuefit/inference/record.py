@@ -6,9 +6,6 @@ from pydantic import Field
 
 from cuefit.model import Plain
 
-# A fit misses if both hold. With thousands of answers, any model would fail the first alone.
-SIGNIFICANT, LEAST_EXPLAINED = 0.01, 0.97
-
 
 class Estimate(Plain):
     value: float
@@ -33,6 +30,7 @@ class Diagnostics(Plain):
     quadrature_tolerance: float = 0.0
     likely_lapses: tuple[Lapse, ...] = ()
     rank: int | None = None  # how many of the free parameters the design could determine
+    determined: int | None = None  # and how many the data do
 
 
 class Addition(Plain):
@@ -64,13 +62,10 @@ class FitCheck(Plain):
 
     explained: float  # the share of the log likelihood above guessing that any model could explain
     p: float  # of a miss this large, if the model is true
+    misses: bool  # whether the miss is both sure and large
     place: Place  # of the worst miss
     finding: str  # the same in words, with its direction
     calls: tuple[Call, ...] = ()  # the additions that the data call for, the strongest first
-
-    @property
-    def misses(self) -> bool:
-        return self.p < SIGNIFICANT and self.explained < LEAST_EXPLAINED
 
 
 class Fit(Plain):
@@ -99,9 +94,7 @@ class Fit(Plain):
 
     @property
     def determined(self) -> int:
-        """How many of the free parameters the data determine."""
-        rank = self.k if self.diagnostics.rank is None else self.diagnostics.rank
-        return min(rank, self.k - len(self.diagnostics.undetermined))
+        return self.k if self.diagnostics.determined is None else self.diagnostics.determined
 
     @property
     def aic(self) -> float:

@@ -55,7 +55,9 @@ class ScoreTests:
                 addition = Addition(name=name, by=column, with_empty=with_empty)
                 # The slope of a noise is skewed, and its own scatter in a small level would mislead.
                 pooled = np.sqrt(np.average(slopes**2, weights=self.roots**2 * levels.any(axis=0)))
-                yield self._test(addition, slopes * levels[1:], floor=pooled**2 * (levels[1:] @ self.roots**2))
+                yield self._test(
+                    addition, slopes * levels[1:], floor=pooled**2 * (levels[1:] @ self.roots**2)
+                )
             if is_open(self.binding, weber := f"weber_{signal.name}") and len(self.noise) > 1:
                 distances = np.nan_to_num(abs(self._stimuli(signal, 0)))
                 yield self._test(Addition(name=weber), slopes * distances[None], one_sided=True)
@@ -76,7 +78,9 @@ class ScoreTests:
         for dimension in dict.fromkeys(signal.dimension for signal in self.noise):
             name = suffixed("motor_sd", dimension)
             if is_open(self.binding, name) and reports_finely(self.binding, dimension):
-                step = BLUR * min(noise for signal, noise in self.noise.items() if signal.dimension == dimension)
+                step = BLUR * min(
+                    noise for signal, noise in self.noise.items() if signal.dimension == dimension
+                )
                 moved = [self._change(partial(_moved, dimension, side * step)) for side in (-1, 1)]
                 slopes = self._summed(np.expm1(np.minimum(moved, 10)).sum(axis=0))
                 yield self._test(Addition(name=name), slopes[None], one_sided=True)
@@ -85,7 +89,9 @@ class ScoreTests:
         """Answers that share a measurement pull on a parameter the same way (White's information test)."""
         if self.binding.setup.joint or np.bincount(self.objective.origins.trials).max() < 2:
             return
-        products = np.reshape([*self.by_trial.values()], (-1, len(self.roots))) ** 2 - self._summed(self.slopes**2)
+        products = np.reshape([*self.by_trial.values()], (-1, len(self.roots))) ** 2 - self._summed(
+            self.slopes**2
+        )
         scatter = np.sqrt(products**2 @ self.roots**2)
         z = (products @ self.roots**2 / np.maximum(scatter, 1e-9)).max(initial=0)
         yield Call(addition=JOINT, gain=z**2 / 2, p=min(1, len(products) * ndtr(-z)))

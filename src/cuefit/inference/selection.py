@@ -63,7 +63,9 @@ def _forward(
     for number, own in enumerate(evidence):
         terms = weights[:, None] * (tallies + prior) / (number + prior.sum()) * own
         log_total += np.log(terms.sum())
-        _, first, child = np.unique((tallies @ codes)[:, None] + codes, return_index=True, return_inverse=True)
+        _, first, child = np.unique(
+            (tallies @ codes)[:, None] + codes, return_index=True, return_inverse=True
+        )
         totals = np.bincount(child.ravel(), terms.ravel())
         tallies = tallies[first // models] + np.eye(models, dtype=int)[first % models]
         order = np.lexsort(tallies.T)  # like tallies side by side, so that resampling keeps some of each kind
@@ -92,7 +94,9 @@ def _exceedance(counts: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Dirichlet shares are in the order of independent gamma variables, so each is a single integral."""
     shapes, places = np.unique(counts, return_inverse=True)
     least = counts.max(axis=1).min()
-    roots = np.arange(max(np.sqrt(least) - 4, 0) + 0.05, np.sqrt(shapes[-1]) + 4, 0.1)  # of the largest of them
+    roots = np.arange(
+        max(np.sqrt(least) - 4, 0) + 0.05, np.sqrt(shapes[-1]) + 4, 0.1
+    )  # of the largest of them
     below = np.maximum(gammainc(shapes[:, None], roots**2), 1e-300)
     hazards = np.exp((2 * shapes[:, None] - 1) * np.log(roots) - roots**2 - gammaln(shapes)[:, None]) / below
     all_below = np.exp(sum(np.log(below)[column] for column in places.T))

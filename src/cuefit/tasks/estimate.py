@@ -66,7 +66,9 @@ class Estimate(Task):
         # The chance of a stretch is divided by its width, which makes it a density like the others.
         stretched, piled = _stretched(scale, reports), scale.at(scale.pile, reports)
         low, high = (
-            encoded(np.where(scale.at(stop, reports), side * np.inf, reports + side * scale.width / 2), logged)
+            encoded(
+                np.where(scale.at(stop, reports), side * np.inf, reports + side * scale.width / 2), logged
+            )
             for side, stop in zip((-1, 1), scale.stops, strict=True)
         )
         return Answer(
