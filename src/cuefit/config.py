@@ -32,6 +32,10 @@ class Config(Plain):
         """The options for `read_trials`. Rules and mappings in `overrides` add to the file's."""
         return self.read.and_then(overrides)
 
+    def extends(self, named: bool, typed: bool | None = None) -> bool:
+        """Whether the models get additions. One that is named, here or in the config, is fitted as named."""
+        return next(wish for wish in (typed, self.extend, not (named or self.models)) if wish is not None)
+
     def build_models(
         self,
         trials: Trials,

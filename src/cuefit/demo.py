@@ -1,4 +1,4 @@
-"""A small simulated group, on which to try the main job."""
+"""A small simulated group, on which to try the main job. They point and hear imperfectly."""
 
 import pandas as pd
 
@@ -9,10 +9,11 @@ from cuefit.trials.designs import factorial
 MODEL = "causal-matching"
 POSITIONS = (-24, -12, 0, 12, 24)
 SHARED = {"prior_sd": 15, "lapse": 0.01}
+NAMES = "p_common", "sigma_visual", "sigma_auditory", "motor_sd", "gain_auditory", "shift_auditory"
 GROUP = {
-    "p1": {"p_common": 0.5, "sigma_visual": 2, "sigma_auditory": 5},
-    "p2": {"p_common": 0.7, "sigma_visual": 1.5, "sigma_auditory": 7},
-    "p3": {"p_common": 0.35, "sigma_visual": 2.5, "sigma_auditory": 6},
+    "p1": dict(zip(NAMES, (0.5, 2, 5, 2, 1.2, 3), strict=True)),
+    "p2": dict(zip(NAMES, (0.7, 1.5, 7, 3, 0.8, 0), strict=True)),
+    "p3": dict(zip(NAMES, (0.35, 2.5, 6, 1.5, 1.1, -4), strict=True)),
 }
 
 

@@ -194,10 +194,10 @@ def as_model(model: object) -> Model:
 
 
 def as_models(models: object) -> list[Model]:
-    given = models if isinstance(models, list | tuple) else [models]
+    given: Sequence[Any] = models if isinstance(models, list | tuple) else [models]
     if not all(isinstance(model, Model | str) for model in given):
         raise InputError('Give a model, such as Model("causal-matching"), and then the data.')
-    found = [Model(model) if isinstance(model, str) else model for model in given]
+    found: list[Model] = [Model(model) if isinstance(model, str) else model for model in given]
     if not found:
         raise InputError("Give at least one model.")
     require_own_labels([model.label for model in found])

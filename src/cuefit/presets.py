@@ -18,7 +18,13 @@ RUBBER_HANDS: dict[str, tuple[str, dict[str, Any]]] = {
     ),
 }
 SHARED = {"p_common": 0.5, "sigma_visual_x": 1, "sigma_visual_t": 20, "sigma_body_t": 20}
-POSTURE = {"sigma_visual_posture": 2, "sigma_body_posture": 10, "prior_sd_posture": 60}
+NEUTRAL = {"prior_mean_x": 0, "prior_mean_t": 0, "lapse": 0}  # stated, so that a fit frees none of them
+POSTURE = {
+    "sigma_visual_posture": 2,
+    "sigma_body_posture": 10,
+    "prior_mean_posture": 0,
+    "prior_sd_posture": 60,
+}
 MIDLINE_GAIN = 1 - 31.5 / 320  # his participants felt a hand at 320 mm to be 31.5 mm nearer
 
 SENSES = {
@@ -45,7 +51,13 @@ def rubber_hand(
     if preset not in RUBBER_HANDS:
         raise unknown("preset", preset, RUBBER_HANDS)
     name, own = RUBBER_HANDS[preset]
-    params = SHARED | own | (POSTURE if posture else {}) | ({"gain_body_x": MIDLINE_GAIN} if midline else {})
+    params = (
+        SHARED
+        | NEUTRAL
+        | own
+        | (POSTURE if posture else {})
+        | ({"gain_body_x": MIDLINE_GAIN} if midline else {})
+    )
     if posture and "coupling_sd_x" in params:
         params["coupling_sd_posture"] = 0
     for timing in ("sigma_visual_t", "sigma_body_t") if strokes else ():

@@ -1,6 +1,7 @@
 """Counts, lists and users' text, as they stand in a sentence."""
 
 from collections.abc import Iterable, Sequence
+from math import isnan
 
 
 def plural(count: float, noun: str) -> str:
@@ -36,3 +37,12 @@ def shown(value: float) -> str:
     """Three significant digits or more, with no exponent for everyday sizes."""
     value = 0.0 if abs(value) < 2e-10 else value
     return f"{value:.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}"
+
+
+def called(label: str) -> str:
+    """A model's label, in quotes if a sentence would otherwise swallow it."""
+    return f"“{label}”" if " " in label else label
+
+
+def share(value: float) -> str:
+    return "" if isnan(value) else f"{value:.1%}"

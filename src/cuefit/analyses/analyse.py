@@ -5,9 +5,10 @@ from typing import Any
 
 from cuefit.analyses.fit import Fits, planned
 from cuefit.config import usual_models
+from cuefit.inference.evaluate import as_met
 from cuefit.model import Model, as_model, as_models
-from cuefit.results.extension import choose_each, with_additions
-from cuefit.results.run import as_met, checked, fit_each
+from cuefit.results.extension import choose_each, settled, with_additions
+from cuefit.results.run import checked, fit_each
 from cuefit.trials.read import Source, read_trials
 
 
@@ -31,4 +32,4 @@ def analyse(
     checked(trials, plain, {})
     choices = choose_each(plain, trials, runner)
     fits = fit_each([with_additions(model, trials, choices) for model in plain], trials, effort, runner)
-    return Fits.of(fits.model_copy(update={"choices": choices}))
+    return Fits.of(fits.model_copy(update={"choices": choices, "records": settled(fits.records, choices)}))

@@ -16,6 +16,7 @@ from cuefit.model import Model, as_models
 from cuefit.observers import learns
 from cuefit.output import PathName, write_csv
 from cuefit.results.fits import FitsData
+from cuefit.results.repeat import REPEAT
 from cuefit.results.run import fit_each
 from cuefit.results.workers import Runner
 from cuefit.terminal.fits import fits_summary
@@ -46,7 +47,7 @@ def fit(
     progress: bool = True,
     checkpoint: PathName | None = None,
 ) -> "Fits":
-    """Fit each model to each participant by maximum likelihood.
+    """Fit each model to each participant by maximum likelihood, as it is named, and check each fit.
 
     starts: how many starting points. By default 8, and more for as long as they disagree.
     tolerance: the gain, in nats, below which the search stops.
@@ -97,6 +98,7 @@ class Fits(FitsData, Result):
 
     OWNS: ClassVar = (
         STATES,
+        REPEAT,
         *(f"figures/{kind}-*.png" for kind in ("distributions", "curves", "course", "shapes")),
     )
     REPORTED: ClassVar = True
@@ -121,6 +123,8 @@ class Fits(FitsData, Result):
 
     def _write_tables(self, folder: Path) -> None:
         super()._write_tables(folder)
+        if self.choices:
+            (folder / REPEAT).write_text(self.config, encoding="utf-8")
         learners = {model.label for model in self.models if learns(model.name)}
         if learned := [fit for fit in self.records if fit.model in learners and not fit.failure]:
             tables = [self.states(fit.participant, fit.model).assign(model=fit.model) for fit in learned]

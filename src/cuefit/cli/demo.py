@@ -10,11 +10,11 @@ TRIALS = "trials.csv"
 
 
 def demo(out: Out = Path("cuefit-demo"), overwrite: Overwrite = False) -> None:
-    """Simulate three people who localise flashes and sounds, then fit and rank five models."""
-    from cuefit.analyses.fit import Fits, fit
+    """Simulate three people who localise flashes and sounds, then give them the checked analysis."""
+    from cuefit.analyses.analyse import analyse
+    from cuefit.analyses.fit import Fits
     from cuefit.demo import GROUP, MODEL, SHARED, simulated_group
     from cuefit.likelihood.compiled import keep_compilations
-    from cuefit.model import DEFAULT_MODELS
     from cuefit.output import check_folder, save_table
     from cuefit.trials.read import read_trials
 
@@ -27,6 +27,6 @@ def demo(out: Out = Path("cuefit-demo"), overwrite: Overwrite = False) -> None:
     say("")
     table = simulated_group()
     say_read(trials := read_trials(table))
-    Run(overwrite).and_save(partial(fit, DEFAULT_MODELS, trials), Fits, out)
+    Run(overwrite).and_save(partial(analyse, trials), Fits, out)
     save_table(table, out / TRIALS, overwrite)
     say(f"To try the options on the same trials, see `cuefit fit --help` and {out / TRIALS}.")

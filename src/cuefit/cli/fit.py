@@ -23,6 +23,10 @@ def fit(
     *,
     data: Data = None,
     model: Models = None,
+    extend: Annotated[
+        bool | None,
+        typer.Option(help="Allow for motor noise, biased cues and more. The default if no model is named."),
+    ] = None,
     out: Out = Path("results"),
     modelling: FreeModels,
     starts: Annotated[int | None, typer.Option(metavar="N", help="Starting points for each fit.")] = None,
@@ -45,7 +49,8 @@ def fit(
     run: Run,
     reading: Reading,
 ) -> None:
-    """Fit models to each participant, and rank them."""
+    """Fit models to each participant, check them against the answers, and rank them."""
+    from cuefit.analyses.analyse import analyse
     from cuefit.analyses.fit import Fits, fit
 
     plan = modelling.plan
@@ -60,4 +65,5 @@ def fit(
         )
     models = modelling.build(trials, model)
     say_read(trials)
-    run.and_save(partial(fit, models, trials, **effort), Fits, out)
+    job = analyse if plan.extends(bool(model), extend) else fit
+    run.and_save(partial(job, models=models, trials=trials, **effort), Fits, out)

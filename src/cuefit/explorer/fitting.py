@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from bokeh.document import Document
-from bokeh.models import FileInput, MultiChoice, NumericInput, Progress, RadioButtonGroup, Row
+from bokeh.models import Checkbox, FileInput, MultiChoice, NumericInput, Progress, RadioButtonGroup, Row
 
 from cuefit.demo import simulated_group
 from cuefit.explorer.columns import Columns
@@ -57,10 +57,11 @@ class FittingPage:
         self.reading: ReadFiles | None = None
         self.plan: Plan | None = None
         self.job: Job | None = None
-        self._usual = list(DEFAULT_MODELS)
+        self._usual, self._named = list(DEFAULT_MODELS), False
 
         self.files, self.chosen = FileInput(accept=list(READERS), multiple=True, **WIDE), div()
         self.models = MultiChoice(options=model_names(), value=list(DEFAULT_MODELS), **WIDE)
+        self.extend = Checkbox(label="Allow for motor noise, biased cues and more", active=True, **WIDE)
         starts, tolerance = f"{FIRST_STARTS} to {MOST_STARTS}", f"{Effort().tolerance:g}"
         self.effort = [
             NumericInput(title="Starts", name="starts", placeholder=starts, **WIDE),
@@ -73,7 +74,7 @@ class FittingPage:
         self.progress = Progress(visible=False, **WIDE)
         side = [
             *(heading("Trials"), self.files, self.chosen, button("Use simulated trials", self._example)),
-            *(heading("Models"), self.models, heading("Search")),
+            *(heading("Models"), self.models, self.extend, heading("Search")),
             *(Row(children=pair, spacing=8, **WIDE) for pair in (self.effort, [self.start, self.cancel])),
             self.progress,
         ]
@@ -92,7 +93,15 @@ class FittingPage:
         }
         watch([self.part], "active", self._turn)
         watch([self.files], "filename", lambda: document.add_next_tick_callback(self._receive))
-        watch([self.models, *self.effort], "value", self._check)
+        watch([self.models], "value", self._name_models)
+        watch([self.extend], "active", self._check)
+        watch(self.effort, "value", self._check)
+
+    def _name_models(self) -> None:
+        """As on the command line, named models get no additions unless the user asks for them."""
+        if (named := self.models.value != self._usual) != self._named:
+            self._named, self.extend.active = named, not named
+        self._check()
 
     def _turn(self) -> None:
         for number, part in enumerate(self.parts):
@@ -123,7 +132,9 @@ class FittingPage:
             reading, names = self._read(self.upload), self.models.value
             self.settings.offer(reading.parameters(names), of_kind(reading.trials.table, "condition"))
             effort = {box.name: box.value for box in self.effort if box.value is not None}
-            self.plan = make_plan(reading, names, self.settings.choices(), effort, self.plugins)
+            self.plan = make_plan(
+                reading, names, self.extend.active, self.settings.choices(), effort, self.plugins
+            )
             self.message.say()
         self.summary.text = html('<p class="read">{}</p>', self.reading.summary) if self.reading else ""
         self.code.text = recipe(self.plan.python, self.plan.command) if self.plan else ""
@@ -153,8 +164,9 @@ class FittingPage:
         if job is not self.job:
             return
         if job.running:
-            done, total = max(job.done, self.progress.value), job.plan.fits
-            label = "Writing the report" if done == total else f"{done} of {total} fits"
+            total = job.plan.jobs
+            done = min(max(job.done, self.progress.value), total)  # a fit may be made twice
+            label = "Writing the report" if done == total else f"{done} of {total} steps"
             self.progress.update(visible=True, max=total, value=done, label=label)
             self.document.add_timeout_callback(lambda: self._poll(job), POLL)
             return

@@ -14,12 +14,11 @@ from cuefit.explorer.widgets import Downloads, Message, button, div, heading, ht
 from cuefit.figures import embedded, rendered
 from cuefit.inference.binding import Binding
 from cuefit.inference.conditions import spelled
-from cuefit.inference.diagnostics import warnings
 from cuefit.inference.space import NEVER
 from cuefit.model import Model
 from cuefit.report import REPORT
 from cuefit.report.blocks import Notes, fragment
-from cuefit.report.fit import estimate_blocks, overview
+from cuefit.report.fit import doubts, estimate_blocks, overview
 from cuefit.trials.distinct import distinct_columns
 from cuefit.trials.names import of_kind
 
@@ -74,7 +73,7 @@ class Outcome:
                 html('<img alt="{}" src="{}">', kind, embedded(rendered(each)))
                 for kind, each in figures.items()
             )
-            estimates = fragment([*estimate_blocks([fit]), Notes(warnings(fit))])
+            estimates = fragment([*estimate_blocks([fit]), Notes(doubts(fit))])
             self.details.text = f'<div class="person">{"".join(pictures)}{estimates}</div>'
             self.message.say()
 

@@ -70,7 +70,7 @@ class Plan:
     upload: Upload
     words: list[str]  # that follow `cuefit fit`
     python: str
-    fits: int
+    jobs: int  # a fit for each participant and model, and any choice of additions for each participant
 
     @property
     def command(self) -> str:
@@ -80,6 +80,7 @@ class Plan:
 def make_plan(
     reading: ReadFiles,
     names: Sequence[str],
+    extend: bool,
     choices: Choices,
     effort: Mapping[str, Any],
     plugins: Sequence[Path],
@@ -91,11 +92,16 @@ def make_plan(
         *files,
         *reading.words,
         *repeated("--model", reading.named(names)),
+        *(
+            []
+            if extend == Config().extends(bool(reading.named(names)))
+            else [f"--{'' if extend else 'no-'}extend"]
+        ),
         *repeated("--fix", choices.fix),
         *repeated("--free", choices.free),
         *repeated("--by", (f"{name}={column}" for name, (column,) in choices.by.items())),
         *(f"--{name}={value}" for name, value in effort.items()),
         *repeated("--plugin", map(str, plugins)),
     ]
-    python = fit_python(files, reading.options.reading, models, effort)
-    return Plan(reading.upload, words, python, len(models) * len(reading.trials.by_participant))
+    python = fit_python(files, reading.options.reading, models, extend, effort)
+    return Plan(reading.upload, words, python, (len(models) + extend) * len(reading.trials.by_participant))

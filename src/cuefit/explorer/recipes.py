@@ -34,12 +34,13 @@ def view_command(view: View) -> str:
 
 
 def fit_python(
-    files: list[str], reading: Mapping[str, Any], models: list[Model], effort: Mapping[str, Any]
+    files: list[str], reading: Mapping[str, Any], models: list[Model], extend: bool, effort: Mapping[str, Any]
 ) -> str:
     listed = "".join(f"    {literal(model)},\n" for model in models)
+    function, names = ("cf.analyse", ["trials", "models"]) if extend else ("cf.fit", ["models", "trials"])
     return (
         f"import cuefit as cf\n\ntrials = {call('cf.read_trials', [files], reading)}\nmodels = [\n{listed}]\n"
-        f"fits = {call('cf.fit', [Name('models'), Name('trials')], effort)}\n"
+        f"fits = {call(function, map(Name, names), effort)}\n"
         'print(fits)\nfits.save("results")'
     )
 

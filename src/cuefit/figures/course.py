@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cuefit.figures.style import COLOURS, Grid, plain, plain_legend
+from cuefit.figures.style import COLOURS, MISFIT, Grid, plain, plain_legend
 
 
 def draw_course(table: pd.DataFrame, title: str) -> Figure:
@@ -23,6 +23,8 @@ def draw_course(table: pd.DataFrame, title: str) -> Figure:
             plain(axes, y="hidden state")
         else:
             name, known = panel["name"].iloc[0], panel.dropna(subset="predicted")
+            missed = panel[panel["missed"]]
+            axes.plot(missed["position"], missed["observed"], "o", ms=7, color=MISFIT, mew=0)
             axes.plot(panel["position"], panel["observed"], "o", ms=2.2, color="#777777", mew=0)
             axes.plot(
                 known["position"], known["predicted"], color="black", lw=1.2 if len(panel) < 300 else 0.5
@@ -30,6 +32,6 @@ def draw_course(table: pd.DataFrame, title: str) -> Figure:
             plain(axes, y=name if name == "reach" else f"{name} report − stimulus")
         axes.set_xlim(0, table["position"].max() + 1)
     axes.set_xlabel("trial, in the order run", fontsize=9)
-    key = "Points: data. Black: the model, from the stimuli alone. Colours: states given past answers, ±2 SD."
-    grid.caption(title, key)
+    key = "Points: data. Black: model, from the stimuli alone. Colours: states given past answers, ±2 SD."
+    grid.caption(title, key, any(table["missed"]))
     return grid.figure

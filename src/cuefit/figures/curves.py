@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cuefit.figures.style import COLOURS, Grid, label, plain, plain_legend
+from cuefit.figures.style import COLOURS, MISFIT, Grid, label, plain, plain_legend
 
 MOST_COLUMNS = 4
 
@@ -40,7 +40,11 @@ def draw_curves(table: pd.DataFrame, title: str) -> Figure:
         plain(axes, name, part["x_label"].iloc[0], part["y_label"].iloc[0])
         if part["y_label"].iloc[0].startswith("P("):
             axes.set_ylim(-0.03, 1.03)
-    grid.caption(title, "Points: data, with standard errors. Lines: the model, on the same trials.")
+    grid.caption(
+        title,
+        "Points: data, with standard errors. Lines: the model, on the same trials.",
+        table["missed"].any(),
+    )
     return grid.figure
 
 
@@ -54,6 +58,8 @@ def _draw_lines(
 ) -> None:
     handles = []
     for points, colour in zip(lines.values(), colours, strict=True):
+        if len(missed := points[points["missed"]]):
+            axes.plot(missed["x"], missed["observed"], "o", ms=11, color=MISFIT, mew=0, zorder=0.5)
         axes.errorbar(points["x"], points["observed"], points["se"], fmt="o", ms=3, lw=0.8, color=colour)
         handles += axes.plot(
             points["x"], points["predicted"], color=colour, lw=1.3, marker="_" * (len(points) == 1)

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from cuefit.figures.style import COLOURS, Grid, label
+from cuefit.figures.style import COLOURS, MISFIT, Grid, label
 from cuefit.trials.names import subject_of
 
 WIDTH, HEIGHT = 1.9, 1.05  # of a panel, in inches
@@ -41,6 +41,8 @@ def draw_distributions(table: pd.DataFrame, title: str) -> Figure:
         axes.set(xticks=ticks, yticks=[], xlim=(low, high), ylim=(floors[mine].min(), HEIGHT))
         axes.spines["left"].set_visible(False)
         axes.hlines(floors[mine], low, high, color="black", linewidth=0.8, zorder=2.5, clip_on=False)
+        for floor in floors[mine & panels["missed"].any().to_numpy()]:
+            axes.axhspan(floor, floor + HEIGHT, color=MISFIT, alpha=0.35, lw=0, zorder=0)
         _draw_reports(axes, table[mine[which]], colours)
         for name, colour in colours.items():
             stimuli = conditions[f"stim_{subject_of(name)}"].to_numpy()
@@ -50,7 +52,8 @@ def draw_distributions(table: pd.DataFrame, title: str) -> Figure:
             place = (low + high) / 2, floor + HEIGHT + 0.04
             axes.text(*place, _title(condition), fontsize=8, ha="center", parse_math=False)
     handles = [Line2D([], [], color=colour) for colour in colours.values()]
-    grid.caption(title, "Bars: data. Lines: model. Triangles: stimuli. Each panel has its own height scale.")
+    key = "Bars: data. Lines: model. Triangles: stimuli. Each panel has its own height."
+    grid.caption(title, key, any(table["missed"]))
     grid.legend(handles, [f"{subject_of(name)} report" for name in colours])
     grid.figure.supxlabel("Report", fontsize=9, y=0.1 / grid.figure.get_figheight())
     return grid.figure

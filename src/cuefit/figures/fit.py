@@ -8,7 +8,9 @@ from cuefit.figures.distributions import draw_distributions
 from cuefit.figures.shapes import draw_shapes
 from cuefit.inference.binding import Binding
 from cuefit.inference.curves import curves
+from cuefit.inference.deviance import rows_at
 from cuefit.inference.distributions import distributions
+from cuefit.inference.record import Place
 from cuefit.inference.states import course
 from cuefit.model import Model
 from cuefit.observers import learns
@@ -28,28 +30,31 @@ def person_figures(
     name, label = found.participant, found.model
     fitted, trials = fits.fitted_model(name, label), fits.trials.by_participant[name]
     title = f"{label}, participant {name}"
-    figures = fit_figures(fitted, trials, title)
+    figures = fit_figures(fitted, trials, title, found.check.place if found.check and found.misses else None)
     if Binding.fixed(fitted, trials).on_grid:
         figures["shapes"] = draw_shapes(fits.shapes(name, label), title)
     return figures
 
 
-def fit_figures(model: Model, trials: Trials, title: str) -> dict[str, Figure]:
+def fit_figures(model: Model, trials: Trials, title: str, misfit: Place | None = None) -> dict[str, Figure]:
     """Distributions of reports where conditions repeat, and curves of the mean for all other answers."""
+    missed = {misfit.column: rows_at(misfit, trials)} if misfit else {}
     model = model.replace(reports="separate")  # one answer's distribution is the same either way
     by = conditions_read(model, trials)
     figures, left = {}, list(questions(trials))
     if learns(model.name):
-        figures["course"] = draw_course(course(model, trials), title)
+        figures["course"] = draw_course(course(model, trials, missed), title)
         left = [] if is_reaching(trials.table) else left
-    elif len(table := distributions(model, trials, by)):
+    elif len(table := distributions(model, trials, by, missed)):
         dimensions = {f"resp_{name}": part[1] for name, part in split_signals(trials.signals).items()}
         for dimension, part in table.groupby(table["column"].map(dimensions), sort=False):
             figures[f"distributions-{dimension}".strip("-")] = draw_distributions(part, title)
         drawn = set(table["column"].unique())
         left = [column for column in left if column not in drawn]
     if left:
-        figures["curves"] = draw_curves(curves(model, trials, few_conditions(trials, by), left), title)
+        figures["curves"] = draw_curves(
+            curves(model, trials, few_conditions(trials, by), left, missed), title
+        )
     return figures
 
 

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 # Okabe & Ito
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777", "#000000")
+MISFIT = "#F0E442"  # marks where a model misses most
 MARKERS = "os^Dv"
 HEAD, FOOT = 0.6, 0.6  # inches
 
@@ -50,7 +51,8 @@ class Grid:
         axes.tick_params(labelsize=8)
         return axes
 
-    def caption(self, title: str, key: str) -> None:
+    def caption(self, title: str, key: str, marked: bool = False) -> None:
+        key += " Yellow: the worst misfit." if marked else ""
         width, height = self.figure.get_size_inches()
         self.figure.text(
             0.2 / width, 1 - 0.25 / height, title[:90], fontsize=11, weight="bold", parse_math=False

@@ -73,11 +73,10 @@ def _empty_level(addition: Addition) -> str:
 
 
 def can_take(binding: Binding, addition: Addition) -> bool:
-    """Whether the model could have it, and the user has said nothing of it."""
-    model = binding.model
+    """Whether the model could have it, and its parameters say nothing of it."""
     if addition == JOINT:
-        return "reports" not in model.stated and not binding.setup.joint
-    unstated = addition.name not in map(subject, model.params)
+        return not binding.setup.joint
+    unstated = addition.name not in map(subject, binding.model.params)
     return unstated and addition.name in (
         binding.definitions.free if addition.by else binding.definitions.neutral
     )
@@ -147,7 +146,7 @@ def noise_conditions(binding: Binding, signal: Signal) -> Iterator[tuple[str, np
         if not 2 <= len(values) <= MOST_LEVELS:
             continue
         sizes = np.bincount(codes, trials.counts[shown])
-        if sizes.min() >= FEWEST_A_LEVEL and not _follows_from_trial(table[shown], codes):
+        if sizes.min() >= FEWEST_A_LEVEL and not _follows_from_trial(table.loc[shown], codes):
             levels = np.zeros((len(values), len(table)))
             levels[np.argsort(np.argsort(-sizes, kind="stable"))[codes], np.flatnonzero(shown)] = 1
             yield column, levels, bool(pd.isna(values).any())

@@ -55,7 +55,7 @@ def _knots(changes: np.ndarray) -> np.ndarray:
     starts = np.flatnonzero(changes)
     lengths = np.diff(starts, append=len(changes))
     phases = [
-        start + LAGS[LAGS < length - 1]
+        start + LAGS[length - 1 > LAGS]
         for start, length in zip(starts, lengths, strict=True)
         if length >= SHORTEST_PHASE
     ]

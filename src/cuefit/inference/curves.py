@@ -1,6 +1,7 @@
 """Mean answers beside a fitted model's predictions, as a table that a figure has only to draw."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from cuefit.inference.binding import Binding
 from cuefit.inference.evaluate import chances
 from cuefit.inference.predict import percept_moments
+from cuefit.inference.simulate import replicates
 from cuefit.model import Model
 from cuefit.parameters import Signal
 from cuefit.tasks import questions
@@ -15,13 +17,18 @@ from cuefit.trials.names import GRADED, kind_of, subject_of
 from cuefit.trials.table import Trials
 
 MOST_POINTS, MOST_LINES = 13, 5
+DRAWS = 300
+
+Missed: TypeAlias = Mapping[str, np.ndarray]  # for the column with the worst misfit, the rows that have it
 
 
-def curves(model: Model, trials: Trials, by: Sequence[str], columns: Sequence[str]) -> pd.DataFrame:
+def curves(
+    model: Model, trials: Trials, by: Sequence[str], columns: Sequence[str], missed: Missed
+) -> pd.DataFrame:
     """Mean answers, observed and predicted on the same trials, along the stimulus that matters most.
 
     Columns: `panel`, `x_label`, `y_label`, `condition`, `line_label`, `line`, `line_from`, `line_to`, `x`,
-    `observed`, `se`, `predicted` and `n`.
+    `observed`, `se`, `predicted`, `n` and `missed`.
     """
     binding, table = Binding.fixed(model, trials, listens=False), trials.table
     conditions = np.array(
@@ -33,7 +40,7 @@ def curves(model: Model, trials: Trials, by: Sequence[str], columns: Sequence[st
     )
     parts = []
     for column, predicted in expected_answers(binding, columns):
-        observed = table[column].to_numpy(float)
+        observed, worst = table[column].to_numpy(float), missed.get(column, np.zeros(len(table), bool))
         if column.startswith("resp_"):  # a stray code would carry its whole bin away
             observed = np.where(trials.scale(subject_of(column)).outside(observed), np.nan, observed)
         elif column.startswith("side"):
@@ -41,13 +48,18 @@ def curves(model: Model, trials: Trials, by: Sequence[str], columns: Sequence[st
         for labels, rows, x, line, baseline in _views(binding, column, ~np.isnan(observed)):
             for condition in dict.fromkeys(conditions[rows]):
                 mine = rows & (conditions == condition)
-                answers = (observed - baseline)[mine], (predicted - baseline)[mine]
+                answers = (observed - baseline)[mine], (predicted - baseline)[mine], worst[mine]
                 parts.append(
                     _means(x[mine], line[mine], *answers, trials.counts[mine]).assign(
                         condition=condition, **labels
                     )
                 )
-    return pd.concat(parts, ignore_index=True)
+    return most_missed(pd.concat(parts, ignore_index=True))
+
+
+def most_missed(table: pd.DataFrame) -> pd.DataFrame:
+    """`missed` has the share of each row's answers that are in the worst misfit. It becomes a mark."""
+    return table.assign(missed=table["missed"] > table["missed"].max() / 2)
 
 
 def expected_answers(binding: Binding, columns: Sequence[str]) -> Iterator[tuple[str, np.ndarray]]:
@@ -55,6 +67,9 @@ def expected_answers(binding: Binding, columns: Sequence[str]) -> Iterator[tuple
     means = percept_moments(binding, 6) if any(asked[column].continuous for column in columns) else {}
     for column in columns:
         choices, given = asked[column].choices(trials, column), trials.table[column].notna().to_numpy()
+        if asked[column].continuous and trials.scale(subject_of(column)).heaps:
+            yield column, replicates(binding, DRAWS, np.random.default_rng(0))[column].mean(axis=0)
+            continue
         if asked[column].continuous:
             lapse = binding.by_trial().lapse
             yield column, (1 - lapse) * means[f"mean_{subject_of(column)}"] + lapse * np.mean(choices)
@@ -131,7 +146,12 @@ def _conflict(
 
 
 def _means(
-    x: np.ndarray, line: np.ndarray, observed: np.ndarray, predicted: np.ndarray, counts: np.ndarray
+    x: np.ndarray,
+    line: np.ndarray,
+    observed: np.ndarray,
+    predicted: np.ndarray,
+    missed: np.ndarray,
+    counts: np.ndarray,
 ) -> pd.DataFrame:
     lines = _bins(line, max(1, min(MOST_LINES, int(counts.sum()) // 150)))
     cell = np.zeros(len(x), int)
@@ -151,7 +171,7 @@ def _means(
     found = {"x": mean(x), "observed": mean(observed), "se": np.sqrt(spread / np.maximum(n - 1, 1))}
     spans, own = pd.Series(line).groupby(lines).agg(["min", "max"]).to_numpy().T, cells // MOST_POINTS
     lined = {"line": centres[own], "line_from": spans[0, own], "line_to": spans[1, own]}
-    return pd.DataFrame({**lined, **found, "predicted": mean(predicted), "n": n})
+    return pd.DataFrame({**lined, **found, "predicted": mean(predicted), "n": n, "missed": mean(missed)})
 
 
 def _bins(values: np.ndarray, most: int) -> np.ndarray:

@@ -157,7 +157,7 @@ def _answers(trials: Trials, column: str, rows: np.ndarray, which: np.ndarray, d
 
 
 def _cells(cues: np.ndarray, keys: Sequence[np.ndarray], answers: Answers) -> np.ndarray:
-    """The cell of each answer. Keys with many values are binned, as coarsely as it takes to fill the cells."""
+    """The cell of each answer. Keys with many values are binned, coarsely enough to fill the cells."""
     shares = []
     for key in keys:
         sizes = np.bincount(key, answers.counts)

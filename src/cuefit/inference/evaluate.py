@@ -1,5 +1,6 @@
 """The probability of answers under a model whose parameters are all fixed."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from math import inf
@@ -12,7 +13,7 @@ from cuefit.inference.conditions import read_by, subject
 from cuefit.inference.objective import Objective
 from cuefit.likelihood.normal import TINY
 from cuefit.model import Model, as_model
-from cuefit.observers import look_up
+from cuefit.observers import learns, look_up
 from cuefit.tasks import questions
 from cuefit.trials.names import ANSWERS, of_kind, subject_of, tidy
 from cuefit.trials.read import Source, read_trials
@@ -24,7 +25,7 @@ DRAWING_LEVEL = 3  # finer than the eye
 def loglik(model: Model, trials: Source) -> float:
     """The log likelihood of all the answers, in nats. It is −inf if the model rules one of them out."""
     model = as_model(model)
-    people = list(prepared(model, read_trials(trials)).by_participant.values())
+    people = list(prepared(model, as_met(read_trials(trials), [model])).by_participant.values())
     total = 0.0
     for own in [own for own in people if questions(own)] or people:
         objective = Objective(Binding.fixed(model, own))
@@ -48,6 +49,11 @@ def chances(
     found = np.full(len(table), np.nan)
     found[objective.origins.trials] = np.exp(logs[objective.origins.cases])
     return np.where(found < 10 * TINY, 0, found)
+
+
+def as_met(trials: Trials, models: Sequence[Model]) -> Trials:
+    """If any model learns, the trials include those that were run and then filtered out."""
+    return trials.as_run if any(learns(model.name) for model in models) else trials
 
 
 def prepared(model: Model, trials: Trials) -> Trials:

@@ -29,7 +29,7 @@ def nearest_point(objective: Objective, other: Fit) -> np.ndarray:
         elif parameter and parameter.neutral is not None:
             options.append([parameter.neutral])
         else:
-            options.append([*slot.bounds, np.mean(slot.starts)])
+            options.append([*slot.bounds, sum(slot.starts) / 2])
     points = space.to_point(np.clip(list(islice(product(*options), MOST_POINTS)), *space.bounds))
     return np.asarray(points[objective.survey(points, USUAL_LEVEL).values.argmax()])
 

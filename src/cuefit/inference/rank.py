@@ -75,4 +75,4 @@ def conditions_of(objective: Objective) -> np.ndarray:
     """Rows of numbers, with a column for each trial, that agree where the model expects the same."""
     binding = objective.binding
     stimuli = [binding.setup.stimuli(binding.trials, name) for name in binding.conditions.intervals]
-    return np.nan_to_num(np.concatenate([binding.contexts, *stimuli]), nan=np.inf)
+    return np.asarray(np.nan_to_num(np.concatenate([binding.contexts, *stimuli]), nan=np.inf))

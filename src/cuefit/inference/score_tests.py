@@ -23,7 +23,7 @@ NUDGE, BLUR = 0.003, 0.7  # of a stimulus and of a report, in the least sensory 
 
 
 class ScoreTests:
-    """Slopes are summed over each trial's answers, so that the tests hold however those depend on each other."""
+    """Slopes are summed over each trial's answers, so the tests hold even if those are dependent."""
 
     def __init__(self, objective: Objective, summit: Summit) -> None:
         self.objective, self.binding, self.point = objective, objective.binding, summit.point
@@ -99,7 +99,7 @@ class ScoreTests:
     def _test(
         self, addition: Addition, slopes: np.ndarray, floor: np.ndarray | None = None, one_sided: bool = False
     ) -> Call:
-        """Of what is left of `slopes` (new parameters, trials) once the fitted parameters have had their say."""
+        """Of what is left of `slopes` (new parameters, trials) beyond the fitted parameters' own."""
         slopes = slopes * self.roots
         left = slopes - slopes @ self.basis @ self.basis.T
         score, variance = left @ self.roots, left @ left.T

@@ -32,7 +32,7 @@ def select(log_evidence: np.ndarray, membership: np.ndarray) -> Selection:
     The prior is uniform over the families' frequencies, and a family's members share its weight equally.
     """
     evidence, prior = softmax(log_evidence, axis=1), membership @ (1 / membership.sum(axis=0))
-    # An order that the evidence decides, and that mixes the people, so that early tallies stand for late ones.
+    # An order that the evidence decides and that mixes the people, so early tallies stand for late ones.
     order = np.lexsort(evidence.T)[np.random.default_rng(0).permutation(len(evidence))]
     tallies, weights, if_unequal, steps = _forward(evidence[order], prior)
     attribution, posterior = np.empty_like(evidence), weights

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.inference.binding import Binding
-from cuefit.inference.curves import expected_answers
+from cuefit.inference.curves import Missed, expected_answers
 from cuefit.inference.evaluate import prepared
 from cuefit.model import Model, as_model
 from cuefit.tasks import questions
@@ -17,7 +17,7 @@ from cuefit.trials.table import Trials
 def states(model: Model, trials: Source) -> pd.DataFrame:
     """The trials, with the mean and SD of each hidden state as each begins, given the answers before it."""
     model = as_model(model)
-    given = prepared(model, read_trials(trials))
+    given = prepared(model, read_trials(trials).as_run)
     people = given.table.groupby("participant", sort=False).indices
     found: dict[str, np.ndarray] = {}
     for participant, own in given.by_participant.items():
@@ -26,11 +26,11 @@ def states(model: Model, trials: Source) -> pd.DataFrame:
     return as_table(given.table.assign(**found), trials)
 
 
-def course(model: Model, trials: Trials) -> pd.DataFrame:
+def course(model: Model, trials: Trials, missed: Missed) -> pd.DataFrame:
     """One participant's reports and states over trials, as a table that a figure has only to draw.
 
-    Columns: `panel`, `name`, `position`, `observed`, `predicted` and `sd`. Reports are taken less their
-    stimulus, and are predicted from the stimuli alone.
+    Columns: `panel`, `name`, `position`, `observed`, `predicted`, `sd` and `missed`. Reports are taken less
+    their stimulus, and are predicted from the stimuli alone.
     """
     table, parts = trials.table, []
     reported = of_kind(questions(trials), "resp")
@@ -46,11 +46,12 @@ def course(model: Model, trials: Trials) -> pd.DataFrame:
                 "name": name,
                 "observed": observed - stimulus,
                 "predicted": expected - stimulus,
+                "missed": missed.get(column, False),
             }
         )
     found = Binding.fixed(model, trials).states()
     for name in (name for name in found if f"{name}_sd" in found):
-        state = {"predicted": found[name], "sd": found[f"{name}_sd"]}
+        state = {"predicted": found[name], "sd": found[f"{name}_sd"], "missed": False}
         parts.append({"panel": "state", "name": name.removeprefix("state_"), **state})
     position = np.arange(1, len(table) + 1)
     return pd.concat([pd.DataFrame({**part, "position": position}) for part in parts], ignore_index=True)

@@ -38,8 +38,8 @@ class Causal(Observer):
     def check_fit(self, settings: Mapping[str, object]) -> None:
         if flat := [name for name, value in settings.items() if name.startswith("prior_sd") and value == inf]:
             raise InputError(
-                f'with "{flat[0]}" infinite, the prior alone settles whether the cues share a cause. Give it a'
-                ' finite value, such as the SD of the stimuli, or fit "fusion"'
+                f'with "{flat[0]}" infinite, the prior alone settles whether the cues share a cause. Give it'
+                ' a finite value, such as the SD of the stimuli, or fit "fusion"'
             )
 
     def weight(self, p: Values, groups: Partition) -> Value:

@@ -64,6 +64,7 @@ FLAGS = {
     ),
     "header": Flag("--header", "NAME,NAME,...", "Column names for a file that has none.", str, _commas),
     "absent": Flag("--absent", "NUMBER", "The stimulus value that means no stimulus, such as 0.", float),
+    "period": Flag("--period", "NUMBER", "A whole turn, such as 360, if the stimuli are angles.", float),
     "response_range": Flag("--range", "LO HI", "The range of possible reports.", tuple[float, float]),
     "levels": Flag("--levels", "0,1,2,...", 'The possible reports, or "continuous".', str, _levels),
     "ratings": Flag("--ratings", "LO HI", "The ends of the rating scale, if not -3 3.", tuple[int, int]),

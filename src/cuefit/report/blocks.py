@@ -32,6 +32,11 @@ class Notes:
 
 
 @dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
 class Table:
     """A cell is a text, a number, or a pair of those, whose second part is set smaller."""
 
@@ -70,7 +75,7 @@ class Fold:
     open: bool = False
 
 
-Block: TypeAlias = str | Verdict | Notes | Table | Figures | Fold
+Block: TypeAlias = str | Verdict | Notes | Code | Table | Figures | Fold
 Sections: TypeAlias = Mapping[str, Sequence[Block]]  # by heading
 
 
@@ -112,11 +117,6 @@ def signed(value: float, digits: int | None = None) -> str:
 
 def interval(low: float, high: float) -> str:
     return f"{signed(low)} to {signed(high)}"
-
-
-def called(label: str) -> str:
-    """A model's label, in quotes if a sentence would otherwise swallow it."""
-    return f"“{label}”" if " " in label else label
 
 
 def figures_in(blocks: Iterable[Block]) -> Iterator[Figures]:

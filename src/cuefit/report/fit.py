@@ -6,10 +6,12 @@ from pathlib import PurePath
 
 from cuefit import figures
 from cuefit.inference.diagnostics import warnings
+from cuefit.inference.fit_check import misfit
 from cuefit.inference.record import Fit
 from cuefit.report import group
 from cuefit.report.blocks import (
     Block,
+    Code,
     Figures,
     Fold,
     Notes,
@@ -17,19 +19,20 @@ from cuefit.report.blocks import (
     Table,
     Verdict,
     by_person,
-    called,
     interval,
     signed,
 )
-from cuefit.report.methods import describe_models, methods, search_method
+from cuefit.report.methods import additions_method, check_method, describe_models, methods, search_method
 from cuefit.report.reading import bias_blocks, what_was_read
 from cuefit.results.compare import beyond_bic
 from cuefit.results.comparison import ComparisonData
+from cuefit.results.conclusion import additions_in_words, cautions, grounds, headline, misses
 from cuefit.results.fits import FitsData
-from cuefit.wording import listed, plural
+from cuefit.wording import listed, share
 
-CLOSE, CLEAR = 2, 10  # differences of BIC
 ADVICE = {
+    "misses most": "A model misses when it leaves more unexplained than chance would, and too much to ignore."
+    " Its estimates are then biased, and their intervals too narrow.",
     "did not converge": "A search that did not converge may have stopped short. Use more starts.",
     "Not determined": "A parameter is not determined when its interval runs to a limit of the search. Its"
     " estimate says little: fix it, or add conditions that bear on it.",
@@ -50,7 +53,9 @@ def fit_sections(fits: FitsData) -> Sections:
         "Model comparison": [
             _ranking_table(fits),
             "A lower BIC or AIC is better: each weighs the fit against the number of free parameters. ΔBIC is"
-            " the distance from the best model. R² is 0 for a model that does no better than guessing.",
+            " the distance from the best model. “Explained” is the share that a model gains over guessing, of"
+            " all that any model could gain.",
+            *_additions(fits),
             *(group.comparison_blocks(comparison) if comparison else ()),
         ],
         "Estimates": [
@@ -62,70 +67,49 @@ def fit_sections(fits: FitsData) -> Sections:
         "Data against prediction": [
             "Each participant is shown with the model that fits them best by BIC.",
             *group.personal_folds(
-                list(map(fits.record, people)), lambda name: figures.person_figures(fits, name), warnings
+                list(map(fits.record, people)), lambda name: figures.person_figures(fits, name), doubts
             ),
         ],
         "Diagnostics": _diagnostics(fits, best, others),
-        "Methods": methods(
-            [
-                describe_models(fits.models, fits.trials),
-                *search_method(fits.effort, starts),
-                "Models were ranked by the Bayesian information criterion (BIC)." * (len(fits.models) > 1),
-                group.group_method(comparison),
-            ]
-        ),
+        "Methods": [
+            *methods(
+                [
+                    describe_models(fits.models, fits.trials),
+                    *additions_method(fits.choices),
+                    *search_method(fits.effort, starts),
+                    check_method(fits.records),
+                    "Models were ranked by the Bayesian information criterion (BIC)."
+                    * (len(fits.models) > 1),
+                    group.group_method(comparison),
+                ]
+            ),
+            Fold("The config that repeats these fits", [Code(fits.config)]),
+        ],
     }
 
 
+def doubts(fit: Fit) -> list[str]:
+    return list(filter(None, [misfit(fit), *warnings(fit)]))
+
+
 def _conclusion(fits: FitsData, comparison: ComparisonData | None) -> Verdict:
-    ranking, cautions = fits.ranking.to_dict("records"), []
-    if failed := sum(bool(fit.failure) for fit in fits.records):
-        cautions.append(f"{failed} of {len(fits.records)} fits could not be made.")
-    if stuck := sum(not fit.diagnostics.converged for fit in fits.records):
-        cautions.append(f"The search did not converge in {stuck} of {plural(len(fits.records), 'fit')}.")
-    if not ranking:
-        return Verdict(
-            "The models cannot be ranked.", ["No participant was fitted by all of them."], cautions
-        )
-    best, *rivals = ranking
-    name, people = called(best["model"]), best["participants"]
-    mine = [fit for fit in fits.records if fit.model == best["model"]]
-    if worse := sum(fit.loglik < fit.guess_loglik for fit in mine):
-        cautions.append(f"For {plural(worse, 'participant')}, {name} fits worse than guessing does.")
-    if open_ended := [fit for fit in mine if fit.diagnostics.undetermined]:
-        names = dict.fromkeys(name for fit in open_ended for name in fit.diagnostics.undetermined)
-        whose = f" for {plural(len(open_ended), 'participant')}" * (people > 1)
-        cautions.append(f"The data do not determine {listed(names, 5)}{whose}.")
-    quality = (
-        f"Against guessing, {name} has {'a mean' if people > 1 else 'an'} R² of {signed(best['r2'], 2)}."
+    details = list(grounds(fits.verdict))
+    if comparison and not comparison.doubt:
+        details.append(group.group_finding(comparison))
+    return Verdict(headline(fits.verdict), details, list(cautions(fits.verdict, fits.records)))
+
+
+def _additions(fits: FitsData) -> list[Block]:
+    return (
+        [Fold("Additions", [Notes(list(additions_in_words(fits.choices)))], open=True)]
+        if fits.choices
+        else []
     )
-    if not rivals:
-        return Verdict(f"{name} was fitted to {plural(people, 'participant')}.", [quality], cautions)
-    second, lead = called(rivals[0]["model"]), rivals[0]["delta_bic"]
-    details = [
-        f"The BIC of {name}{f', summed over {people} participants,' * (people > 1)} is {signed(lead, 1)}"
-        f" lower than that of the runner-up, {second}. A lead below {CLOSE} means little, and one above"
-        f" {CLEAR} is strong evidence.",
-        f"It is the best model for {best['wins']} of the {people}." * (people > 1),
-        group.group_finding(comparison) if comparison else "",
-        quality,
-    ]
-    ending = (
-        " overall, but people differ"
-        if comparison and group.people_differ(comparison)
-        else ", narrowly" * (lead < CLEAR)
-    )
-    headline = (
-        f"The data do not tell {name} from {second}."
-        if lead < CLOSE
-        else f"Of {len(ranking)} models, {name} fits best{ending}."
-    )
-    return Verdict(headline, details, cautions)
 
 
 def overview(fits: FitsData) -> list[Block]:
     """What a notebook and the explorer show first."""
-    return [_conclusion(fits, beyond_bic(fits)), _ranking_table(fits)]
+    return [_conclusion(fits, beyond_bic(fits)), _ranking_table(fits), *_additions(fits)]
 
 
 def _ranking_table(fits: FitsData) -> Table:
@@ -133,9 +117,9 @@ def _ranking_table(fits: FitsData) -> Table:
     for row in fits.ranking.to_dict("records"):
         scores = {"log likelihood": "loglik", "AIC": "aic", "BIC": "bic", "ΔBIC": "delta_bic"}
         rows.append(
-            {"model": row["model"], "free parameters": row["k"]}
+            {"model": row["model"], "explained": share(row["explained"]), "free parameters": row["k"]}
             | {heading: signed(row[name], 1) for heading, name in scores.items()}
-            | {"R²": signed(row["r2"], 3)}
+            | {"misses": misses(row, several)}
             | ({"best for": f"{row['wins']} of {row['participants']}"} if several else {})
         )
     return Table(f"Models, best first{', summed over participants' * several}", rows)
@@ -144,10 +128,10 @@ def _ranking_table(fits: FitsData) -> Table:
 def estimate_blocks(records: Sequence[Fit]) -> list[Block]:
     """One model's estimates: a row for each parameter of one person, or for each person of a group."""
     cells = {fit.participant: {name: _estimate(fit, name) for name in fit.estimates} for fit in records}
-    doubts = any(fit.diagnostics.undetermined for fit in records)
+    any_open = any(fit.diagnostics.undetermined for fit in records)
     return [
         *by_person(f"Estimates of {records[0].model}, with 95% intervals", cells),
-        "An estimate marked ? is not determined by the data." * doubts,
+        "An estimate marked ? is not determined by the data." * any_open,
     ]
 
 
@@ -162,7 +146,7 @@ def _estimate(fit: Fit, name: str) -> tuple[str, str]:
 def _diagnostics(fits: FitsData, best: Sequence[Fit], others: Sequence[Sequence[Fit]]) -> list[Block]:
     made = [fit for fit in fits.records if not fit.failure]
     error = max(fit.diagnostics.quadrature_error for fit in made)
-    said = " ".join(warning for fit in made for warning in warnings(fit))
+    said = " ".join(warning for fit in made for warning in doubts(fit))
     lapses = sorted((x for fit in best for x in fit.diagnostics.likely_lapses), key=lambda x: -x.probability)
     rows = [
         {"where": PurePath(x.place).name, "answer": x.column, "chance of a lapse": x.probability}
@@ -183,7 +167,7 @@ def _diagnostics(fits: FitsData, best: Sequence[Fit], others: Sequence[Sequence[
 def warning_table(fits: FitsData, records: Sequence[Fit]) -> Table:
     whose: dict[str, list[str]] = {}
     for fit in records:
-        for warning in warnings(fit):
+        for warning in doubts(fit):
             whose.setdefault(warning, []).append(fit.participant)
     several = len(fits.trials.by_participant) > 1
     rows = [

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from cuefit import figures
 from cuefit.output import file_stems
-from cuefit.report.blocks import Block, Drawn, Figures, Fold, Notes, Table, called, signed
+from cuefit.report.blocks import Block, Drawn, Figures, Fold, Notes, Table, signed
 from cuefit.results.comparison import ComparisonData
 from cuefit.results.records import Record
-from cuefit.wording import listed
+from cuefit.wording import called, listed
 
 Kind = TypeVar("Kind", bound=Record)
 
@@ -56,6 +56,7 @@ def comparison_blocks(comparison: ComparisonData) -> list[Block]:
         return [Table(f"Models by {meaning}, best first", rows)]
     return [
         Table("Group selection, with random effects", rows),
+        comparison.doubt,
         "Frequency is the estimated share of the population that follows a model. Protected exceedance is the"
         " probability that it is the commonest, allowing that all may be equally common, which has a"
         f" probability of {comparison.omnibus_risk:.2f}."
@@ -70,8 +71,8 @@ def group_method(comparison: ComparisonData | None) -> str:
         return ""
     return (
         f"Across participants, models were compared by random-effects selection on"
-        f" {comparison.meaning} (Stephan et al. 2009), with protected exceedance"
-        " probabilities (Rigoux et al. 2014)."
+        f" {comparison.meaning}, from the exact posterior under a uniform Dirichlet prior (Stephan et al."
+        " 2009), with protected exceedance probabilities (Rigoux et al. 2014)."
     )
 
 

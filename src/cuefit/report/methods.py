@@ -8,17 +8,21 @@ from importlib.util import find_spec
 from typing import TypeVar
 
 from cuefit.inference.binding import Binding
+from cuefit.inference.choose import LEAST_FALL, WORTH_FITTING, Choice
 from cuefit.inference.effort import Effort
+from cuefit.inference.fit_check import OF_A_COURSE, OF_AN_ADDITION, SIGNIFICANT, TOLERANCE
+from cuefit.inference.record import Fit
 from cuefit.inference.search import FIRST_STARTS, MOST_STARTS
 from cuefit.model import Free, Model
 from cuefit.observers import OBSERVERS, look_up, model_names
-from cuefit.report.blocks import Block, Fold, Notes, called, interval
+from cuefit.report.blocks import Block, Fold, Notes, interval
 from cuefit.report.references import REFERENCES, citations
+from cuefit.results.conclusion import additions_in_words, outcomes
 from cuefit.tasks import questions
 from cuefit.trials.names import of_kind
 from cuefit.trials.summary import count_answers
 from cuefit.trials.table import Trials
-from cuefit.wording import listed, plural
+from cuefit.wording import called, listed, plural
 
 Key = TypeVar("Key")
 Member = TypeVar("Member")
@@ -102,6 +106,30 @@ def search_method(effort: Effort, starts: Sequence[int]) -> Iterator[str]:
         yield f"Each model's evidence was found by importance sampling, under {priors}."
 
 
+def additions_method(choices: Sequence[Choice]) -> Iterator[str]:
+    if not choices:
+        return
+    yield "For each participant, all the models were given the same additions."
+    if designed := [each.meaning for each in outcomes(choices) if each.by_design]:
+        yield f"These were made wherever the design could determine them: {listed(designed)}."
+    yield (
+        f"Any other was fitted if a score test at the best model gave p < {WORTH_FITTING:g}, and kept if it"
+        f" lowered the best BIC by {LEAST_FALL} or more."
+    )
+    yield from additions_in_words(choices)
+
+
+def check_method(records: Sequence[Fit]) -> str:
+    if not any(fit.check for fit in records):
+        return ""
+    return (
+        "Absolute fit was measured as the share of the explainable log likelihood (Shen & Ma 2016), from the"
+        " deviance of the answers, or of their quantile residuals (Dunn & Smyth 1996), by condition. A fit"
+        f" was said to miss if p < {SIGNIFICANT:g} and over {TOLERANCE:.0%} was unexplained, or over"
+        f" {OF_AN_ADDITION:.1%} for want of one addition, or over {OF_A_COURSE:.0%} in a learning curve."
+    )
+
+
 def _registered(models: Sequence[Model]) -> bool:
     """Saved results open even if a user's own observer has not been registered again."""
     return all(model.name in OBSERVERS or model.name in model_names() for model in models)
@@ -129,7 +157,10 @@ def _answers(trials: Trials) -> str:
 def _options(model: Model) -> Iterator[str]:
     observer = look_up(model.name)[0]
     joint = model.reports == "joint" or observer.always_joint
-    yield f"Answers on one trial were scored {'jointly' if joint else 'separately'}"
+    others = sum(own.reports not in (None, model.reports) for own in model.participants.values())
+    yield f"Answers on one trial were scored {'jointly' if joint else 'separately'}" + (
+        f", but the other way for {plural(others, 'participant')}" if others else ""
+    )
     if observer.learns:
         afresh = f", and began afresh with each {model.reset}" * bool(model.reset)
         yield f"What had been learned was followed from trial to trial by a Gaussian filter{afresh}"

@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError, quoted, unknown
+from cuefit.inference.record import Fit
 from cuefit.inference.resample import observed_columns
 from cuefit.model import require_own_labels
 from cuefit.results.comparison import CRITERIA, ComparisonData
+from cuefit.results.conclusion import headline
 from cuefit.results.fits import FitsData
 from cuefit.results.samples import SamplesData
-from cuefit.trials.names import of_kind, subject_of
+from cuefit.results.verdict import judge
+from cuefit.trials.names import ANSWERS, of_kind, subject_of
 from cuefit.trials.scale import ResponseScale
 from cuefit.trials.table import Trials
 from cuefit.wording import some
@@ -45,7 +48,17 @@ def compare_models(
         scores=scores,
         members=_members(families, fitted),
         left_out=tuple(name for name in people if name not in scores),
+        doubt=_doubt(records, criterion),
     )
+
+
+def _doubt(records: Sequence[Any], criterion: str) -> str:
+    """Only BIC and AIC penalise a parameter that the design does not determine."""
+    if not all(isinstance(record, Fit) for record in records):
+        return ""
+    verdict = judge(records)
+    unsound = verdict.doubt == "misses" or (verdict.doubt == "design" and criterion in ("bic", "aic"))
+    return f"{headline(verdict)} These figures do not change that." if unsound else ""
 
 
 def ranked(result: FitsData | SamplesData) -> ComparisonData | None:
@@ -80,6 +93,7 @@ def _chosen(wanted: str | None, records: Sequence[object]) -> str:
 def _require_same_trials(first: Trials, second: Trials) -> None:
     def contents(trials: Trials) -> dict[str, object]:
         table = trials.table[list(observed_columns(trials.table))].astype(float)
+        table = table.dropna(subset=of_kind(table, *ANSWERS), how="all")  # such rows only teach
         rows = np.sort(pd.util.hash_pandas_object(table, index=False).to_numpy()).tobytes()
         scales = {column: trials.scale(subject_of(column)) for column in of_kind(table, "resp")}
         scales |= dict.fromkeys(of_kind(table, "rating"), ResponseScale(*trials.ratings))

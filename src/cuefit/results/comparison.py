@@ -36,12 +36,12 @@ class ComparisonData(Stored):
 
     FILE: ClassVar = "comparison.json"
 
-    format_version: int = 1
     criterion: str
     models: tuple[str, ...]
     scores: Annotated[dict[str, list[float]], Field(min_length=1)]  # of each participant, for each model
     members: dict[str, tuple[str, ...]]  # of each family
     left_out: tuple[str, ...]  # participants to whom some model could not be fitted
+    doubt: str = ""  # why no conclusion can be drawn from these scores
 
     @property
     def table(self) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from cuefit.inference.additions import JOINT, can_take, extended, settings
 from cuefit.inference.binding import Binding
 from cuefit.inference.choose import Choice, choose
+from cuefit.inference.record import Fit
 from cuefit.model import Model, Personal
 from cuefit.results.workers import Runner
 from cuefit.trials.table import Trials
@@ -32,3 +33,16 @@ def with_additions(model: Model, trials: Trials, choices: Sequence[Choice]) -> M
         if (more := [each for each in own if each not in shared])
     }
     return extended(model, shared).replace(participants=personal)
+
+
+def settled(records: Sequence[Fit], choices: Sequence[Choice]) -> tuple[Fit, ...]:
+    """The fits, without their calls for additions that were tried."""
+    tried = {choice.participant: {each.addition for each in choice.tried} for choice in choices}
+
+    def without_calls(fit: Fit) -> Fit:
+        if not fit.check:
+            return fit
+        calls = tuple(call for call in fit.check.calls if call.addition not in tried[fit.participant])
+        return fit.model_copy(update={"check": fit.check.model_copy(update={"calls": calls})})
+
+    return tuple(map(without_calls, records))

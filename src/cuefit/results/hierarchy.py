@@ -12,6 +12,7 @@ from cuefit.inference.record import Estimate
 from cuefit.inference.resample import with_values
 from cuefit.model import Model, Plain
 from cuefit.results.stored import KeptModel, KeptTrials, Stored
+from cuefit.wording import some
 
 FEWEST_EFFECTIVE = 100
 
@@ -34,6 +35,8 @@ class Individual(Plain):
     group: str
     pooled: dict[str, Estimate]
     alone: dict[str, Estimate]
+    warnings: tuple[str, ...] = ()  # about their fit alone
+    misfit: str = ""
 
 
 class HierarchyData(Stored):
@@ -115,7 +118,17 @@ class HierarchyData(Stored):
             said.append("The pooling did not converge. Fix the parameters that the data hardly determine.")
         if self.effective_draws < FEWEST_EFFECTIVE:
             said.append(f"The intervals rest on {self.effective_draws:.0f} draws. Free fewer parameters.")
-        return said
+        if missed := [person for person in self.people if person.misfit]:
+            said.append(
+                f"The model misses the data of {len(missed)} of {len(self.people)} participants."
+                f' For "{missed[0].participant}": {missed[0].misfit}'
+            )
+        whose: dict[str, list[str]] = {}
+        for person in self.people:
+            for warning in person.warnings:
+                whose.setdefault(warning, []).append(person.participant)
+        commonest = sorted(whose.items(), key=lambda item: -len(item[1]))
+        return said + [f"Fitted alone: {warning} [{some(who)}]" for warning, who in commonest]
 
     def fitted_model(self, participant: object) -> Model:
         """The model with a participant's shrunken estimates, for `loglik`, `predict` and `simulate`."""

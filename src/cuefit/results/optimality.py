@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from math import inf
+from math import inf, sqrt
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,11 @@ from cuefit.results.workers import Runner
 from cuefit.tasks import questions
 from cuefit.trials.names import of_kind
 from cuefit.trials.table import Trials
+
+MOTOR_NOISE = (
+    "The ratio is above 1, but optimal fusion with motor noise would give the same. Estimates cannot decide"
+    " between these; a two-interval or a left/right task can."
+)
 
 
 def measure_optimality(
@@ -95,7 +100,26 @@ def _measures(trials: Trials, log_scale: bool) -> list[dict[str, Any]]:
         _row("threshold ratio", foreseen, "ratio"),
         _row("weight predicted", foreseen, "optimal_weight"),
     ]
+    if of_kind(questions(trials), "resp"):
+        _allow_for_motor_noise(*rows)
     return rows + ([_row("weight observed", seen, "weight")] if has_conflict else [])
+
+
+def _allow_for_motor_noise(*rows: dict[str, Any]) -> None:
+    """Motor noise adds one variance to all three thresholds, and estimates cannot tell it from sensory noise.
+
+    Where some such variance would make a ratio above 1 optimal, the intervals take in that case.
+    """
+    first, second, _, both, ratio, weight = rows
+    if ratio["value"] <= 1 or both["lo"] > min(first["hi"], second["hi"]):
+        return
+    # The motor variance at which fusion is optimal is both² less the geometric mean of these two.
+    gains = [max(cue["value"] ** 2 - both["value"] ** 2, 0) for cue in (first, second)]
+    if sum(gains):
+        optimal = sqrt(gains[1]) / (sqrt(gains[0]) + sqrt(gains[1]))
+        weight.update(lo=min(weight["lo"], optimal), hi=max(weight["hi"], optimal))
+    if ratio["lo"] > 1:
+        ratio.update(lo=1.0, determined=False, note=MOTOR_NOISE)
 
 
 def _descriptive_params(trials: Trials, mean: float, size: float, free_bias: bool) -> dict[str, Any]:
@@ -136,4 +160,5 @@ def _row(measure: str, fit: Fit, name: str) -> dict[str, Any]:
         "lo": estimate.low,
         "hi": estimate.high,
         "determined": determined,
+        "note": "",
     }

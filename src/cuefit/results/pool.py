@@ -5,7 +5,10 @@ import numpy as np
 from cuefit.errors import InputError, unknown
 from cuefit.inference.binding import Binding
 from cuefit.inference.conditions import spelled
+from cuefit.inference.diagnostics import warnings
 from cuefit.inference.effort import Effort
+from cuefit.inference.evaluate import as_met
+from cuefit.inference.fit_check import misfit
 from cuefit.inference.objective import Objective
 from cuefit.inference.pooling import Member, Scale, pool
 from cuefit.inference.record import Estimate
@@ -23,7 +26,7 @@ MOST_GROUPS, MOST_PARAMETERS = 20, 60
 def fit_together(
     model: Model, trials: Trials, groups: str | None, effort: Effort, runner: Runner
 ) -> HierarchyData:
-    group_of = _groups(trials, groups)
+    group_of, trials = _groups(trials, groups), as_met(trials, [model])
     scale = Scale(Binding(model, trials, fitting=True).space)
     if not 0 < len(scale.names) <= MOST_PARAMETERS:
         raise InputError(
@@ -52,7 +55,14 @@ def fit_together(
         }
         own = {name: record.estimates[name] for name in pooled}
         people.append(
-            Individual(participant=record.participant, group=names[number], pooled=pooled, alone=own)
+            Individual(
+                participant=record.participant,
+                group=names[number],
+                pooled=pooled,
+                alone=own,
+                warnings=tuple(warnings(record)),
+                misfit=misfit(record),
+            )
         )
     return HierarchyData(
         model=model,

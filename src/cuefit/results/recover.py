@@ -33,6 +33,7 @@ class Simulated(NamedTuple):
     number: int
     values: dict[str, float]
     design: Trials
+    participant: str  # whose settings the models have
 
 
 def run_study(
@@ -92,10 +93,11 @@ def _cast(
     for number, name in enumerate(islice(cycle(designs), study.people)):
         donor = donors[number % len(donors)] if donors else None
         name = donor.participant if donor and own_trials else name
-        if name not in bindings:
-            bindings[name] = _binding(model, designs[name], study)
-        lent = {key: each.value for key, each in donor.estimates.items() if each.bounds} if donor else None
-        cast.append(Simulated(model, number + 1, _draw(bindings[name], lent, study, rng), designs[name]))
+        like = donor.participant if donor else name
+        if (key := (name, own := model.of(like))) not in bindings:
+            bindings[key] = _binding(own, designs[name], study)
+        lent = {slot: each.value for slot, each in donor.estimates.items() if each.bounds} if donor else None
+        cast.append(Simulated(own, number + 1, _draw(bindings[key], lent, study, rng), designs[name], like))
     return cast
 
 
@@ -138,7 +140,8 @@ def _run(
         )
         seed = [study.seed, person.number, size or 0, *person.model.label.encode()]
         own_size = size or round(person.design.counts.sum()) * study.repeats
-        jobs.append((truth, person.design, own_size, study.tasks, seed, models, study.effort))
+        rivals = [model.of(person.participant) for model in models]
+        jobs.append((truth, person.design, own_size, study.tasks, seed, rivals, study.effort))
     title = f"Recovering at {', '.join(f'{size or usual:,}' for size in sizes)} trials"
     outcomes = runner.run(title, recover_one, jobs, Refits, models, len(models) * study.effort.cost)
     people = []

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from cuefit.inference.binding import Binding
 from cuefit.inference.effort import Effort
+from cuefit.inference.evaluate import as_met
 from cuefit.inference.fit_one import fit_one
 from cuefit.inference.nesting import may_contain, simpler_and_better
 from cuefit.inference.objective import Objective
@@ -13,7 +14,6 @@ from cuefit.inference.priors import check_priors
 from cuefit.inference.record import Fit
 from cuefit.inference.sample_one import Sample, Sampling, sample_one
 from cuefit.model import Model
-from cuefit.observers import learns
 from cuefit.results.fits import FitsData
 from cuefit.results.samples import SamplesData
 from cuefit.results.workers import Runner, reason
@@ -71,10 +71,6 @@ def _each(
         else found
         for (model, name, *_), found in zip(jobs, outcomes, strict=True)
     ]
-
-
-def as_met(trials: Trials, models: Sequence[Model]) -> Trials:
-    return trials.as_run if any(learns(model.name) for model in models) else trials
 
 
 def checked(trials: Trials, models: Sequence[Model], priors: Mapping[str, str]) -> Trials:

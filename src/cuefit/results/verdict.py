@@ -1,6 +1,6 @@
 """What a set of fits supports: a winner, or the reason why there is none."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import log
 from typing import Literal, TypeAlias
@@ -30,13 +30,11 @@ class Verdict:
 
 def judge(records: Sequence[Fit]) -> Verdict:
     made = [fit for fit in records if not fit.failure]
-    bic, fair = (
-        pd.Series({(fit.participant, fit.model): score(fit) for fit in made}).unstack(sort=False).dropna()
-        for score in (lambda fit: fit.bic, lambda fit: fit.determined * log(fit.n) - 2 * fit.loglik)
-    )
+    bic = _by_person(made, lambda fit: fit.bic)
+    fair = _by_person(made, lambda fit: fit.determined * log(fit.n) - 2 * fit.loglik)
     if bic.empty:
         return Verdict("unranked")
-    leader = bic.sum().idxmin()
+    leader = str(bic.sum().idxmin())
     best = tuple(fit for fit in made if fit.model == leader and fit.participant in bic.index)
     wins = bic.eq(bic.min(axis="columns"), axis="index").sum()
     leads, fair_leads = (each.sub(each[leader], axis="index").drop(columns=leader) for each in (bic, fair))
@@ -57,6 +55,14 @@ def judge(records: Sequence[Fit]) -> Verdict:
         if not _is_consistent(leads[rival].to_numpy()):
             return verdict("people differ" if leads[rival].min() < -CLEAR else "close", rival)
     return verdict(None, rivals[0] if rivals else None)
+
+
+def _by_person(fits: Sequence[Fit], score: Callable[[Fit], float]) -> pd.DataFrame:
+    """A column for each model, and a row for each participant whom all of them fitted."""
+    scores: dict[str, dict[str, float]] = {}
+    for fit in fits:
+        scores.setdefault(fit.model, {})[fit.participant] = score(fit)
+    return pd.DataFrame(scores).dropna()
 
 
 def _is_consistent(leads: np.ndarray) -> bool:

@@ -32,6 +32,8 @@ from cuefit.results.cluster import cluster
 JOBS_A_PROCESS = 40
 # Matrices get one thread, wherever a job runs. More would spin while they wait, on cores that fits need.
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+# loky would take compiled code for a leak, and restart the worker that holds it.
+KEEP_WORKERS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,7 @@ class Runner:
                 threads.shutdown(wait=False, cancel_futures=True)
         else:
             processes = loky.ProcessPoolExecutor(
-                min(workers, most_processes), initializer=_prepare, env=ONE_THREAD
+                min(workers, most_processes), initializer=_prepare, env=ONE_THREAD | KEEP_WORKERS
             )
             try:
                 yield processes

@@ -65,7 +65,7 @@ class Estimate(Task):
 
         # The chance of a stretch is divided by its width, which makes it a density like the others.
         stretched, piled = _stretched(scale, reports), scale.at(scale.pile, reports)
-        low, high = (
+        starts, ends = (
             encoded(
                 np.where(scale.at(stop, reports), side * np.inf, reports + side * scale.width / 2), logged
             )
@@ -73,8 +73,8 @@ class Estimate(Task):
         )
         return Answer(
             target,
-            np.where(stretched, low, answer.low),
-            np.where(stretched, high, 0.0),
+            np.where(stretched, starts, answer.low),
+            np.where(stretched, ends, 0.0),
             np.select([stretched, piled], [-log(scale.width), RULED_OUT], answer.log_factor),
             np.where(piled, -log(scale.width), RULED_OUT),
         )

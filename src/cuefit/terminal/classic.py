@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from cuefit.results.changes import TIMES
-from cuefit.terminal.layout import aligned
+from cuefit.terminal.layout import aligned, paragraphs
 from cuefit.wording import shown
 
 
@@ -16,6 +16,10 @@ def optimality_summary(table: pd.DataFrame, cues: Sequence[str], left_out: Seque
     if doubtful := (~table["determined"]).sum():
         sections.append(
             f"{doubtful} of {len(table)} values are not determined by the data; the table marks them."
+        )
+    for note, count in table.loc[table["note"] != "", "note"].value_counts().items():
+        sections.append(
+            paragraphs(f"In {count} of {(table['measure'] == 'threshold ratio').sum()} tests:", [str(note)])
         )
     if left_out:
         sections.append(aligned("Left out", [[reason] for reason in left_out]))

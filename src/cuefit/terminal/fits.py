@@ -6,24 +6,32 @@ from math import isnan
 import pandas as pd
 
 from cuefit.inference.diagnostics import warnings
+from cuefit.inference.fit_check import misfit
 from cuefit.inference.record import Fit
 from cuefit.results.compare import beyond_bic
+from cuefit.results.conclusion import additions_in_words, cautions, grounds, headline, misses
 from cuefit.results.fits import FitsData
+from cuefit.results.repeat import REPEAT
 from cuefit.terminal.group import comparison_summary
-from cuefit.terminal.layout import MOST_WARNINGS, aligned
-from cuefit.wording import shown, some
+from cuefit.terminal.layout import MOST_WARNINGS, aligned, paragraphs
+from cuefit.wording import share, shown, some
+
+MOST_MISFITS = 3
 
 
 def fits_summary(fits: FitsData) -> str:
     ranking, people = fits.ranking, len(fits.trials.by_participant)
-    sections = [_ranking(ranking, people)]
+    verdict, best = fits.verdict, list(fits.verdict.best)
+    sections = [paragraphs(headline(verdict), [*grounds(verdict), *cautions(verdict, fits.records)])]
+    if best:
+        sections.append(_ranking(ranking, people))
     if comparison := beyond_bic(fits):
         sections.append(comparison_summary(comparison))
-    best = [
-        fit for fit in fits.records if len(ranking) and fit.model == ranking["model"][0] and not fit.failure
-    ]
+    if fits.choices:
+        repeat = f"{REPEAT} among the saved results, or .config in Python, repeats these fits."
+        sections.append(paragraphs("Additions", [*additions_in_words(fits.choices), repeat]))
     if best:
-        sections.append(_estimates(best[0]) if people == 1 else _group_estimates(best))
+        sections += [_estimates(best[0]) if people == 1 else _group_estimates(best), _misfits(best, people)]
     sections.append(_diagnostics(fits.records, people, list(ranking["model"][:1])))
     if best:
         sections.append(_lapses(best))
@@ -31,16 +39,27 @@ def fits_summary(fits: FitsData) -> str:
 
 
 def _ranking(ranking: pd.DataFrame, people: int) -> str:
-    if ranking.empty:
-        return "The models cannot be ranked, since no participant was fitted by all of them."
     count = ranking["participants"][0]
-    rows = [["model", "k", "loglik", "AIC", "BIC", "ΔBIC", "R²", "best for"]]
+    rows = [["model", "explained", "k", "loglik", "AIC", "BIC", "ΔBIC", "misses", "best for"]]
     for row in ranking.to_dict("records"):
         scores = [f"{row[name]:.2f}" for name in ("loglik", "aic", "bic", "delta_bic")]
-        rows.append([row["model"], str(row["k"]), *scores, f"{row['r2']:.3f}", f"{row['wins']} of {count}"])
+        scores.append(misses(row, people > 1))
+        rows.append(
+            [row["model"], share(row["explained"]), str(row["k"]), *scores, f"{row['wins']} of {count}"]
+        )
     if people == 1:
         return aligned("Models, best first", [row[:-1] for row in rows])
     return aligned(f"Models, best first, summed over {count} of {people} participants", rows)
+
+
+def _misfits(fits: Sequence[Fit], people: int) -> str:
+    missed = sorted((fit for fit in fits if fit.misses), key=lambda fit: fit.explained)
+    lines = [
+        f"{fit.participant}: {misfit(fit)}" if people > 1 else misfit(fit) for fit in missed[:MOST_MISFITS]
+    ]
+    if len(missed) > MOST_MISFITS:
+        lines.append(f"... and {len(missed) - MOST_MISFITS} more, in the misfit column of fits.csv.")
+    return paragraphs(f"Where {fits[0].model} misses", lines) if lines else ""
 
 
 def _estimates(fit: Fit) -> str:

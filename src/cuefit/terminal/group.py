@@ -2,13 +2,17 @@
 
 from cuefit.results.comparison import ComparisonData
 from cuefit.results.hierarchy import HierarchyData
-from cuefit.terminal.layout import aligned, tabulated
-from cuefit.wording import plural, some
+from cuefit.terminal.layout import MOST_WARNINGS, aligned, tabulated
+from cuefit.wording import plural, printable, some
 
 MOST_CONTRASTS = 30
 
 
 def comparison_summary(comparison: ComparisonData) -> str:
+    return "\n  ".join(filter(None, [_selection(comparison), printable(comparison.doubt)]))
+
+
+def _selection(comparison: ComparisonData) -> str:
     meaning, count = comparison.meaning, len(comparison.scores)
     formats = dict.fromkeys(["score", "delta", "delta_se"], ".2f")
     formats |= dict.fromkeys(["frequency", "exceedance", "protected_exceedance"], ".3f")
@@ -38,5 +42,8 @@ def hierarchy_summary(hierarchy: HierarchyData) -> str:
     if len(contrasts := hierarchy.contrasts):
         title = "Contrasts" + " (contrasts.csv has them all)" * (len(contrasts) > MOST_CONTRASTS)
         sections.append(tabulated(title, contrasts.head(MOST_CONTRASTS), p_positive=".3f"))
-    lines = hierarchy.warnings or ["The pooling converged."]
+    lines = hierarchy.warnings[:MOST_WARNINGS]
+    if more := len(hierarchy.warnings) - len(lines):
+        lines.append(f"... and {more} more, in .warnings.")
+    lines += ["The pooling converged."] * hierarchy.converged
     return "\n\n".join([*sections, aligned("Diagnostics", [[line] for line in lines])])

@@ -1,13 +1,15 @@
 """Tables as aligned text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import isnan
+from textwrap import TextWrapper
 
 import pandas as pd
 
 from cuefit.wording import printable, shown
 
 MOST_WARNINGS = 12
+WIDTH = 110
 
 
 def tabulated(title: str, table: pd.DataFrame, **formats: str) -> str:
@@ -32,3 +34,9 @@ def aligned(title: str, rows: Sequence[Sequence[str]]) -> str:
         for row in rows
     ]
     return "\n".join(map(printable, [title, *(f"  {line}".rstrip() for line in lines)]))
+
+
+def paragraphs(title: str, texts: Iterable[str]) -> str:
+    wrapper = TextWrapper(WIDTH, "  ", "    ", break_long_words=False, break_on_hyphens=False)
+    lines = [wrapper.fill(printable(text)) for text in texts]
+    return "\n".join([printable(title), *lines])

@@ -54,6 +54,25 @@ def find_codes(trials: Trials) -> Iterator[Code]:
         for value in sorted({0.0, values.min(), values.max()}) if len(values) > 1 else ():
             if code := _code(trials, column, value, alike[alike != value]):
                 yield code
+        others = [shown[name] for name in shown if name != column and dimensions[name] == dimensions[column]]
+        if others and (code := _stray_zero(trials, column, values, np.concatenate(others))):
+            yield code
+
+
+def _stray_zero(trials: Trials, column: str, values: np.ndarray, others: np.ndarray) -> Code | None:
+    """A 0 among the positions of a cue that is never absent and never reported, which no other cue takes."""
+    table, places = trials.table, np.sort(values[values != 0])
+    if 0 not in values or 0 in others or len(places) < 2 or table[column].isna().any():
+        return None
+    reported = table.reindex(columns=[f"resp_{subject_of(column)}"]).notna().any(axis=None)
+    if reported or (count := trials.counts[table[column] == 0].sum()) < FEWEST_TRIALS:
+        return None
+    steps = np.diff(places)
+    out_of_step = bool(len(steps) > 2 and np.allclose(steps, steps[0]) and places[0] < 0 < places[-1])
+    shared = set(places) == set(others)
+    signs = ["which no other cue ever is", *["and which is out of step with its other values"] * out_of_step]
+    finding = f"{column} is 0 on {plural(count, 'trial')}, {' '.join(signs)}"
+    return Code(column, 0, finding, out_of_step and shared) if out_of_step or shared else None
 
 
 def _code(trials: Trials, column: str, value: float, others: np.ndarray) -> Code | None:

@@ -30,12 +30,14 @@ def drop_summary_rows(raw: RawTable) -> None:
     raw.keep(is_trial, "rows of totals or means")
 
 
-def filter_rows(raw: RawTable, options: ReadOptions) -> None:
-    """Keep the rows that pass every rule. Rules see cells as the file has them."""
+def filter_rows(raw: RawTable, options: ReadOptions) -> RawTable:
+    """Keep the rows that pass every rule, and return the others. Rules see cells as the file has them."""
+    cells = raw.cells
     for rule in options.where:
         reason = f'rows that fail "{rule}"'
         raw.set_aside[reason] += 0  # a rule that drops nothing may be misspelt, so that is said too
         raw.keep(_passes(raw, rule, options), reason)
+    return RawTable(raw.file, cells.drop(raw.cells.index), dict(raw.labels), raw.spelling)
 
 
 def _passes(raw: RawTable, rule: str, options: ReadOptions) -> np.ndarray:

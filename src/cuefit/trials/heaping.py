@@ -126,7 +126,7 @@ def _stands_out(value: float, reports: np.ndarray, weights: np.ndarray, width: f
 
 
 def buttons(reports: Reports, values: np.ndarray, uses: np.ndarray) -> tuple[Reports, float] | None:
-    """If the reports are clicks near a few places: the same at those places, and how far off a click may be."""
+    """If the reports are clicks near a few places: the same at those places, and how far a click may miss."""
     for parting in np.ptp(values) / 2.0 ** np.arange(2, 10):
         opens = np.diff(values, prepend=-np.inf) > parting
         cluster = np.cumsum(opens) - 1

@@ -1,11 +1,13 @@
 """From each file's table to one: the checks that need all the files, and the answers that cannot count."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError, quoted, unknown
+from cuefit.trials.angles import unwrapped
 from cuefit.trials.codes import refuse_codes
 from cuefit.trials.columns import stimuli_behind
 from cuefit.trials.names import ANSWERS, kind_of, of_kind, subject_of, tidy
@@ -28,7 +30,7 @@ def join_files(tables: list[RawTable], options: ReadOptions) -> Trials:
     _check_alike(filled, options)
     _check_for_copies(filled)
 
-    table = _stack(filled)
+    table = _stack({raw.file: raw.cells for raw in filled})
     trials = Trials(table, levels=filled[0].levels)
     for name in of_kind(table, *ANSWERS):
         void = table[name].notna().to_numpy() & ~_could_be_asked(name, table)
@@ -37,19 +39,29 @@ def join_files(tables: list[RawTable], options: ReadOptions) -> Trials:
             set_aside["answers about an absent cue"] += int(trials.counts[void].sum())
     trials = Trials(table, levels=trials.levels, set_aside=dict(set_aside))
     refuse_codes(trials, options)
-    return signed_angles(trials)
+    filtered = None
+    if unscored := {
+        raw.file: raw.unscored for raw in filled if raw.unscored is not None and len(raw.unscored)
+    }:
+        as_run = _with_angles(replace(trials, filtered=_stack(unscored)).as_run, options).table
+        filtered = as_run[~as_run.index.isin(table.index)]
+    return replace(_with_angles(trials, options), filtered=filtered)
 
 
-def _stack(tables: list[RawTable]) -> pd.DataFrame:
-    table = pd.concat([raw.cells for raw in tables], ignore_index=True)
+def _with_angles(trials: Trials, options: ReadOptions) -> Trials:
+    return unwrapped(signed_angles(trials), options.period)
+
+
+def _stack(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    table = pd.concat(tables.values(), ignore_index=True)
     for name in table.columns[table.dtypes == np.dtype(object)]:  # numbers in one file, words in another
         table[name] = table[name].map(TYPED.text, na_action="ignore").astype("str")
     if "count" in table:
         table["count"] = table["count"].fillna(1)
-    rows = np.concatenate([raw.cells.index for raw in tables])
-    files = np.repeat(np.arange(len(tables)), [len(raw.cells) for raw in tables])
+    rows = np.concatenate([cells.index for cells in tables.values()])
+    files = np.repeat(np.arange(len(tables)), [len(cells) for cells in tables.values()])
     # The levels have no names, which would clash with conditions called "file" or "row".
-    table.index = pd.MultiIndex([[raw.file for raw in tables], range(rows.max() + 1)], [files, rows])  # type: ignore[list-item]
+    table.index = pd.MultiIndex([list(tables), range(rows.max() + 1)], [files, rows])  # type: ignore[list-item]
     return table[["participant", *table.columns.drop("participant")]]
 
 

@@ -4,7 +4,15 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, FiniteFloat, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    field_validator,
+    model_validator,
+)
 
 from cuefit.trials.names import ANSWERS, kind_of, tidy
 
@@ -41,6 +49,7 @@ class ReadOptions(BaseModel):
     values: dict[str, dict[str, str]] = {}
     missing: Words = ()
     absent: FiniteFloat | None = None
+    period: Annotated[FiniteFloat, Field(ge=0)] | None = None  # of angles; 0: the values lie on a line
 
     # One column for the answers to several tasks
     response_column: str | None = None
@@ -60,6 +69,16 @@ class ReadOptions(BaseModel):
     def source_of(self, name: str) -> str:
         """The file's name for a column that the user may have called by cuefit's name."""
         return self.columns.get(tidy(name), name)
+
+    @property
+    def impersonal(self) -> dict[str, Any]:
+        """The stated options, as plain data, less those that name participants."""
+        people = {"participant", tidy(self.source_of("participant"))}
+        rest = {
+            "where": tuple(rule for rule in self.where if tidy(RULE.split(rule)[1]) not in people),
+            "values": {column: each for column, each in self.values.items() if tidy(column) not in people},
+        }
+        return self.model_copy(update=rest).model_dump(mode="json", exclude_defaults=True)
 
     def and_then(self, later: Mapping[str, Any]) -> dict[str, Any]:
         """The stated options with `later` ones. Rules and mappings add up, and any other is replaced."""
@@ -139,6 +158,8 @@ class ReadOptions(BaseModel):
     def _come_together(self) -> Self:
         if (self.yes_column is None) != (self.total_column is None):
             raise ValueError("counts need both yes_column and total_column")
+        if self.period and (self.response_range or self.levels):
+            raise ValueError("a period moves reports by whole turns, so leave out their range and levels")
         if self.response_column is None and (self.tasks or self.task_column != "task"):
             raise ValueError("tasks need response_column, the column that holds their answers")
         return self

@@ -16,6 +16,10 @@ from cuefit.wording import plural, shorten
 Meanings = Mapping[float | str, float]  # by `Spelling.key`
 
 
+class CellError(InputError):
+    rows: pd.Index
+
+
 @dataclass(frozen=True)
 class Column:
     """Cells of any type, indexed by row number, with what a message needs to point at one."""
@@ -82,10 +86,12 @@ class Column:
         cell, others = shorten(self.first(bad)), int(bad.sum()) - 1
         more = f" ({plural(others, 'more cell')} like it)" if others else ""
         what = f'"{cell}"' if cell else "an empty cell"
-        raise InputError(
+        error = CellError(
             f'{self.file}, row {self.cells.index[int(bad.argmax())]}, column "{self.label}": '
             f"{what} {cause}{more}. {remedy.replace('{column}', self.label).replace('{cell}', cell)}"
         )
+        error.rows = self.cells.index[bad]
+        raise error
 
 
 @dataclass
@@ -98,6 +104,7 @@ class RawTable:
     spelling: Spelling
     set_aside: Counter[str] = field(default_factory=Counter)
     levels: tuple[float, ...] | None = None  # the possible reports, where the file states them
+    unscored: pd.DataFrame | None = None  # trials that were run and then filtered out
 
     @classmethod
     def of(cls, file: str, cells: pd.DataFrame, labels: list[str], spelling: Spelling) -> "RawTable":

@@ -24,6 +24,7 @@ from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import RawTable
 from cuefit.trials.reaching import read_reaching
 from cuefit.trials.table import Trials, split_signals
+from cuefit.trials.unscored import were_run
 from cuefit.trials.values import convert
 
 Source = PathName | Iterable[PathName] | pd.DataFrame | Trials
@@ -46,7 +47,9 @@ def read_trials(source: Source, **options: Any) -> Trials:
         for name in checked.response_range.keys() - set(dimensions):
             raise unknown("dimension", name, dict.fromkeys(dimensions))
     stated = checked.model_dump(include={"response_range", "levels", "ratings"}, exclude_none=True)
-    return on_levels(replace(trials, **stated)) if stated or trials is not source else trials
+    if trials is source and not stated:
+        return trials
+    return on_levels(replace(trials, **stated, read_with={**trials.read_with, **checked.impersonal}))
 
 
 def _as_trials(source: Source, options: ReadOptions) -> Trials:
@@ -81,11 +84,8 @@ def _understand(raw: RawTable, participant: str, options: ReadOptions) -> RawTab
         raise InputError(f"{raw.file} has no trials below its header.")
     if not raw.matches("participant") and "participant" not in options.columns:
         raw.put("participant", participant, "participant")
-    filter_rows(raw, options)
-    rename_columns(raw, options)
-    if "participant" not in raw.labels:
-        raw.put("participant", participant, "participant")
-
+    left_out = filter_rows(raw, options)
+    _name_columns(raw, participant, options)
     reaching = read_reaching(raw, options, width)
 
     # Stimuli come first: an instruction screen has none, and may have anything in its other cells.
@@ -98,7 +98,16 @@ def _understand(raw: RawTable, participant: str, options: ReadOptions) -> RawTab
     _convert(raw, [name for name in raw.labels if name not in stimuli + reaching], options)
     if "count" in raw.labels:
         raw.keep(raw.cells["count"].to_numpy() > 0, "rows with a count of 0")
+    elif len(left_out.cells) and len(raw.cells):
+        _name_columns(left_out, participant, options)
+        raw.unscored = were_run(left_out, raw, options)
     return raw
+
+
+def _name_columns(raw: RawTable, participant: str, options: ReadOptions) -> None:
+    rename_columns(raw, options)
+    if "participant" not in raw.labels:
+        raw.put("participant", participant, "participant")
 
 
 def _convert(raw: RawTable, names: list[str], options: ReadOptions) -> None:

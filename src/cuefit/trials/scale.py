@@ -41,6 +41,11 @@ class ResponseScale:
         middle = self.levels[len(self.levels) // 2] if self.levels else (self.low + self.high) / 2
         return middle if self.pile is None else self.pile
 
+    @property
+    def heaps(self) -> list[float]:
+        """The reports that are given far more often than their neighbours."""
+        return sorted({x for x in (*self.stops, self.pile) if x is not None and abs(x) < inf})
+
     def outside(self, reports: np.ndarray) -> np.ndarray:
         slack = 1e-6 * (self.high - self.low) + self.jitter
         return np.asarray((reports < self.low - slack) | (reports > self.high + slack))

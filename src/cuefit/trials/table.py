@@ -48,6 +48,7 @@ class Trials:
         if self.filtered is None:
             return self
         both = pd.concat([self.table, self.filtered.reindex(columns=self.table.columns)])
+        both = both.astype(self.table.dtypes[self.table.dtypes == "str"].to_dict())
         files, rows = (both.index.get_level_values(level) for level in (0, 1))
         return replace(self, table=both.iloc[np.lexsort((rows, pd.factorize(files)[0]))], filtered=None)
 

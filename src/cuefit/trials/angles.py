@@ -1,0 +1,85 @@
+"""Stimuli and reports that lie on a circle. Observers work on a line, so the circle is cut at a gap."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import tau
+
+import numpy as np
+
+from cuefit.errors import InputError
+from cuefit.trials.names import of_kind, subject_of
+from cuefit.trials.reaching import is_reaching
+from cuefit.trials.table import Trials, split_signals
+
+TURNS = {360: "360", tau: "6.2832"}
+FEWEST_ACROSS = 3  # pairs of values that lie across the seam
+
+
+def unwrapped(trials: Trials, period: float | None) -> Trials:
+    """With a `period`, each angle is moved by whole turns to lie near the others. 0 says there are none."""
+    if period == 0 or (period is None and is_reaching(trials.table)):
+        return trials
+    table, dimensions = trials.table, list(_dimensions(trials))
+    people = table.groupby("participant", sort=False).indices.values()
+    for stimuli, reports in dimensions:
+        values = table[stimuli + reports].to_numpy(float, copy=True)
+        if period is None:
+            _refuse_wrapped(trials, stimuli + reports, values, len(stimuli))
+        elif len(dimensions) == 1 or _across_the_seam(values, len(stimuli), period).any():
+            for rows in people:
+                values[rows] = _on_a_line(values[rows], len(stimuli), period)
+            table = table.assign(**dict(zip(stimuli + reports, values.T, strict=True)))
+    return replace(trials, table=table)
+
+
+def _dimensions(trials: Trials) -> Iterator[tuple[list[str], list[str]]]:
+    """The stimulus columns and the report columns of each."""
+    parts = split_signals(trials.signals)
+    for dimension in dict.fromkeys(dimension for _, dimension in parts.values()):
+        stimuli, reports = (
+            [name for name in of_kind(trials.table, *kinds) if parts[subject_of(name)][1] == dimension]
+            for kinds in (("stim", "test"), ("resp",))
+        )
+        yield stimuli, reports
+
+
+def _refuse_wrapped(trials: Trials, columns: list[str], values: np.ndarray, stimuli: int) -> None:
+    for period, typed in TURNS.items():
+        if (across := _across_the_seam(values, stimuli, period)).any():
+            own = values[row := across.argmax()]
+            low, high = (f"{columns[at]} is {own[at]:g}" for at in (np.nanargmin(own), np.nanargmax(own)))
+            raise InputError(
+                f"{trials.place(row)}: {low} and {high}, and {across.sum() - 1:,} more trials are like it."
+                f" These look like angles that wrap around. If so, add --period {typed}. If they lie on a"
+                " line, say so with --period 0."
+            )
+
+
+def _across_the_seam(values: np.ndarray, stimuli: int, period: float) -> np.ndarray:
+    """The trials whose values are nearly a turn apart, unless lapses or wide disparities explain it."""
+    none, turns = np.zeros(len(values), bool), values / period
+    ends = np.quantile(turns[~np.isnan(turns)], [0.002, 0.998])
+    in_one_turn = any(low - 1e-4 <= ends[0] and ends[1] <= low + 1 + 1e-4 for low in (0, -0.5))
+    shown = np.unique(turns[:, :stimuli][~np.isnan(turns[:, :stimuli])])
+    if not in_one_turn or np.ptp(ends) < 0.85 or (len(shown) < 3 and np.ptp(shown) > 0):
+        return none
+    # On a line, however wide the disparity, a report lies near some stimulus of its trial.
+    if (~np.isnan(turns[:, stimuli:])).any():
+        apart = np.fmin.reduce(abs(turns[:, stimuli:, None] - turns[:, None, :stimuli]), axis=2)
+    else:
+        apart = abs(turns - np.fmin.reduce(turns, axis=1)[:, None])
+    across, between = apart > 0.85, (apart > 0.4) & (apart <= 0.85)
+    return across.any(axis=1) if across.sum() >= max(FEWEST_ACROSS, between.sum() / 2) else none
+
+
+def _on_a_line(values: np.ndarray, stimuli: int, period: float) -> np.ndarray:
+    """The cut is in the widest gap between stimuli. A trial's values stay within half a turn of its first."""
+    shown = values[:, :stimuli]
+    around = np.unique(shown[~np.isnan(shown)] % period)
+    if not len(around):
+        return values
+    gaps = np.diff(around, append=around[0] + period)
+    centre = (around + gaps / 2)[gaps.argmax()] % period - period / 2
+    first = shown[np.arange(len(shown)), np.isnan(shown).argmin(axis=1)]
+    first = first - period * np.round((first - centre) / period)
+    return np.asarray(values - period * np.round((values - first[:, None]) / period))
