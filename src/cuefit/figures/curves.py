@@ -43,7 +43,7 @@ def draw_curves(table: pd.DataFrame, title: str) -> Figure:
     grid.caption(
         title,
         "Points: data, with standard errors. Lines: the model, on the same trials.",
-        table["missed"].any(),
+        any(table["missed"]),
     )
     return grid.figure
 

@@ -146,7 +146,9 @@ def noise_conditions(binding: Binding, signal: Signal) -> Iterator[tuple[str, np
         if not 2 <= len(values) <= MOST_LEVELS:
             continue
         sizes = np.bincount(codes, trials.counts[shown])
-        if sizes.min() >= FEWEST_A_LEVEL and not _follows_from_trial(table.loc[shown], codes):
+        if sizes.min() >= FEWEST_A_LEVEL and not _follows_from_trial(
+            table.iloc[np.flatnonzero(shown)], codes
+        ):
             levels = np.zeros((len(values), len(table)))
             levels[np.argsort(np.argsort(-sizes, kind="stable"))[codes], np.flatnonzero(shown)] = 1
             yield column, levels, bool(pd.isna(values).any())

@@ -1,7 +1,8 @@
 """Choosing the additions for one participant: by the design where a test would be weak, and else by BIC."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import combinations
 from math import log
 from typing import Literal, NamedTuple
 
@@ -55,6 +56,7 @@ class Rival(NamedTuple):
     plain: Binding
     objective: Objective
     summit: Summit
+    first: tuple[Mapping[str, float], ...] = ()  # the estimates with which the choice began
 
     @property
     def bic(self) -> float:
@@ -68,7 +70,9 @@ class Rival(NamedTuple):
             zip(self.objective.binding.definitions.free, space.to_values(self.summit.point), strict=True)
         )
         objective = Objective(Binding(given(self.plain, additions), self.plain.trials, fitting=True))
-        return Rival(self.plain, objective, resume(objective, values, ROUGH))
+        # A fit may have gone far off to stand in for an addition, and would not come back once it has it.
+        summit = resume(objective, [values, *self.first], ROUGH)
+        return Rival(self.plain, objective, summit, self.first or (values,))
 
 
 def given(plain: Binding, additions: Sequence[Addition]) -> Model:
@@ -85,33 +89,41 @@ def choose(models: Sequence[Model], participant: str, trials: Trials, stated_rep
         with suppress(InputError):  # its own fit will say why
             rivals.append(Rival(binding, *best_fit(given(binding, kept), trials, ROUGH)))
     settled = set(tried) | ({JOINT} if stated_reports else set())
+    wanted: list[Addition] = []
     while rivals:
         rivals.sort(key=lambda rival: rival.bic)
         leader = rivals[0]
-        calls = [
-            call
-            for call in ScoreTests(leader.objective, leader.summit).calls()
-            if call.addition not in settled
-            and is_offered(call.addition)
-            and can_take(leader.plain, call.addition)
-        ]
-        tried |= {call.addition: Tried(addition=call.addition, kept=False, by="data") for call in calls}
+        for call in ScoreTests(leader.objective, leader.summit).calls():
+            if (
+                call.addition not in settled
+                and is_offered(call.addition)
+                and can_take(leader.plain, call.addition)
+            ):
+                tried[call.addition] = Tried(addition=call.addition, kept=False, by="data")
+                wanted += [call.addition] if call.p < WORTH_FITTING else []
         # Joint reports come last, as they make every later fit slower.
-        wanted = [call.addition for call in calls if call.p < WORTH_FITTING]
-        if not (addition := min(wanted, key=JOINT.__eq__, default=None)):
+        if not (
+            addition := min((each for each in wanted if each not in settled), key=JOINT.__eq__, default=None)
+        ):
             break
+        if addition == JOINT:
+            rivals, kept = _without_twins(rivals, kept)
         settled.add(addition)
-        if not (better := _refitted(rivals, [*kept, addition], leader.bic - LEAST_FALL)):
-            continue
-        rivals, kept = better, [*kept, addition]
-        tried[addition] = Tried(addition=addition, kept=True, by="data")
-        # With a gain or a shift for every cue, none would set the scale. Perhaps the other one should.
-        if twins := [each for each in kept if are_twins(each, addition)]:
-            fewer = [each for each in kept if each != twins[0]]
-            if simpler := _refitted(rivals, fewer, rivals[0].bic + LEAST_FALL):
-                rivals, kept = simpler, fewer
-                tried[twins[0]] = Tried(addition=twins[0], kept=False, by="data")
-    return Choice(participant=participant, tried=tuple(tried.values()))
+        if better := _refitted(rivals, [*kept, addition], rivals[0].bic - LEAST_FALL):
+            rivals, kept = better, [*kept, addition]
+    if JOINT not in settled or stated_reports:
+        _, kept = _without_twins(rivals, kept)
+    outcomes = (each.model_copy(update={"kept": addition in kept}) for addition, each in tried.items())
+    return Choice(participant=participant, tried=tuple(outcomes))
+
+
+def _without_twins(rivals: list[Rival], kept: list[Addition]) -> tuple[list[Rival], list[Addition]]:
+    """With a gain or a shift for every cue, none sets the scale. Perhaps the one that had it first should."""
+    for addition in [first for first, second in combinations(kept, 2) if are_twins(first, second)]:
+        fewer = [each for each in kept if each != addition]
+        if simpler := _refitted(rivals, fewer, rivals[0].bic + LEAST_FALL):
+            rivals, kept = simpler, fewer
+    return rivals, kept
 
 
 def _by_design(plain: Sequence[Binding]) -> list[Tried]:

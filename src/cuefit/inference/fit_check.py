@@ -4,7 +4,7 @@ Its size is the share of the explainable log likelihood that is explained (Shen 
 answers any model fails a test, so a fit misses only if the size is beyond a tolerance too.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from cuefit.inference.additions import JOINT, PILE, has_pile, is_offered, is_open, meaning, option
 from cuefit.inference.course_test import course_deviance
@@ -52,6 +52,16 @@ def check_fit(objective: Objective, summit: Summit, fitted: Model, loglik: float
         finding=worst.finding,
         calls=tuple(strong[:MOST_CALLS]),
     )
+
+
+def among(fit: Fit, rivals: Sequence[Fit]) -> Fit:
+    """The same fit, in the light of better ones to the same answers: what they explain can be explained."""
+    gain = fit.loglik - fit.guess_loglik
+    better = [other for other in rivals if other.loglik > fit.loglik and other.check]
+    if not (fit.check and better and gain > 0):
+        return fit
+    most = min(other.explained * gain / (other.loglik - other.guess_loglik) for other in better)
+    return fit.model_copy(update={"check": fit.check.model_copy(update={"explained": min(fit.explained, most)})})
 
 
 def misfit(fit: Fit) -> str:

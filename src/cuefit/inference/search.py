@@ -1,6 +1,6 @@
 """Finding the best fit: a rough search from many starts, then an exact polish of the best."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -120,17 +120,13 @@ def go_on(objective: Objective, summit: Summit, point: np.ndarray, effort: Effor
     return Summit(point, refined, settled, summit.others, summit.shortfalls + gain) if gain > 0.05 else None
 
 
-def resume(objective: Objective, values: Mapping[str, float], effort: Effort) -> Summit:
-    """The summit above the estimates of a related model. What they leave open begins at its first start."""
+def resume(objective: Objective, fits: Sequence[Mapping[str, float]], effort: Effort) -> Summit:
+    """The highest summit above related models' estimates. What they leave open begins at its first start."""
     space, brief = objective.binding.space, objective.condensed()[0]
-    usual = space.to_values(space.starts(1)[0])
-    named = [
-        values.get(slot.name, values.get(subject(slot.name), otherwise))
-        for slot, otherwise in zip(space.slots, usual, strict=True)
-    ]
-    start = space.to_point(np.clip(named, *space.bounds))
-    rough, _ = brief.climb(USUAL_LEVEL, start[None], ROUGH_TOLERANCE)
-    point, refined, settled = _polish(objective, brief, rough.points[0], effort.tolerance)
+    usual = dict(zip(objective.binding.definitions.free, space.to_values(space.starts(1)[0]), strict=True))
+    named = [[own.get(name, own.get(subject(name), usual[name])) for name in usual] for own in fits]
+    rough, _ = brief.climb(USUAL_LEVEL, space.to_point(np.clip(named, *space.bounds)), ROUGH_TOLERANCE)
+    point, refined, settled = _polish(objective, brief, rough.points[rough.values.argmax()], effort.tolerance)
     return Summit(point, refined, settled, point[None], np.zeros(1))
 
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from cuefit.inference.binding import Binding
 from cuefit.inference.effort import Effort
 from cuefit.inference.evaluate import as_met
+from cuefit.inference.fit_check import among
 from cuefit.inference.fit_one import fit_one
 from cuefit.inference.nesting import may_contain, simpler_and_better
 from cuefit.inference.objective import Objective
@@ -30,10 +31,14 @@ def fit_each(models: Sequence[Model], trials: Trials, effort: Effort, runner: Ru
     kept = checked(trials, models, effort.priors)
     jobs = _jobs(models, trials, effort)  # with every column, since the check of a fit looks at them all
     records = _each("Fitting", fit_one, Fit, jobs, runner, effort.cost)
+
+    def rivals(index: int) -> list[Fit]:
+        first = index - index % len(models)
+        return records[first : first + len(models)]
+
     again = {}
     for index, (fit, (model, _, own, _)) in enumerate(zip(records, jobs, strict=True)):
-        first = index - index % len(models)
-        if simpler := simpler_and_better(fit, records[first : first + len(models)]):
+        if simpler := simpler_and_better(fit, rivals(index)):
             objective = Objective(Binding(model, own, fitting=True))
             if contained := [other for other in simpler if may_contain(objective, fit, other)]:
                 again[index] = (*jobs[index], contained)
@@ -41,7 +46,8 @@ def fit_each(models: Sequence[Model], trials: Trials, effort: Effort, runner: Ru
         better = _each("Fitting again", fit_one, Fit, list(again.values()), runner, effort.cost)
         for index, fit in zip(again, better, strict=True):
             records[index] = records[index] if fit.failure else fit
-    return FitsData(models=tuple(models), effort=effort, records=tuple(records), trials=kept)
+    final = tuple(among(fit, rivals(index)) for index, fit in enumerate(records))
+    return FitsData(models=tuple(models), effort=effort, records=final, trials=kept)
 
 
 def sample_each(models: Sequence[Model], trials: Trials, sampling: Sampling, runner: Runner) -> SamplesData:
