@@ -31,6 +31,11 @@ def fit_row(model, trials, **options):
     return cf.fit(model, trials, **options).table.iloc[0]
 
 
+def holds(fit, **truth):
+    """Whether each of the fit's intervals holds the true value."""
+    return all(fit.estimates[name].low <= value <= fit.estimates[name].high for name, value in truth.items())
+
+
 def near_share(expected, hits, slack=0.0):
     """Whether a probability is within four standard errors of a share of simulated trials."""
     share = np.mean(hits)

@@ -248,3 +248,10 @@ def test_the_gallery_reproduces_what_the_docs_say_it_does(name, examples):
     assert entry.markdown(f"{name}.png") in (examples.parent / "docs/gallery/index.md").read_text(
         encoding="utf-8"
     )
+
+
+@pytest.mark.parametrize("preset", ["published", "bodily"])
+def test_a_preset_fits_only_what_is_freed(preset):
+    model = cf.rubber_hand(preset)
+    trials = cf.simulate(model, cf.hand_design([0, 100, 200], [0, 60]), 0, tasks="same", repeats=10)
+    assert cf.fit(model.replace(params={**model.params, "p_common": cf.Free()}), trials).record().k == 1

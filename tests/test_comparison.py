@@ -1,13 +1,12 @@
-"""Evidence, cross-validation and group selection, against integrals, closed forms and another package."""
+"""Evidence, cross-validation and group selection, against integrals and closed forms."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from common import NORMAL, normal_trials, person
-from groupBMC.groupBMC import GroupBMC
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import integrate, stats
+from scipy import integrate, special, stats
 
 import cuefit as cf
 from cuefit.inference.selection import select
@@ -27,18 +26,40 @@ def fits(people):
 
 
 @settings(max_examples=25)
-@given(st.integers(0, 10_000), st.integers(1, 30), st.sampled_from([0.3, 3, 30]), st.sampled_from([1, 2]))
-def test_selection_agrees_with_groupbmc(seed, size, spread, members):
+@given(st.integers(0, 10_000), st.integers(1, 12), st.sampled_from([0.3, 1]), st.sampled_from([1, 2]))
+def test_selection_agrees_with_weighted_draws_from_the_prior(seed, size, spread, members):
     rng, families = np.random.default_rng(seed), 2 + seed % 3
     evidence = spread * (rng.normal(size=(size, families * members)) + rng.normal(size=families * members))
     membership = np.repeat(np.eye(families), members, axis=0)
-    partitions = [1 + np.flatnonzero(column) for column in membership.T]
-    theirs = GroupBMC(evidence.T, partitions=partitions, max_iter=5000, tolerance=1e-13).get_result()
-    ours = select(evidence - 1e4, membership)
-    assert ours.frequency == pytest.approx(theirs.frequency_mean, abs=1e-5)
-    assert ours.attribution == pytest.approx(theirs.attribution.T, abs=1e-4)
-    assert ours.exceedance == pytest.approx(theirs.exceedance_probability, abs=1e-4)
-    assert ours.protected == pytest.approx(theirs.protected_exceedance_probability, abs=1e-4)
+    shares = rng.dirichlet(np.full(families * members, 1 / members), 100_000)
+    each = shares @ np.exp(evidence).T
+    weights = each.prod(axis=1)
+    if_equal, if_unequal = np.exp(evidence).mean(axis=1).prod(), weights.mean()
+    weights /= weights.sum()
+    ours, slack = select(evidence - 1e4, membership), 2 * np.sqrt(weights @ weights)
+    assert ours.frequency == pytest.approx(weights @ shares @ membership, abs=slack)
+    assert ours.exceedance == pytest.approx(
+        np.bincount((shares @ membership).argmax(axis=1), weights), abs=slack
+    )
+    attribution = ((weights[:, None] / each).T @ shares * np.exp(evidence)) @ membership
+    assert ours.attribution == pytest.approx(attribution, abs=slack)
+    assert ours.omnibus_risk == pytest.approx(if_equal / (if_equal + if_unequal), abs=slack)
+
+
+def test_selection_among_many_people_agrees_with_an_integral():
+    evidence = np.random.default_rng(0).normal([0, 0.1], 1, (400, 2))
+    share = np.linspace(0, 1, 4001)[1::2]
+    posterior = special.softmax(np.log(np.exp(evidence) @ [share, 1 - share]).sum(axis=0))
+    found = select(evidence, np.eye(2))
+    assert found.frequency[0] == pytest.approx(posterior @ share, abs=1e-4)
+    assert found.exceedance[0] == pytest.approx(posterior @ (share > 0.5), abs=1e-4)
+
+
+def test_evidence_that_is_noise_settles_nothing():
+    noise = np.random.default_rng(0).normal(0, 0.5, (100, 12, 3))
+    found = [select(evidence, np.eye(3)) for evidence in noise]
+    assert np.mean([each.exceedance.max() > 0.95 for each in found]) <= 0.03
+    assert max(each.frequency.max() for each in found) < 0.8
 
 
 def test_a_large_family_has_no_advantage():
@@ -53,8 +74,8 @@ def test_the_group_result_is_printed_and_leaves_out_failed_fits(fits, tmp_path):
     found = fits.compare()
     assert (found.left_out, list(found.table["model"])) == (("brief",), RIVALS[::-1])
     assert list(found.table["score"]) == pytest.approx(list(-fits.ranking["bic"] / 2))
-    assert found.table["frequency"][0] == pytest.approx(3.5 / 4)
-    assert found.table["exceedance"][0] == pytest.approx(stats.beta.sf(0.5, 3.5, 0.5))
+    assert found.table["frequency"][0] == pytest.approx(4 / 5)
+    assert found.table["exceedance"][0] == pytest.approx(stats.beta.sf(0.5, 4, 1))
     found.save(tmp_path)
     assert str(cf.load(tmp_path)) == str(found)
 

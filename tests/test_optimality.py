@@ -38,3 +38,13 @@ def test_without_conflict_there_is_no_observed_weight_and_without_one_cue_trials
     assert "weight observed" not in set(cf.optimal_fusion(agreeing).table["measure"])
     with pytest.raises(cf.InputError, match="visual alone"):
         cf.optimal_fusion(trials.dropna())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_motor_noise_does_not_pass_for_a_failure_to_fuse(seed):
+    noise = NOISE | {"sigma_visual": 4, "motor_sd": 3}
+    test = cf.optimal_fusion(cf.simulate(cf.Model("fusion", noise), design("estimate"), seed, repeats=60))
+    ratio = test.table.set_index("measure").loc["threshold ratio"]
+    assert ratio["lo"] <= 1 < 1.1 < ratio["value"]
+    assert not ratio["determined"]
+    assert "motor noise" in " ".join(str(test).split())

@@ -12,7 +12,7 @@ from cuefit.inference.diagnostics import diagnose
 from cuefit.inference.effort import Effort
 from cuefit.inference.fit_check import check_fit
 from cuefit.inference.intervals import Intervals, intervals
-from cuefit.inference.nesting import nearest_point
+from cuefit.inference.nesting import at_its_limit, certainties, nearest_point
 from cuefit.inference.objective import Objective
 from cuefit.inference.posterior import Posterior
 from cuefit.inference.record import Estimate, Fit
@@ -53,7 +53,7 @@ def fit_one(
     guess_loglik = sum(counts[column] * task.log_guess(trials, column) for column, task in asked.items())
     estimates = _estimates(objective.binding, summit.point, spread.ends)
     fitted = with_values(model, {name: each.value for name, each in estimates.items() if each.bounds})
-    return Fit(
+    fit = Fit(
         participant=participant,
         model=model.label,
         n=round(sum(counts.values())),
@@ -68,6 +68,11 @@ def fit_one(
         log_evidence_error=evidence[1],
         check=check_fit(objective, summit, fitted, loglik, guess_loglik) if checked else None,
     )
+    if sure := certainties(fit, model, trials):
+        return at_its_limit(
+            fit, fit_one(with_values(model, sure), participant, trials, effort, checked=checked), sure
+        )
+    return fit
 
 
 def best_fit(model: Model, trials: Trials, effort: Effort) -> tuple[Objective, Summit]:

@@ -10,7 +10,7 @@ from cuefit.inference.additions import meaning
 from cuefit.inference.choose import Choice
 from cuefit.inference.fit_check import advice
 from cuefit.inference.record import Addition, Fit
-from cuefit.results.verdict import CLEAR, Verdict
+from cuefit.results.verdict import Verdict
 from cuefit.wording import called, listed, plural
 
 
@@ -30,7 +30,7 @@ def headline(verdict: Verdict) -> str:
         case "people differ":
             return f"No verdict for the group: {name} fits best overall, but people differ."
         case _ if rival:
-            return f"{name} fits best{', narrowly' if verdict.lead < CLEAR else ''}."
+            return f"{name} fits best{'' if verdict.strong else ', narrowly'}."
     return f"{name} was fitted to {plural(len(verdict.best), 'participant')}."
 
 
@@ -44,7 +44,7 @@ def grounds(verdict: Verdict) -> Iterator[str]:
         yield f"{name} explains {fmean(checked):.1%}{mean} of what any model could explain."
     if verdict.rival:
         summed = f", summed over {people} participants," if people > 1 else ""
-        strong = ", which is strong evidence" if verdict.lead > CLEAR and not verdict.doubt else ""
+        strong = ", which is strong evidence" if verdict.strong else ""
         yield f"Its BIC{summed} is {verdict.lead:,.1f} lower than that of {called(verdict.rival)}{strong}."
         if people > 1:
             yield f"It is the best model for {verdict.wins} of the {people}."

@@ -1,7 +1,7 @@
 """What a set of fits supports: a winner, or the reason why there is none."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log
 from typing import Literal, TypeAlias
 
@@ -22,6 +22,7 @@ class Verdict:
     rival: str | None = None  # that the doubt is about, or else the runner-up
     lead: float = np.inf  # over it, in summed BIC
     wins: int = 0
+    strong: bool = False  # whether the lead is large, and holds over people
 
     @property
     def winner(self) -> str | None:
@@ -51,10 +52,14 @@ def judge(records: Sequence[Fit]) -> Verdict:
     for rival in rivals:  # a lead that is only the penalty on undetermined parameters is no evidence
         if fair_leads[rival].sum() < max(CLOSE, 0.1 * leads[rival].sum()):
             return verdict("design", rival)
-    for rival in rivals:
-        if not _is_consistent(leads[rival].to_numpy()):
-            return verdict("people differ" if leads[rival].min() < -CLEAR else "close", rival)
-    return verdict(None, rivals[0] if rivals else None)
+    patchy = [rival for rival in rivals if not _is_consistent(leads[rival].to_numpy())]
+    for rival in patchy:
+        if leads[rival].min() < -CLEAR:
+            return verdict("people differ", rival)
+        if leads[rival].sum() < CLEAR:
+            return verdict("close", rival)
+    found = verdict(None, rivals[0] if rivals else None)
+    return replace(found, strong=found.lead > CLEAR and not patchy)
 
 
 def _by_person(fits: Sequence[Fit], score: Callable[[Fit], float]) -> pd.DataFrame:

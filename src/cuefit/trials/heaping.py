@@ -141,7 +141,8 @@ def buttons(reports: Reports, values: np.ndarray, uses: np.ndarray) -> tuple[Rep
             return None
         nearest = centres[np.searchsorted(values[opens], reports.values, side="right") - 1]
         pressed = reports._replace(values=np.where(np.isnan(reports.values), np.nan, nearest))
-        if _scatter_over(pressed, centres[kept], spacing):
+        # A pile at the cursor's start strays from the stimuli too, but at one value.
+        if _scatter_over(pressed.only(reports.values != values[uses.argmax()]), centres[kept], spacing):
             return pressed, CLICK_REACH * spacing
     return None
 
