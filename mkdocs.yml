@@ -43,6 +43,7 @@ nav:
       - body.md
       - gallery/index.md
   - Analysis:
+      - checked.md
       - fitting.md
       - report.md
       - optimality.md
