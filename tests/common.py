@@ -1,6 +1,7 @@
 """Designs and truths that several test files use."""
 
 import json
+import time
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,13 @@ def fit_row(model, trials, **options):
 def holds(fit, **truth):
     """Whether each of the fit's intervals holds the true value."""
     return all(fit.estimates[name].low <= value <= fit.estimates[name].high for name, value in truth.items())
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def near_share(expected, hits, slack=0.0):

@@ -4,14 +4,13 @@ import os
 import socket
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from common import DESIGN, NORMAL, normal_trials, person
+from common import DESIGN, NORMAL, normal_trials, person, wait_for
 
 import cuefit as cf
 from cuefit.observers import OBSERVERS
@@ -22,22 +21,15 @@ DASK = [sys.executable, "-m", "dask"]
 CUEFIT = [sys.executable, "-W", "error", "-m", "cuefit"]
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 @pytest.fixture
-def dask(tmp_path):
+def dask(tmp_path, request):
     """The scheduler's address, and the processes of the scheduler and of two workers."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     address = f"tcp://127.0.0.1:{port}"
     local = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
-    worker = ["worker", address, *local, "--nthreads=1", "--no-nanny"]
+    worker = ["worker", address, *local, "--nthreads=1", "--no-nanny", *getattr(request, "param", [])]
     with ExitStack() as stack:
         processes = []
         for number, command in enumerate([["scheduler", f"--port={port}", *local], worker, worker]):
@@ -76,6 +68,14 @@ def test_a_cluster_gives_the_serial_results_though_a_worker_is_killed(dask, tmp_
         processes[0].kill()
         with pytest.raises(cf.InputError, match="gave up"):
             running.result(timeout=120)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dask", [["--memory-limit=60MB"]], indirect=True)
+def test_workers_that_are_paused_for_memory_end_the_run(dask, monkeypatch):
+    monkeypatch.setattr(cluster, "SECONDS_A_LOOK", 0.3)
+    with pytest.raises(cf.InputError, match="paused for lack of memory"):
+        cf.fit(NORMAL, normal_trials(30), scheduler=dask[0])
 
 
 def test_a_scheduler_that_is_not_there_is_an_error(monkeypatch):

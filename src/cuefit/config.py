@@ -86,12 +86,17 @@ def usual_models(trials: Trials, judged_cue: str | None = None) -> list[Model]:
     answers = of_kind(trials.table, *ANSWERS)
     if len(trials.signals) == 1 and answers and answers == of_kind(answers, "same", "rating"):
         return [Model("asynchrony")]
+    psychometric = len(trials.signals) == 1 and answers and answers == of_kind(answers, "side", "chose_test")
     # Only a model of two percepts can judge sameness, so there the user has to name the judged cue.
-    if not (judged_cue or of_kind(answers, "same", "rating")) and _needs_one_percept(trials):
+    if psychometric or (
+        not (judged_cue or of_kind(answers, "same", "rating")) and _needs_one_percept(trials)
+    ):
         # Two-way answers hardly show a prior, and a side may be biased.
         flat: dict[str, Any] = {} if of_kind(answers, "resp") else {"prior_mean": 0, "prior_sd": inf}
         bias = {"side_bias": Free()} if of_kind(answers, "side") else {}
-        return [Model(name, flat | bias) for name in ("fusion", "switching")]
+        return [
+            Model(name, flat | bias) for name in (["fusion"] if psychometric else ["fusion", "switching"])
+        ]
     return list(map(Model, DEFAULT_MODELS))
 
 

@@ -57,6 +57,7 @@ FUNCTIONS: dict[str, tuple[int, Callable[..., Any]]] = {
     "min": (2, lambda a, b: _where(OPERATORS[ast.Lt](a, b), a, b)),
     "max": (2, lambda a, b: _where(OPERATORS[ast.Gt](a, b), a, b)),
     "where": (3, _where),
+    "fill": (2, lambda x, otherwise: np.where(np.isnan(x), otherwise, x)),
 }
 
 Evaluate = Callable[[Mapping[str, Any]], Any]
@@ -95,12 +96,20 @@ def parse(text: str) -> Formula:
             case ast.Constant(int() | float() as number):
                 value = np.float64(number)
                 return lambda _: value
+            case ast.Name("NA"):
+                return lambda _: np.float64("nan")
+            case ast.Attribute() if re.fullmatch(r"[\w.]+", name := ast.unparse(node)) and "__" not in name:
+                return read(name.replace(".", "_"))  # a nested field, as in pointer.x
             case ast.Name(name):
                 return read(levels.get(name, name))
             case ast.Call(ast.Name("present"), [ast.Name(cue)], []):
                 return read(f"present({cue})")
-            case ast.Compare(ast.Name(column), [ast.Eq()], [ast.Constant(str() as word)]):
-                return read(f"{column}=={word}")
+            case ast.Compare(
+                ast.Name() | ast.Attribute() as column, [ast.Eq()], [ast.Constant(str() as word)]
+            ):
+                return read(f"{ast.unparse(column)}=={word}")
+            case ast.Compare(left, [ast.NotEq()], [ast.Constant(str()) as right]):
+                return apply(lambda same: 1 - same, ast.Compare(left, [ast.Eq()], [right]))
             case ast.UnaryOp(op, operand) if type(op) in OPERATORS:
                 return apply(OPERATORS[type(op)], operand)
             case ast.BinOp(left, op, right) | ast.Compare(left, [op], [right]) if type(op) in OPERATORS:

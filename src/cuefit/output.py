@@ -1,15 +1,17 @@
 """Writing results, so that nothing is lost and nothing is left half written."""
 
+import glob
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 from uuid import uuid4
 
 import pandas as pd
+from filelock import FileLock, Timeout
 
 from cuefit.errors import InputError
 
@@ -17,6 +19,8 @@ PathName: TypeAlias = str | os.PathLike[str]
 
 # A spreadsheet runs a cell that begins with one of these as a formula.
 FORMULA_START = r"^(?=\s*[=+\-@]|[\t\r])"
+RESULT_FILE = re.compile(r"(figures/)?[\w~-]+\.\w+")  # a result's list of its files cannot reach further
+OLD = ".old"
 
 
 def check_folder(path: Path, *, overwrite: bool, marker: str) -> None:
@@ -31,26 +35,56 @@ def check_folder(path: Path, *, overwrite: bool, marker: str) -> None:
 
 
 @contextmanager
-def staged_folder(path: Path, *, overwrite: bool, marker: str, owned: tuple[str, ...] = ()) -> Iterator[Path]:
+def staged_folder(
+    path: Path, *, overwrite: bool, marker: str, earlier: Collection[str] | None = None
+) -> Iterator[Path]:
     """Yield a folder to write in, whose contents appear in `path` only once all are written.
 
-    `marker` is a file whose presence shows that `path` holds earlier results. With `overwrite`, these are
-    replaced, and so is anything named in `owned`. The user's other files in `path` are never touched.
+    `marker` is a file whose presence shows that `path` holds earlier results, and `earlier` lists their other
+    files, if that is known. With `overwrite`, these are replaced. The user's files are never touched.
     """
     check_folder(path, overwrite=overwrite, marker=marker)
-    exists = path.exists()
-    staging = (path if exists else path.parent) / f".writing-{uuid4().hex}"
+    place = path.resolve()
+    exists, prefix = place.exists(), f".{place.name[:50]}.writing-"
+    staging = (place if exists else place.parent) / f"{prefix}{uuid4().hex}"
     try:
-        staging.mkdir(parents=True)
-        yield staging
-        if exists:
-            _swap_in(staging, path, owned if (path / marker).exists() else (), overwrite)
-        else:
-            staging.rename(path)
+        for folder in filter(Path.is_dir, (place, place.parent)):
+            for left in folder.glob(f"{glob.escape(prefix)}*[0-9a-f]"):
+                with suppress(Timeout, OSError), _claimed(left):  # a save that was killed holds no lock
+                    _put_back(left / OLD, place)
+        with _claimed(staging):
+            staging.mkdir(parents=True)
+            yield staging
+            if exists:
+                _swap_in(staging, path, None if earlier is None else {marker, *earlier}, overwrite)
+            else:
+                staging.rename(path)
     except OSError as error:
         raise InputError(f'"{path}" cannot be written: {error.strerror or error}.') from None
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
+
+
+@contextmanager
+def _claimed(staging: Path) -> Iterator[None]:
+    """Hold a staging folder's lock, and remove both afterwards."""
+    lock = staging.with_name(f"{staging.name}.lock")
+    with FileLock(lock, timeout=0):
+        try:
+            yield
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+            with suppress(OSError):
+                lock.unlink()
+
+
+def _put_back(old: Path, path: Path) -> None:
+    """Earlier results that a killed save had moved aside, and not yet replaced."""
+    for name in files_in(old):
+        if not (path / name).exists():
+            (old / name).rename(path / name)
+
+
+def files_in(folder: Path) -> list[str]:
+    return sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file())
 
 
 @contextmanager
@@ -60,14 +94,18 @@ def staged_file(file: Path, overwrite: bool) -> Iterator[Path]:
         yield folder / file.name
 
 
-def _swap_in(staging: Path, path: Path, owned: tuple[str, ...], overwrite: bool) -> None:
-    new = sorted(file.relative_to(staging) for file in staging.rglob("*") if file.is_file())
-    stale = [file.relative_to(path) for pattern in owned for file in path.glob(pattern)]
+def _swap_in(staging: Path, path: Path, ours: Collection[str] | None, overwrite: bool) -> None:
+    new = files_in(staging)
+    stale = [name for name in ours or () if RESULT_FILE.fullmatch(name)]
     old = [name for name in dict.fromkeys([*new, *stale]) if os.path.lexists(path / name)]
     for name in old:
         if not overwrite or (path / name).is_dir():
             raise InputError(f'"{path / name}" exists already. Choose another --out, or add --overwrite.')
-    moves = [(path / name, staging / ".old" / name) for name in old]
+        if ours is not None and name not in ours:
+            raise InputError(
+                f'"{path / name}" is not from cuefit, and is in the way. Move it, or choose another --out.'
+            )
+    moves = [(path / name, staging / OLD / name) for name in old]
     moves += [(staging / name, path / name) for name in new]
     try:
         for source, target in moves:

@@ -1,7 +1,12 @@
 """Counts, lists and users' text, as they stand in a sentence."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from math import isnan
+from typing import TextIO
+
+PLAIN_SIGNS = {"−": "-", "–": "-", "Δ": "d", "×": "x", "²": "2", "±": "+-", "°": " deg", "…": "...", "′": "'"}
+PLAIN_SIGNS |= {"“": '"', "”": '"', "̂": "-hat", "χ": "chi"}
 
 
 def plural(count: float, noun: str) -> str:
@@ -11,6 +16,13 @@ def plural(count: float, noun: str) -> str:
 def printable(text: str) -> str:
     """A user's text with nothing in it that a terminal would obey."""
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def for_terminal(text: str, stream: TextIO | None = None) -> str:
+    """Text that the output can carry. On Windows, output that goes to a file has no minus sign or Greek."""
+    encoding = getattr(stream or sys.stdout, "encoding", None) or "utf-8"
+    plain = {ord(sign): word for sign, word in PLAIN_SIGNS.items() if not sign.encode(encoding, "ignore")}
+    return text.translate(plain).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def shorten(text: str, most: int = 60) -> str:

@@ -1,4 +1,6 @@
+import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 
 
@@ -32,3 +34,13 @@ def workbook(tmp_path):
         return tmp_path / "trials.xlsx"
 
     return workbook
+
+
+@pytest.fixture
+def study():
+    """Two people's trials, under a lab's own names."""
+    rng = np.random.default_rng(0)
+    vis, aud = rng.choice([-12, -4, 4, 12], 48), rng.choice([-8, 0, 8], 48)
+    answer = rng.normal(0.3 * vis + 0.7 * aud, 2).round(1)
+    people, trial = np.repeat([1, 2], 24), np.tile(np.arange(1, 25), 2)
+    return pd.DataFrame({"subject": people, "trial": trial, "vis": vis, "aud": aud, "answer": answer})

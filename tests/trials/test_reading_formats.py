@@ -197,7 +197,7 @@ def test_workbook_numbers_keep_their_value_beside_text_with_decimal_commas(workb
     assert trials.table.to_numpy().tolist() == [["1", 2.5], ["01", 1.234]]
 
 
-@pytest.mark.parametrize(("name", "message"), [("a.xlsx", "as a workbook"), ("a.mat", "BCIT's layout")])
+@pytest.mark.parametrize(("name", "message"), [("a.xlsx", "as a workbook"), ("a.mat", "as a MATLAB file")])
 def test_a_file_that_is_not_what_its_name_says(write, name, message):
     with pytest.raises(InputError, match=message):
         read_trials(write(CLEAN, name))

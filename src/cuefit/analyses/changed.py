@@ -10,6 +10,7 @@ from cuefit.model import Model, as_model
 from cuefit.results.changes import candidates, change_table, rank_changes
 from cuefit.terminal.classic import changes_summary
 from cuefit.trials.read import Source, read_trials
+from cuefit.wording import for_terminal
 
 
 def what_changed(
@@ -41,4 +42,4 @@ class Changes:
         return rank_changes(self.table)
 
     def __repr__(self) -> str:
-        return changes_summary(self.ranking)
+        return for_terminal(changes_summary(self.ranking))

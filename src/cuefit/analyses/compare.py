@@ -1,7 +1,7 @@
 """`compare`, and its result."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from cuefit import figures
 from cuefit.analyses.result import Result
@@ -32,8 +32,6 @@ def compare(
 
 class Comparison(ComparisonData, Result):
     """Scores are in nats, and higher is better. `print` it for a summary."""
-
-    OWNS: ClassVar = ("figures/comparison.png",)
 
     def figures(self) -> dict[str, "Figure"]:
         return {"comparison": figures.draw_comparison(self)}

@@ -96,11 +96,6 @@ def planned(models: Sequence[Model], **options: Any) -> tuple[Effort, Runner]:
 class Fits(FitsData, Result):
     """Each model's fit to each participant, with the trials. `print` it for a summary."""
 
-    OWNS: ClassVar = (
-        STATES,
-        REPEAT,
-        *(f"figures/{kind}-*.png" for kind in ("distributions", "curves", "course", "shapes")),
-    )
     REPORTED: ClassVar = True
 
     def compare(self, criterion: str | None = None, families: Mapping[str, Sequence[str]] = {}) -> Comparison:

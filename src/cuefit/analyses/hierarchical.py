@@ -1,6 +1,6 @@
 """`hierarchical`, and its result."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from cuefit import figures
 from cuefit.analyses.result import Result
@@ -44,8 +44,6 @@ def hierarchical(
 
 class Hierarchy(HierarchyData, Result):
     """Estimates are posterior medians, and `lo` and `hi` hold the central 95%. `print` it for a summary."""
-
-    OWNS: ClassVar = ("figures/shrinkage.png",)
 
     def figures(self) -> dict[str, "Figure"]:
         return {"shrinkage": figures.draw_shrinkage(self.table, self.individuals, self.model.label)}

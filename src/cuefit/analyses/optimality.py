@@ -11,6 +11,7 @@ from cuefit.report.blocks import Notes, Table, fragment
 from cuefit.results.optimality import measure_optimality
 from cuefit.terminal.classic import optimality_summary
 from cuefit.trials.read import Source, read_trials
+from cuefit.wording import for_terminal
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,7 +45,7 @@ class OptimalFusion:
         return figures.draw_optimality(self.table, self.cues)
 
     def __repr__(self) -> str:
-        return optimality_summary(self.table, self.cues, self.left_out)
+        return for_terminal(optimality_summary(self.table, self.cues, self.left_out))
 
     def _repr_html_(self) -> str:
         return fragment([Table.of("The test of optimal fusion", self.table), Notes(self.left_out)])

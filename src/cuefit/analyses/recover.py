@@ -106,7 +106,6 @@ def _scoring(criterion: str | None, effort: Effort, models: Sequence[Model]) -> 
 class Recovery(RecoveryData, Result):
     """What the fits made of simulated people. `print` it for a summary."""
 
-    OWNS: ClassVar = ("figures/recovery-*.png", "figures/confusion.png", "figures/trials-needed.png")
     REPORTED: ClassVar = True
 
     def figures(self) -> dict[str, "Figure"]:

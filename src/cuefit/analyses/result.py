@@ -1,11 +1,13 @@
 """What the results of `fit`, `sample`, `hierarchical`, `compare` and `recover` can all do."""
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
 
-from cuefit.output import PathName, staged_folder, write_csv
+from cuefit.output import PathName, files_in, staged_folder, write_csv
 from cuefit.report import REPORT
 from cuefit.results.stored import Stored
+from cuefit.wording import for_terminal
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -14,7 +16,6 @@ if TYPE_CHECKING:
 class Result(Stored):
     """Reports and figures are imported when they are asked for, since many a script needs neither."""
 
-    OWNS: ClassVar[tuple[str, ...]]  # files of an earlier result, which must not outlast it
     REPORTED: ClassVar[bool] = False  # whether `save` writes report.html
 
     @classmethod
@@ -29,8 +30,8 @@ class Result(Stored):
 
     def save(self, folder: PathName, *, overwrite: bool = False, figures: bool = True) -> None:
         """Write the tables, the figures, any report and the file that `load` reads: all of them, or none."""
-        with staged_folder(Path(folder), overwrite=overwrite, marker=self.FILE, owned=self.OWNS) as staging:
-            (staging / self.FILE).write_text(self.model_dump_json(), encoding="utf-8")
+        earlier = _files_saved_with(Path(folder, self.FILE))
+        with staged_folder(Path(folder), overwrite=overwrite, marker=self.FILE, earlier=earlier) as staging:
             self._write_tables(staging)
             if self.REPORTED:
                 from cuefit.report.document import Report
@@ -41,13 +42,15 @@ class Result(Stored):
 
                 for name, figure in self.figures().items():
                     save_figure(figure, staging / "figures" / f"{name}.png")
+            listed = self.model_copy(update={"files": tuple(files_in(staging))})
+            (staging / self.FILE).write_text(listed.model_dump_json(), encoding="utf-8")
 
     def _write_tables(self, folder: Path) -> None:
         for name, table in self.tables.items():
             write_csv(table, folder / f"{name}.csv")
 
     def __repr__(self) -> str:
-        return self.summary()
+        return for_terminal(self.summary())
 
     __str__ = __repr__
 
@@ -55,3 +58,11 @@ class Result(Stored):
         from cuefit.report.notebook import result_html
 
         return result_html(self)
+
+
+def _files_saved_with(result: Path) -> list[str] | None:
+    """None if there is no such result, or if it is from before results listed their files."""
+    try:
+        return list(map(str, json.loads(result.read_bytes())["files"]))
+    except (OSError, ValueError, LookupError, TypeError):
+        return None

@@ -65,7 +65,6 @@ def sample(
 class Samples(SamplesData, Result):
     """Each model's posterior for each participant, with the trials. `print` it for a summary."""
 
-    OWNS: ClassVar = ("figures/posterior-*.png", "figures/checks-*.png")
     REPORTED: ClassVar = True
 
     def figures(self, participant: object = None, model: Model | str | None = None) -> dict[str, "Figure"]:

@@ -1,8 +1,8 @@
 """The `cuefit` command. Each command imports the library when it runs, which keeps `--help` quick."""
 
 import gc
-import io
 import sys
+import traceback
 
 import typer
 
@@ -21,6 +21,7 @@ from cuefit.cli import (
     sample,
     simulate,
 )
+from cuefit.cli.screen import complain
 from cuefit.errors import InputError
 from cuefit.options.groups import with_groups
 
@@ -53,12 +54,13 @@ for command in (
 def main() -> None:
     # Loading JAX makes a great many lasting objects, which the collector would walk again and again.
     gc.set_threshold(100_000)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except InputError as error:
-        print(f"cuefit: {error}", file=sys.stderr)
+        complain(f"cuefit: {error}")
         sys.exit(2)
+    except Exception:
+        complain(f"{traceback.format_exc()}cuefit: this is a fault in cuefit itself.")
+        sys.exit(3)  # Python's own 1 would say that results were saved
     finally:
         gc.freeze()

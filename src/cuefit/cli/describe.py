@@ -47,7 +47,12 @@ def describe(
 
     # A config's models load JAX, which nothing else here needs.
     trials = read_data(data, FixedModels(config).plan if config else None, reading)
-    description = describe(trials, by=by or (), aftereffect=aftereffect, keep_suspects=keep_suspects)
+    description = describe(
+        trials.without_folders if out else trials,
+        by=by or (),
+        aftereffect=aftereffect,
+        keep_suspects=keep_suspects,
+    )
     text = description_summary(description, keep_suspects)
     if not out:
         return say(f"{text}\n\nAdd --out DIR for the whole tables and a figure.")

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cuefit.cli.screen import say, say_saved
+from cuefit.cli.screen import complain, say, say_saved
+from cuefit.errors import InputError
 from cuefit.options.groups import OptionGroup
 from cuefit.report import REPORT
 from cuefit.wording import plural
@@ -46,7 +46,7 @@ class Run(OptionGroup):
             result = analysis(workers=self.workers, scheduler=self.scheduler, checkpoint=unfinished)
             save_and_say(result, out, self.overwrite, self.figures)
         if failures := len(result.failures):
-            print(f"cuefit: {plural(failures, 'fit')} could not be made; see above.", file=sys.stderr)
+            complain(f"cuefit: {plural(failures, 'fit')} could not be made; see above.")
             raise typer.Exit(1)
 
 
@@ -69,13 +69,35 @@ def _resumable(out: Path, overwrite: bool, *markers: str) -> Iterator[Path]:
     place = out.resolve()
     inside, beside = place / ".unfinished", place.with_name(f".{place.name}.unfinished")
     unfinished = inside if place.exists() and not beside.exists() else beside
-    if unfinished.exists():
-        say("Going on from the fits that an earlier run finished.\n")
-    try:
-        yield unfinished
-    except KeyboardInterrupt:
-        print(
-            "\nStopped. Finished fits are kept: run the same command to go on.", file=sys.stderr, flush=True
-        )
-        os._exit(130)  # a normal exit would wait for the fits that are under way
+    with _alone_in(unfinished, out):
+        if any(unfinished.glob("*.json")):
+            say("Going on from the fits that an earlier run finished.\n")
+        try:
+            yield unfinished
+        except KeyboardInterrupt:
+            complain("\nStopped. Finished fits are kept: run the same command to go on.")
+            os._exit(130)  # a normal exit would wait for the fits that are under way
     shutil.rmtree(unfinished, ignore_errors=True)
+
+
+@contextmanager
+def _alone_in(unfinished: Path, out: Path) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(unfinished / "lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(
+            f'Another run is writing to "{out}". Wait for it, or choose another --out.'
+        ) from None
+    except OSError as error:
+        raise InputError(
+            f'"{unfinished}" cannot be written: {error.strerror}. Choose another --out.'
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+        if not any(unfinished.glob("*.json")):
+            shutil.rmtree(unfinished, ignore_errors=True)

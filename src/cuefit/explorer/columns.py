@@ -10,7 +10,7 @@ from cuefit.errors import InputError, plain_validation
 from cuefit.explorer.recipes import repeated
 from cuefit.explorer.uploads import Upload, understood
 from cuefit.explorer.widgets import div, heading, html, line, stack, watch
-from cuefit.trials.files import read_file
+from cuefit.trials.formats import read_file
 from cuefit.trials.names import tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.wording import shorten
@@ -33,7 +33,7 @@ class Columns:
         self.cues = TextInput(title="Names of the cues", value="visual, auditory", width=220, margin=0)
         self.more = TextInput(
             title="More options, as on the command line",
-            placeholder="--range -45 45 --missing timeout",
+            placeholder='--missing timeout --compute "stim_visual=angle-90"',
             sizing_mode="stretch_width",
             styles={"flex": "1"},
             margin=0,

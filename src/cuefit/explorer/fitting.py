@@ -32,7 +32,7 @@ from cuefit.inference.effort import Effort
 from cuefit.inference.search import FIRST_STARTS, MOST_STARTS
 from cuefit.model import DEFAULT_MODELS
 from cuefit.observers import model_names
-from cuefit.trials.files import READERS
+from cuefit.trials.formats import READERS
 from cuefit.trials.names import of_kind
 from cuefit.wording import listed
 

@@ -1,6 +1,5 @@
 """What the fitting page is set to do, checked as the command will check it."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +8,7 @@ from typing import Any
 
 from cuefit.config import Config, usual_models
 from cuefit.errors import InputError, plain_validation
-from cuefit.explorer.recipes import fit_python, repeated
+from cuefit.explorer.recipes import command_line, fit_python, repeated
 from cuefit.explorer.settings import FREE, MIXED, UNUSED, Choices, Offer
 from cuefit.explorer.uploads import Upload, understood
 from cuefit.inference.effort import Effort
@@ -74,7 +73,7 @@ class Plan:
 
     @property
     def command(self) -> str:
-        return shlex.join(["cuefit", "fit", *self.words, "--out", "results"])
+        return command_line(["cuefit", "fit", *self.words, "--out", "results"])
 
 
 def make_plan(

@@ -1,6 +1,7 @@
 """The Python and the command that do what the page did."""
 
 import json
+import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from math import isinf, isnan
@@ -30,7 +31,7 @@ def view_command(view: View) -> str:
     if view.axes != view.panel.axes:
         axes = (f"{name}={','.join(map(literal, axis))}" for name, axis in view.axes.items())
         words += (f"--axis={axis.removeprefix('=')}" for axis in axes)
-    return shlex.join(words + ["--log-scale"] * bool(view.model.log_scale))
+    return command_line(words + ["--log-scale"] * bool(view.model.log_scale))
 
 
 def fit_python(
@@ -43,6 +44,17 @@ def fit_python(
         f"fits = {call(function, map(Name, names), effort)}\n"
         'print(fits)\nfits.save("results")'
     )
+
+
+def command_line(words: Iterable[str]) -> str:
+    """Double quotes suit every shell, Windows' too. A word that bash would expand in them gets single ones."""
+
+    def quoted(word: str) -> str:
+        if re.fullmatch(r"[\w@+=:./-]+", word):
+            return word
+        return shlex.quote(word) if re.search(r'["$`\\]|!(?!=)', word) else f'"{word}"'
+
+    return " ".join(map(quoted, words))
 
 
 def repeated(option: str, values: Iterable[str]) -> Iterator[str]:

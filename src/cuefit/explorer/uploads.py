@@ -12,7 +12,7 @@ from cuefit.errors import InputError
 from cuefit.options.groups import with_groups
 from cuefit.options.modelling import JudgedCue, LogScale, Reports, Reset
 from cuefit.options.reading import Reading
-from cuefit.trials.files import READERS
+from cuefit.trials.formats import READERS, refuse_other_format
 from cuefit.wording import shorten
 
 
@@ -29,6 +29,7 @@ class Upload:
         # A name must stay inside the folder, and must not pass for an option of the command.
         self.names = [PureWindowsPath(name).name.lstrip("-~. ") for name, _ in files]
         for name, (given, content) in zip(self.names, files, strict=True):
+            refuse_other_format(Path(name))
             if Path(name).suffix.lower() not in READERS:
                 raise InputError(f"{shorten(given)} is not a file of trials. Choose {', '.join(READERS)}.")
             if (self.folder / name).exists():

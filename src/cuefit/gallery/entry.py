@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from cuefit.figures.style import plain
 from cuefit.terminal.layout import aligned
-from cuefit.wording import shown
+from cuefit.wording import for_terminal, shown
 
 
 class Claim(NamedTuple):
@@ -54,7 +54,7 @@ class Entry:
         return f"## {self.title}\n\n{fill(self.basis, 110)}\n\n![{self.title}]({picture})\n\n{table}\n"
 
     def __repr__(self) -> str:
-        return f"{self.title}\n{fill(self.basis, 100)}\n{aligned('', self.rows())}"
+        return for_terminal(f"{self.title}\n{fill(self.basis, 100)}\n{aligned('', self.rows())}")
 
 
 def panels(rows: int, columns: int, size: tuple[float, float] = (3.2, 2.6)) -> tuple[Figure, list[Axes]]:

@@ -107,7 +107,7 @@ def _keys(trials: Trials, conditions: Sequence[str]) -> dict[str, np.ndarray]:
     for first, second in combinations(parts, 2):
         if parts[first][1] == parts[second][1]:
             gaps = keys[f"stim_{second}"] - keys[f"stim_{first}"]
-            keys[f"{second} − {first}"] = gaps.astype(np.float32).astype(float)  # so that equal ones are
+            keys[f"{second} - {first}"] = gaps.astype(np.float32).astype(float)  # so that equal ones are
     return keys | {POSITION: np.arange(1.0, len(table) + 1)}
 
 

@@ -1,9 +1,15 @@
 """Running JAX functions on NumPy arrays, in float64, with one compilation for data of any size."""
 
+import glob
+import re
+import warnings
+import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, lru_cache, partial
 from math import prod
+from pathlib import Path
 from threading import Lock
 from typing import Any
 
@@ -12,7 +18,6 @@ import jax.numpy as jnp
 import loky
 import numpy as np
 import platformdirs
-from jaxlib.xla_client import make_cpu_client
 
 from cuefit.likelihood.barriers import KEEP_BARRIERS, shield_shared_values
 from cuefit.likelihood.kernel import Layout
@@ -22,6 +27,7 @@ from cuefit.likelihood.kernel import Layout
 LARGE, SMALL = 512, 128
 OPTIONS: dict[str, Any] = KEEP_BARRIERS | {"xla_cpu_prefer_vector_width": 512}  # where the processor has it
 QUICK_CHUNKS = 16  # of a simple layout, which are done before a second thread is of use
+UNREADABLE = re.compile(r"Error reading persistent compilation cache entry for '(.*?)'")
 
 
 class _Program:
@@ -45,6 +51,10 @@ class _Program:
 @cache
 def _device() -> Any:
     """One that computes on the calling thread. JAX's own hands each call to another, which is slower."""
+    try:
+        from jaxlib.xla_client import make_cpu_client
+    except ImportError:  # it is no public part of JAX
+        return jax.devices("cpu")[0]
     client: Any = make_cpu_client(asynchronous=False)
     return client.devices()[0]
 
@@ -98,3 +108,19 @@ def keep_compilations() -> None:
     if not jax.config.values["jax_compilation_cache_dir"]:
         jax.config.update("jax_compilation_cache_dir", str(platformdirs.user_cache_path("cuefit")))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    warnings.filterwarnings("always", UNREADABLE.pattern)
+    if not isinstance(warnings.showwarning, partial):
+        warnings.showwarning = partial(_mend_cache, warnings.showwarning)
+
+
+def _mend_cache(show: Callable[..., None], message: Warning | str, *rest: Any) -> None:
+    """JAX warns of an entry that is cut short, and never replaces it. With that gone, it writes a new one."""
+    if not (match := UNREADABLE.match(str(message))):
+        return show(message, *rest)
+    for entry in Path(jax.config.values["jax_compilation_cache_dir"]).glob(f"{glob.escape(match[1])}-*"):
+        with suppress(OSError):
+            try:
+                zlib.decompress(entry.read_bytes())
+            except zlib.error:
+                entry.unlink()
+    return None

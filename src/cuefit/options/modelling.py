@@ -35,7 +35,7 @@ Models = Annotated[
 OneModel = Annotated[str | None, typer.Option(metavar="NAME", help="The model, or its label in the config.")]
 Priors = Annotated[
     list[str] | None,
-    typer.Option(metavar="NAME=PRIOR", help="A prior, as in 'sigma_visual=lognormal(2, 0.5)'."),
+    typer.Option(metavar="NAME=PRIOR", help='A prior, as in "sigma_visual=lognormal(2, 0.5)".'),
 ]
 Reports = Annotated[
     str | None,
@@ -121,7 +121,7 @@ def lists(option: str, texts: list[str] | None, form: str) -> dict[str, list[str
 
 
 def priors(given: list[str] | None, plan: "Config") -> dict[str, str]:
-    return plan.fit.priors | dict(assignment("--prior", text, "'NAME=normal(0, 5)'") for text in given or ())
+    return plan.fit.priors | dict(assignment("--prior", text, '"NAME=normal(0, 5)"') for text in given or ())
 
 
 def overrides(fix: list[str] | None, free: list[str] | None = None, **options: Any) -> "ModelOptions":

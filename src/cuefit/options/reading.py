@@ -63,6 +63,33 @@ FLAGS = {
         "--column", "NAME=YOURS", "Give a column cuefit's name, as in stim_visual=VisPos.", list[str], _pairs
     ),
     "header": Flag("--header", "NAME,NAME,...", "Column names for a file that has none.", str, _commas),
+    "compute": Flag(
+        "--compute",
+        "NAME=FORMULA",
+        "Make a column from others, as in stim_visual=angle-90.",
+        list[str],
+        _pairs,
+    ),
+    "from_path": Flag(
+        "--from-path", "PATTERN", "Take columns from the path, as in {participant}_block{block}."
+    ),
+    "participant_from": Flag(
+        "--participant-from", "COLUMN,...", "The columns that together name a person.", str, _commas
+    ),
+    "wide": Flag(
+        "--wide",
+        "NAME=PATTERN",
+        "A trial from each matching column, as in same=yes_{stim_delay}.",
+        list[str],
+        _pairs,
+    ),
+    "previous": Flag(
+        "--previous", "COLUMN", "Add previous_COLUMN, its value on the trial before.", list[str]
+    ),
+    "answers_below": Flag("--answers-below", None, "Each answer is on a row below its stimulus.", bool),
+    "as_is": Flag(
+        "--as-is", "COLUMN", "Confirm a column that is refused because it looks misread.", list[str]
+    ),
     "absent": Flag("--absent", "NUMBER", "The stimulus value that means no stimulus, such as 0.", float),
     "period": Flag("--period", "NUMBER", "A whole turn, such as 360, if the stimuli are angles.", float),
     "response_range": Flag("--range", "LO HI", "The range of possible reports.", tuple[float, float]),
@@ -76,7 +103,7 @@ FLAGS = {
         list[str],
         _mappings,
     ),
-    "where": Flag("--where", "RULE", "Keep only the rows that pass, as in phase=main or 'rt<3'.", list[str]),
+    "where": Flag("--where", "RULE", 'Keep only the rows that pass, as in phase=main or "rt<3".', list[str]),
     "drop": Flag("--drop", "COLUMN", "Leave a column out.", list[str]),
     "response_column": Flag("--response-column", "COLUMN", "The one column with the answers to all tasks."),
     "task_column": Flag("--task-column", "COLUMN", 'The column that says what was asked, if not "task".'),
@@ -87,6 +114,7 @@ FLAGS = {
     "total_column": Flag("--total-column", "COLUMN", "The column with the number of trials they are out of."),
     "counted_answer": Flag("--counted-answer", "ANSWER", 'The answer that is counted, if not "same".'),
     "sheet": Flag("--sheet", "NAME", "The sheet of a workbook."),
+    "variable": Flag("--variable", "NAME", "The table to read, in a MATLAB or JSON file that has several."),
     "decimal": Flag("--decimal", "MARK", 'The decimal mark, "." or ",", where a file leaves it in doubt.'),
     "encoding": Flag("--encoding", "NAME", "The encoding of text that is not UTF-8, such as cp1252."),
     "short_rows": Flag("--short-rows", "pad|drop", "What to do with rows that have too few cells."),

@@ -1,9 +1,6 @@
 """The parts of a report that describe the trials."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import cache
-from pathlib import PurePath
 
 from cuefit import figures
 from cuefit.model import Model
@@ -16,10 +13,7 @@ from cuefit.wording import listed
 
 
 def what_was_read(trials: Trials) -> list[Block]:
-    # A report is passed around, and a folder's name can say more than was meant.
-    trials = replace(
-        trials, table=trials.table.rename(index=cache(lambda file: PurePath(file).name), level=0)
-    )
+    trials = trials.without_folders  # which older results had
     files = map(str, trials.table.index.unique(level=0))
     people = participant_table(trials).rename(columns=lambda name: name.replace("_", " "))
     return [

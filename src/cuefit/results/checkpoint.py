@@ -10,6 +10,7 @@ from uuid import uuid4
 
 import pandas as pd
 
+from cuefit.errors import InputError
 from cuefit.model import Plain
 from cuefit.trials.table import Trials
 
@@ -36,10 +37,15 @@ class Checkpoint(Generic[Record]):
             return None
 
     def keep(self, file: Path, record: Record) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
         draft = file.with_suffix(f".{uuid4().hex}")
-        draft.write_text(record.model_dump_json(), encoding="utf-8")
-        draft.replace(file)
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            draft.write_text(record.model_dump_json(), encoding="utf-8")
+            draft.replace(file)
+        except OSError as error:
+            raise InputError(
+                f'Finished fits cannot be kept in "{self.folder}": {error.strerror}. Mend that, and run again.'
+            ) from None
 
 
 def _contents(argument: object) -> bytes:

@@ -1,11 +1,13 @@
 """Jobs on a Dask cluster. Dask runs a lost worker's jobs again, and each job carries all that it needs."""
 
 import pickle
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from importlib.metadata import version
+from threading import Event, Thread
 from typing import Any
 
 from cuefit.errors import InputError
@@ -13,6 +15,7 @@ from cuefit.likelihood.compiled import keep_compilations
 from cuefit.observers import OBSERVERS, is_built_in
 
 SECONDS_TO_CONNECT = 10
+SECONDS_A_LOOK, LOOKS_WHILE_PAUSED = 3.0, 4
 
 
 class _Remote(Executor):
@@ -36,15 +39,35 @@ def cluster(address: str) -> Iterator[Executor]:
             " address that it prints, such as tcp://127.0.0.1:8786."
         ) from None
     own = {name: observer for name, observer in OBSERVERS.items() if not is_built_in(observer)}
+    over, starved = Event(), Event()
     with client:
+        Thread(target=_watch, args=(client, over, starved), daemon=True).start()
         try:
             yield _Remote(
                 client.get_executor(pure=False), (version("cuefit"), distributed.protocol.pickle.dumps(own))
             )
         except (CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError) as error:
             raise InputError(
-                f'The cluster at "{address}" gave up ({type(error).__name__}). See its log, and try again.'
+                f'Every worker at "{address}" is paused for lack of memory. Give each 3 GB, and try again.'
+                if starved.is_set()
+                else f'The cluster at "{address}" gave up ({type(error).__name__}). See its log, and try again.'
             ) from None
+        finally:
+            over.set()
+
+
+def _watch(client: Any, over: Event, starved: Event) -> None:
+    """Dask pauses a worker that is short of memory until it frees some, which compiled code never does."""
+    paused, told = 0, False
+    with suppress(Exception):  # the run itself reports a lost scheduler
+        while not over.wait(SECONDS_A_LOOK):
+            states = {worker["status"] for worker in client.scheduler_info(n_workers=-1)["workers"].values()}
+            if not states and not told:
+                print("cuefit: the cluster has no worker yet. Waiting for one.", file=sys.stderr)
+            paused, told = paused + 1 if states == {"paused"} else 0, not states
+            if paused >= LOOKS_WHILE_PAUSED:
+                starved.set()
+                client.close()
 
 
 def _on_worker(setting: tuple[str, bytes], job: bytes) -> Any:

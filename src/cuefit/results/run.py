@@ -27,7 +27,7 @@ FITS_A_SAMPLE = 100
 
 
 def fit_each(models: Sequence[Model], trials: Trials, effort: Effort, runner: Runner) -> FitsData:
-    trials = as_met(trials, models)
+    trials = as_met(trials, models).without_folders
     kept = checked(trials, models, effort.priors)
     jobs = _jobs(models, trials, effort)  # with every column, since the check of a fit looks at them all
     records = _each("Fitting", fit_one, Fit, jobs, runner, effort.cost)
@@ -95,4 +95,4 @@ def checked(trials: Trials, models: Sequence[Model], priors: Mapping[str, str]) 
     check_priors(priors, bindings)
     used = {column for binding in bindings for column in binding.used_columns}
     unused = [name for name in of_kind(trials.table, "condition") if name not in used]
-    return replace(trials, table=trials.table.drop(columns=unused)) if unused else trials
+    return (replace(trials, table=trials.table.drop(columns=unused)) if unused else trials).without_folders

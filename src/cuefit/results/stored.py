@@ -7,9 +7,9 @@ from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, ConfigDict, Field, PlainSerializer, PlainValidator
+from pydantic import BeforeValidator, ConfigDict, Field, PlainSerializer, PlainValidator, model_validator
 
-from cuefit.errors import InputError, plain_validation
+from cuefit.errors import InputError, plain_validation, quoted
 from cuefit.model import Model, ModelFields, Plain
 from cuefit.trials.table import LIKERT, Range, Trials
 
@@ -21,6 +21,7 @@ class Stored(Plain):
 
     format_version: int = 2  # a later format only adds fields with defaults, so all are read alike
     cuefit_version: str = Field(default_factory=lambda: version("cuefit"))
+    files: tuple[str, ...] | None = None  # that were saved with this one
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -33,7 +34,7 @@ class Stored(Plain):
         latest = cls.model_fields["format_version"].default
         if isinstance(content, dict) and content.pop("format_version", 1) not in range(1, latest + 1):
             raise InputError(f'"{path}" was written by a later cuefit. Upgrade cuefit to open it.')
-        with plain_validation(str(path)):
+        with plain_validation(f"{path} is damaged"):
             return cls.model_validate(content)
 
     @property
@@ -59,6 +60,17 @@ class StoredTrials(Plain):
     set_aside: dict[str, int]
     ratings: tuple[int, int] = LIKERT
     read_with: dict[str, Any] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        columns = self.numbers | self.words
+        if missing := {"participant", *self.order} - columns.keys() or {"participant"} - {*self.order}:
+            raise ValueError(f"the trials have no column {quoted(sorted(missing))}")
+        if len({len(cells) for cells in [self.file_of_trial, self.row_of_trial, *columns.values()]}) > 1:
+            raise ValueError("the trials' columns differ in length")
+        if not {*self.file_of_trial} <= {*range(len(self.files))}:
+            raise ValueError("a trial has no file")
+        return self
 
     @classmethod
     def of(cls, trials: Trials) -> Self:

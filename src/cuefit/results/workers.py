@@ -1,14 +1,16 @@
 """Where jobs run: on threads when they are few, in processes when they are many, or on a Dask cluster."""
 
+import os
 import signal
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, ThreadPoolExecutor, as_completed
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
+from multiprocessing.connection import Connection, Pipe
 from numbers import Integral
 from pathlib import Path
-from threading import Event
+from threading import Event, Thread
 from typing import Any
 
 import loky
@@ -30,6 +32,7 @@ from cuefit.results.cluster import cluster
 # Threads share compiled code and take turns at the Python between its calls. Processes run wholly side by
 # side, but each needs some seconds to start, which is about the time of this many fits.
 JOBS_A_PROCESS = 40
+MOST_DEATHS = 3
 # Matrices get one thread, wherever a job runs. More would spin while they wait, on cores that fits need.
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 # loky would take compiled code for a leak, and restart the worker that holds it.
@@ -72,30 +75,53 @@ class Runner:
         if any(map(may_need_grid, models)):  # such a fit is long, and mostly Python
             fits_a_job *= JOBS_A_PROCESS
         processes = 0 if local_code else min(len(waiting), int(len(waiting) * fits_a_job / JOBS_A_PROCESS))
-        with self._executor(processes) as executor, self.bar(title, len(jobs)) as advance:
+        with self.bar(title, len(jobs)) as advance:
             advance(len(jobs) - len(waiting))
-            shown = [0.0] * len(jobs)
-
-            def note(index: int, share: float) -> None:
-                shown[index] += share
-                advance(share)
-
-            here = isinstance(executor, ThreadPoolExecutor)
-            futures = {
-                executor.submit(
-                    _attempt, function, jobs[index], partial(note, index) if here else None
-                ): index
-                for index in waiting
-            }
-            for future in as_completed(futures):
-                index = futures[future]
-                outcomes[index] = future.result()
-                advance(1 - shown[index])
-                if kept and not isinstance(outcomes[index], Exception):
-                    kept.keep(files[index], outcomes[index])
+            with closing(
+                self._finished(function, {at: jobs[at] for at in waiting}, processes, advance)
+            ) as ends:
+                for index, outcome in ends:
+                    outcomes[index] = outcome
+                    if kept and not isinstance(outcome, Exception):
+                        kept.keep(files[index], outcome)
         if all(isinstance(outcome, Exception) for outcome in outcomes):
             raise outcomes[0]
         return outcomes
+
+    def _finished(
+        self,
+        function: Callable[..., Record],
+        waiting: dict[int, tuple[Any, ...]],
+        processes: int,
+        advance: Callable[[float], None],
+    ) -> Generator[tuple[int, Record | Exception], None, None]:
+        """Each job's outcome as it ends. If a worker process dies, the unfinished jobs begin again."""
+        shown, deaths = dict.fromkeys(waiting, 0.0), 0
+
+        def note(index: int, share: float) -> None:
+            shown[index] += share
+            advance(share)
+
+        while waiting:
+            try:
+                with self._executor(processes) as executor:
+                    here = isinstance(executor, ThreadPoolExecutor)
+                    futures = {
+                        executor.submit(
+                            _attempt, function, job, partial(note, index) if here else None
+                        ): index
+                        for index, job in waiting.items()
+                    }
+                    for future in as_completed(futures):
+                        yield (index := futures[future]), future.result()
+                        advance(1 - shown[index])
+                        del waiting[index]
+            except BrokenExecutor:
+                if (deaths := deaths + 1) > MOST_DEATHS:
+                    raise InputError(
+                        f"Worker processes were killed {deaths} times, most likely for lack of memory. Try again"
+                        " with fewer --workers."
+                    ) from None
 
     @contextmanager
     def bar(self, title: str, total: int | None) -> Iterator[Callable[[float], None]]:
@@ -132,13 +158,19 @@ class Runner:
             finally:
                 threads.shutdown(wait=False, cancel_futures=True)
         else:
+            lifeline, held = Pipe(duplex=False)
             processes = loky.ProcessPoolExecutor(
-                min(workers, most_processes), initializer=_prepare, env=ONE_THREAD | KEEP_WORKERS
+                min(workers, most_processes),
+                initializer=_prepare,
+                initargs=(lifeline,),
+                env=ONE_THREAD | KEEP_WORKERS,
             )
             try:
                 yield processes
             finally:
                 processes.shutdown(kill_workers=True)
+                lifeline.close()
+                held.close()
 
 
 def reason(error: Exception) -> str:
@@ -163,6 +195,14 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _prepare() -> None:
+def _end_with_parent(lifeline: Connection) -> None:
+    """Nothing is ever sent. The pipe closes when the parent ends, however that happens."""
+    with suppress(EOFError, OSError):
+        lifeline.recv()
+    os._exit(1)
+
+
+def _prepare(lifeline: Connection) -> None:
+    Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     keep_compilations()

@@ -4,6 +4,7 @@ from cuefit.errors import InputError, quoted, unknown
 from cuefit.trials.limits import check_limit
 from cuefit.trials.names import ROTATION, USUAL, kind_of, of_kind, subject_of, tidy
 from cuefit.trials.options import ReadOptions
+from cuefit.trials.proposal import proposal
 from cuefit.trials.raw import RawTable
 from cuefit.trials.spelling import is_blank, is_number
 from cuefit.trials.table import signals_of, split_signals
@@ -11,6 +12,7 @@ from cuefit.wording import shorten
 
 # Experiment software logs these beside the answer. They become conditions: resp_time is response_time.
 ABOUT_A_RESPONSE = {"time", "rt", "latency", "onset", "started", "stopped", "key", "keys", "corr", "correct"}
+NO_CUES = {"stim_file": "stimulus_file"}  # BIDS gives this name to a picture's or a sound's file
 
 
 def require_stimuli(raw: RawTable, options: ReadOptions) -> None:
@@ -28,13 +30,13 @@ def require_stimuli(raw: RawTable, options: ReadOptions) -> None:
                 f'{raw.file} has no column "{source}". The new name comes first: '
                 f"--column {source}={raw.labels[raw.find(target)]}."
             )
-    names = [*map(tidy, labels), *options.columns]
+    names = [*(tidy(label) for label in labels if tidy(label) not in NO_CUES), *options.columns]
     if not of_kind(names, "stim") and ROTATION not in names:
         listed = quoted(map(shorten, labels[:40])) + (", …" if len(labels) > 40 else "")
         raise InputError(
             f"{raw.file} has no stimulus column that cuefit knows. Its columns are {listed or 'none'}. "
             f"Say which is which, as in {' '.join(f'--column {name}=NAME' for name in USUAL)}. "
-            "If those are not column names, give some with --header."
+            f"If those are not column names, give some with --header.{proposal(raw)}"
         )
 
 
@@ -51,7 +53,7 @@ def rename_columns(raw: RawTable, options: ReadOptions) -> None:
     for found, label in raw.labels.items():
         if found in mapped or (label.startswith("column_") and raw.cells[found].isna().all()):
             continue
-        name = f"original_{tidy(label)}" if tidy(label) in targets else tidy(label)
+        name = f"original_{tidy(label)}" if tidy(label) in targets else NO_CUES.get(tidy(label), tidy(label))
         if name in chosen:
             raise InputError(
                 f'{raw.file}: the columns "{raw.labels[chosen[name]]}" and "{label}" have the same name. '

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError
-from cuefit.trials.header import HEAD_ROWS, Header, Row, find_header, trial_rows
+from cuefit.trials.header import FOOTERS, HEAD_ROWS, Header, Row, find_header, trial_rows, with_row_names
 from cuefit.trials.limits import check_limit
 from cuefit.trials.names import tidy
 from cuefit.trials.options import ReadOptions
@@ -19,11 +20,14 @@ from cuefit.trials.raw import RawTable
 from cuefit.trials.spelling import BLANKS, Spelling
 
 SEPARATORS = "\t;|, "  # the first wins a tie: commas and spaces also occur inside cells
+FOOTER_BYTES = 20_000
 
 
 def read_delimited(path: Path, options: ReadOptions) -> RawTable:
     """`csv` checks the rows, since pandas pads a short one in silence; pandas then converts them fast."""
-    file, data = str(path), _as_utf8(path, options.encoding)
+    file, data = str(path), text_of(path, options).encode().rstrip(b"\n") + b"\n"
+    if data[:20].lower().startswith(b"*** header start"):
+        raise InputError(f"{file} is E-Prime's own log, which is no table. Export it from E-DataAid as text.")
     check_limit(file, data.count(b"\n") - 1, "rows")
     heads = {mark: list(islice(_rows(file, data, mark), HEAD_ROWS)) for mark in SEPARATORS}
     headers = {mark: find_header(head, options) for mark, head in heads.items()}
@@ -32,6 +36,7 @@ def read_delimited(path: Path, options: ReadOptions) -> RawTable:
     if not any(header.names):
         raise InputError(f"{file} is empty, or is not a table.")
     check_limit(file, len(header.names), "columns")
+    header = with_row_names(file, header, heads[separator][header.body :], options)
     spelling = Spelling.of(chain.from_iterable(heads[separator][header.body :]), options.decimal)
 
     body = data[_offset(data, separator, header.body) :]
@@ -46,18 +51,20 @@ def read_delimited(path: Path, options: ReadOptions) -> RawTable:
     return raw
 
 
-def _as_utf8(path: Path, encoding: str) -> bytes:
-    """The file with one kind of line end, and exactly one of them after its last row."""
-    remedy = "Save it as CSV UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16."
+def text_of(path: Path, options: ReadOptions) -> str:
+    """The file with one kind of line end."""
+    with path.open("rb") as stream:
+        encoding = options.encoding or json.detect_encoding(stream.read(4))  # by its byte order mark
+    remedy = "Save it as CSV UTF-8, or name its encoding, as in --encoding cp1252."
     try:
-        data = path.read_text(encoding).encode()
+        text = path.read_text(encoding)
     except LookupError:
         raise InputError(f'Unknown encoding "{encoding}". {remedy}') from None
     except ValueError:
         raise InputError(f"{path} is not {encoding.removesuffix('-sig').upper()} text. {remedy}") from None
-    if b"\0" in data:
+    if "\0" in text:
         raise InputError(f"{path} holds zero bytes, so it is damaged or is not plain text. {remedy}")
-    return data.rstrip(b"\n") + b"\n"
+    return text
 
 
 def _is_plain(body: bytes, separator: str, header: Header) -> bool:
@@ -69,6 +76,7 @@ def _is_plain(body: bytes, separator: str, header: Header) -> bool:
         and skeleton.replace(b'""', b"") == line * skeleton.count(b"\n")
         and b"\n" + line not in b"\n" + body
         and max(header.names, key=len).encode() not in body
+        and not any(mark in body[-FOOTER_BYTES:].lower() for mark in map(str.encode, FOOTERS))
     )
 
 
@@ -76,8 +84,8 @@ def _convert(
     body: bytes, separator: str, rows: np.ndarray, header: Header, spelling: Spelling, options: ReadOptions
 ) -> pd.DataFrame:
     """The `rows` of `body`, counted from 1. Columns of plain numbers become numbers, except participants."""
-    participant = tidy(options.source_of("participant"))
-    is_verbatim = {str(at): tidy(name) == participant for at, name in enumerate(header.names)}
+    people = set(map(tidy, [options.source_of("participant"), *options.participant_from]))
+    is_verbatim = {str(at): tidy(name) in people for at, name in enumerate(header.names)}
     skipped = np.ones(rows.max(initial=0) + 1, bool)
     skipped[0] = skipped[rows] = False
     return pd.read_csv(

@@ -1,45 +1,27 @@
-"""Which files a path stands for, who each belongs to, and which reader opens it."""
+"""Which files to read, and what their names say."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from cuefit.errors import InputError
-from cuefit.trials.bcit import read_bcit
-from cuefit.trials.delimited import read_delimited
-from cuefit.trials.limits import check_limit
+from cuefit.trials.formats import JSON, READERS, refuse_other_format
 from cuefit.trials.options import ReadOptions
-from cuefit.trials.raw import RawTable
-from cuefit.trials.workbook import read_workbook
+from cuefit.trials.patterns import matched
 
-READERS: dict[str, Callable[[Path, ReadOptions], RawTable]] = {
-    **dict.fromkeys([".csv", ".tsv", ".txt", ".dat"], read_delimited),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_workbook),
-    ".mat": read_bcit,
-}
+BIDS = re.compile(r"sub-[a-z0-9+]+(_[a-z]+-[a-z0-9+]+)*_(events|beh)\.\w+", re.IGNORECASE)
+ENTITIES = {"ses": "session", "task": "task", "run": "run"}
 
 
-def read_file(path: Path, options: ReadOptions) -> RawTable:
-    check_limit(str(path), path.stat().st_size, "bytes")
-    return READERS.get(path.suffix.lower(), read_delimited)(path, options)
-
-
-def list_files(sources: Iterable[str | os.PathLike[str]]) -> tuple[list[Path], int]:
-    """The files to read, and how many files of other types their folders hold."""
+def list_files(sources: Iterable[str | os.PathLike[str]], options: ReadOptions) -> tuple[list[Path], int]:
+    """The files to read, and how many other files their folders hold."""
     files, others = [], 0
     for path in (Path(source).expanduser() for source in sources):
         if path.is_dir():
-            # Names with "~$" are the lock files of an open workbook.
-            inside = [
-                file for file in path.iterdir() if file.is_file() and not file.name.startswith((".", "~$"))
-            ]
-            readable = [file for file in inside if file.suffix.lower() in READERS]
-            if not readable:
-                raise InputError(
-                    f"{path} holds no trial files ({', '.join(READERS)}). Subfolders are not read."
-                )
+            inside = _inside(path, options)
+            readable = _trial_files(path, inside, options)
             files += sorted(readable, key=_natural_order)
             others += len(inside) - len(readable)
         elif path.is_file():
@@ -54,6 +36,57 @@ def list_files(sources: Iterable[str | os.PathLike[str]]) -> tuple[list[Path], i
         if times > 1:
             raise InputError(f"{file} is given {times} times, which would repeat its trials. Give it once.")
     return files, others
+
+
+def _inside(folder: Path, options: ReadOptions) -> list[Path]:
+    """Subfolders are entered only in a BIDS folder, and as far as a pattern for the path reaches."""
+    runs = [
+        file for file in folder.glob("sub-*/**/*") if BIDS.fullmatch(file.name) and file.suffix not in JSON
+    ]
+    depth = len(re.findall(r"[/\\]", options.from_path or ""))
+    files = runs or [file for level in range(depth + 1) for file in folder.glob("*/" * level + "*")]
+    # Names with "~$" are the lock files of an open workbook.
+    return [
+        file
+        for file in files
+        if file.is_file() and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
+    ]
+
+
+def _trial_files(folder: Path, inside: list[Path], options: ReadOptions) -> list[Path]:
+    readable = [file for file in inside if file.suffix.lower() in READERS]
+    if not readable:
+        for file in inside:
+            refuse_other_format(file)
+        raise InputError(
+            f"{folder} holds no trial files ({', '.join(READERS)}). To read its subfolders, give their"
+            ' layout, as in --from-path "{participant}/*".'
+        )
+    if options.from_path:
+        readable = [file for file in readable if _fields(file, options.from_path) is not None] or readable[:1]
+    # Beside other formats, JSON holds settings or a second copy.
+    return [file for file in readable if file.suffix.lower() not in JSON] or readable
+
+
+def path_columns(file: Path, options: ReadOptions) -> dict[str, str]:
+    """What the path says of every trial in the file, by the user's pattern or by the rules of BIDS."""
+    found = {}
+    if BIDS.fullmatch(file.name):
+        entities = dict(part.split("-") for part in file.stem.split("_")[:-1])
+        found = {"participant": file.name.partition("_")[0]}
+        found |= {ENTITIES[key.lower()]: value for key, value in entities.items() if key.lower() in ENTITIES}
+    if options.from_path is None:
+        return found
+    if (stated := _fields(file, options.from_path)) is None:
+        raise InputError(f'{file} does not match --from-path "{options.from_path}". A * stands for any text.')
+    return found | stated
+
+
+def _fields(file: Path, pattern: str) -> dict[str, str] | None:
+    """The pattern may leave out the suffix."""
+    path = Path(os.path.normpath(file.absolute()))
+    found = (matched(pattern, each.as_posix()) for each in (path.with_suffix(""), path))
+    return next((fields for fields in found if fields is not None), None)
 
 
 def participant_names(files: list[Path]) -> list[str]:
@@ -71,4 +104,4 @@ def participant_names(files: list[Path]) -> list[str]:
 
 def _natural_order(file: Path) -> list[str]:
     """p2 before p10."""
-    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.name), file.name]
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.as_posix()), file.as_posix()]

@@ -32,12 +32,17 @@ def drop_summary_rows(raw: RawTable) -> None:
 
 def filter_rows(raw: RawTable, options: ReadOptions) -> RawTable:
     """Keep the rows that pass every rule, and return the others. Rules see cells as the file has them."""
-    cells = raw.cells
+    cells, kept = raw.cells, np.arange(len(raw.cells))
     for rule in options.where:
-        reason = f'rows that fail "{rule}"'
+        name = RULE.split(rule)[1]
+        reason = (
+            f'rows that fail a rule on "{name}"' if options.names_people(name) else f'rows that fail "{rule}"'
+        )
         raw.set_aside[reason] += 0  # a rule that drops nothing may be misspelt, so that is said too
-        raw.keep(_passes(raw, rule, options), reason)
-    return RawTable(raw.file, cells.drop(raw.cells.index), dict(raw.labels), raw.spelling)
+        raw.keep(passes := _passes(raw, rule, options), reason)
+        kept = kept[passes]
+    left_out = cells.iloc[np.delete(np.arange(len(cells)), kept)]
+    return RawTable(raw.file, left_out, dict(raw.labels), raw.spelling)
 
 
 def _passes(raw: RawTable, rule: str, options: ReadOptions) -> np.ndarray:

@@ -10,8 +10,11 @@ from cuefit.errors import InputError, quoted, unknown
 from cuefit.trials.angles import unwrapped
 from cuefit.trials.codes import refuse_codes
 from cuefit.trials.columns import stimuli_behind
+from cuefit.trials.computed import with_previous
+from cuefit.trials.misreads import refuse_misreads
 from cuefit.trials.names import ANSWERS, kind_of, of_kind, subject_of, tidy
 from cuefit.trials.options import ReadOptions
+from cuefit.trials.people import refuse_pooled_or_split
 from cuefit.trials.raw import RawTable
 from cuefit.trials.reaching import signed_angles
 from cuefit.trials.spelling import TYPED
@@ -38,18 +41,16 @@ def join_files(tables: list[RawTable], options: ReadOptions) -> Trials:
             table[name] = np.where(void, np.nan, table[name])
             set_aside["answers about an absent cue"] += int(trials.counts[void].sum())
     trials = Trials(table, levels=trials.levels, set_aside=dict(set_aside))
+    refuse_pooled_or_split(trials, all(raw.named_by_file for raw in filled), options)
     refuse_codes(trials, options)
-    filtered = None
-    if unscored := {
-        raw.file: raw.unscored for raw in filled if raw.unscored is not None and len(raw.unscored)
-    }:
-        as_run = _with_angles(replace(trials, filtered=_stack(unscored)).as_run, options).table
-        filtered = as_run[~as_run.index.isin(table.index)]
-    return replace(_with_angles(trials, options), filtered=filtered)
-
-
-def _with_angles(trials: Trials, options: ReadOptions) -> Trials:
-    return unwrapped(signed_angles(trials), options.period)
+    unscored = {raw.file: raw.unscored for raw in filled if raw.unscored is not None and len(raw.unscored)}
+    as_run = replace(trials, filtered=_stack(unscored) if unscored else None).as_run
+    whole = with_previous(unwrapped(signed_angles(as_run), options.period), options)
+    if unscored:
+        kept = whole.table.index.isin(table.index)
+        whole = replace(whole, table=whole.table[kept], filtered=whole.table[~kept])
+    refuse_misreads(whole, options)
+    return whole
 
 
 def _stack(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

@@ -1,14 +1,45 @@
-"""Other layouts of the answers: counts out of a total, and one column for several tasks."""
+"""Other layouts of the answers: a column for each condition, counts of a total, one column for all tasks."""
 
 import numpy as np
+import pandas as pd
 
 from cuefit.errors import InputError
+from cuefit.trials.limits import check_limit
 from cuefit.trials.names import ANSWERS, kind_of, tidy
 from cuefit.trials.options import ReadOptions
+from cuefit.trials.patterns import matched
 from cuefit.trials.raw import Column, RawTable
-from cuefit.trials.spelling import TYPED
+from cuefit.trials.spelling import NOTHING, TYPED
 from cuefit.trials.table import signals_of
 from cuefit.trials.values import codes_of, whole_numbers
+from cuefit.wording import listed
+
+
+def lengthen(raw: RawTable, options: ReadOptions) -> None:
+    """Make a row for each condition that the names of some columns spell out."""
+    if not options.wide:
+        return
+    conditions: dict[tuple[tuple[str, str], ...], dict[str, pd.Series]] = {}
+    for target, pattern in options.wide.items():
+        found = {name: fields for name, label in raw.labels.items() if (fields := matched(pattern, label))}
+        if not found:
+            raise InputError(
+                f'{raw.file}: no column matches --wide "{pattern}". It needs a {{field}}, and the columns are'
+                f" {listed(raw.labels.values(), 20)}."
+            )
+        for name, fields in found.items():
+            own = conditions.setdefault(tuple(sorted(fields.items())), {})
+            if target in own:
+                raise InputError(
+                    f'{raw.file}: two columns give the same trials under --wide "{pattern}". Add a {{field}}.'
+                )
+            own[target] = raw.pop(name).cells
+    check_limit(raw.file, len(raw.cells) * len(conditions), "rows")
+    made = pd.concat(pd.DataFrame(own | dict(fields)) for fields, own in conditions.items())
+    order = np.arange(len(made)).reshape(len(conditions), -1).T.ravel()
+    raw.cells = raw.cells.iloc[np.repeat(np.arange(len(raw.cells)), len(conditions))]
+    for name in made:
+        raw.add(str(name), made[name].to_numpy()[order])
 
 
 def expand_counts(raw: RawTable, options: ReadOptions) -> None:
@@ -45,7 +76,7 @@ def split_tasks(raw: RawTable, options: ReadOptions) -> None:
     names = [f"resp_{name}" if name in signals else name for name in names]
     is_answer = np.array([kind_of(name) in ANSWERS for name in names])
 
-    numbers, is_word = response.parse(dict.fromkeys(map(TYPED.key, options.missing), np.nan))
+    numbers, is_word = response.parse(dict.fromkeys(map(TYPED.key, [*options.missing, *NOTHING]), np.nan))
     task.refuse(
         ~is_answer[which] & (is_word | ~np.isnan(numbers)),
         "names no cue or answer column",

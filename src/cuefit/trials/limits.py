@@ -5,6 +5,8 @@ from cuefit.errors import InputError
 LIMITS = {
     "bytes": 500_000_000,
     "bytes of workbook": 100_000_000,
+    "bytes of JSON": 200_000_000,
+    "cells": 100_000_000,  # of a file that is packed, or whose records need not share their fields
     "rows": 5_000_000,
     "columns": 1_000,
     "stimulus columns": 32,

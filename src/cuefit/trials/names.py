@@ -10,6 +10,10 @@ GRADED = ("resp", "rating")  # answers that have more values than yes and no
 USUAL = ("stim_visual", "stim_auditory", "resp_visual", "resp_auditory")  # in the order of other toolboxes
 ORDER = "trial"  # numbers the trials
 ROTATION = "rotation"  # in a table with no cues, it makes the trials reaches
+PERSON = re.compile(
+    r"(participant|subject|subj|sbj|sub|observer|obs|worker|person|patient|vp|vpn|pp|ppt|prolific|p|s)"
+    r"(_?(private_|public_)?(id|pid|idx|index|nr|no|num|number|code|name|initials))?|sn|id|name"
+)
 
 
 def tidy(name: object) -> str:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -14,7 +16,9 @@ from pydantic import (
     model_validator,
 )
 
-from cuefit.trials.names import ANSWERS, kind_of, tidy
+from cuefit.formula import parse
+from cuefit.trials.names import ANSWERS, PERSON, kind_of, tidy
+from cuefit.trials.patterns import check_pattern
 
 RULE = re.compile(r"\A\s*([^=!<>]*[^=!<>\s])\s*(==|!=|<=|>=|=|<|>)([^=!<>]*)\Z")
 
@@ -27,6 +31,7 @@ def _listed(given: Any) -> Any:
 
 Ends = tuple[FiniteFloat, FiniteFloat]
 Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Pattern = Annotated[str, AfterValidator(check_pattern)]
 
 
 class ReadOptions(BaseModel):
@@ -37,10 +42,18 @@ class ReadOptions(BaseModel):
     # From a file to cells
     header: Words | None = None
     sheet: str | None = None
-    encoding: str = "utf-8-sig"
+    variable: str | None = None
+    encoding: str | None = None  # None: UTF-8, or what a byte order mark says
     decimal: Literal[".", ","] | None = None
     short_rows: Literal["refuse", "pad", "drop"] = "refuse"
     uneven_files: bool = False
+
+    # Columns that the file does not have
+    from_path: Pattern | None = None
+    participant_from: Words = ()
+    wide: dict[str, Pattern] = {}
+    compute: dict[str, Annotated[str, AfterValidator(lambda text: parse(text).text)]] = {}
+    previous: Words = ()
 
     # From cells to the trial table
     where: Words = ()
@@ -50,6 +63,8 @@ class ReadOptions(BaseModel):
     missing: Words = ()
     absent: FiniteFloat | None = None
     period: Annotated[FiniteFloat, Field(ge=0)] | None = None  # of angles; 0: the values lie on a line
+    answers_below: bool = False
+    as_is: Words = ()  # columns that look misread, and are not
 
     # One column for the answers to several tasks
     response_column: str | None = None
@@ -70,25 +85,44 @@ class ReadOptions(BaseModel):
         """The file's name for a column that the user may have called by cuefit's name."""
         return self.columns.get(tidy(name), name)
 
+    @cached_property
+    def wanted(self) -> set[str]:
+        """The file's columns that the options take stimuli, answers and the like from."""
+        read = (name.partition("==")[0] for text in self.compute.values() for name in parse(text).names)
+        sources = [*self.columns.values(), *(self.source_of(name) for name in read if "(" not in name)]
+        return set(map(tidy, sources)) - {"", *self.compute}
+
+    def makes(self, name: str) -> bool:
+        """Whether the user has given some column this name."""
+        return name in {*self.columns, *self.compute, *self.wide, *map(tidy, self.tasks.values())}
+
+    def confirms(self, name: str) -> bool:
+        return not {name, tidy(self.source_of(name))}.isdisjoint(map(tidy, self.as_is))
+
+    def names_people(self, column: str) -> bool:
+        sources = map(tidy, [self.source_of("participant"), *self.participant_from])
+        return bool(PERSON.fullmatch(tidy(column))) or tidy(column) in sources
+
     @property
     def impersonal(self) -> dict[str, Any]:
-        """The stated options, as plain data, less those that name participants."""
-        people = {"participant", tidy(self.source_of("participant"))}
+        """The stated options, as plain data, less those that name participants or a user's folders."""
         rest = {
-            "where": tuple(rule for rule in self.where if tidy(RULE.split(rule)[1]) not in people),
-            "values": {column: each for column, each in self.values.items() if tidy(column) not in people},
+            "where": tuple(rule for rule in self.where if not self.names_people(RULE.split(rule)[1])),
+            "values": {column: each for column, each in self.values.items() if not self.names_people(column)},
+            "from_path": self.from_path and re.sub(r"^[^{*]*[/\\]", "*/", self.from_path),
         }
         return self.model_copy(update=rest).model_dump(mode="json", exclude_defaults=True)
 
     def and_then(self, later: Mapping[str, Any]) -> dict[str, Any]:
         """The stated options with `later` ones. Rules and mappings add up, and any other is replaced."""
         options = self.model_dump(exclude_unset=True) | dict(later)
-        for name in later.keys() & {"where", "drop", "missing"}:
+        for name in later.keys() & {"where", "drop", "missing", "previous", "as_is"}:
             options[name] = tuple(dict.fromkeys([*getattr(self, name), *_listed(later[name])]))
-        if "columns" in later:
-            renamed = set(map(tidy, later["columns"]))
-            kept = {name: source for name, source in self.columns.items() if name not in renamed}
-            options["columns"] = kept | later["columns"]
+        for key in later.keys() & {"columns", "compute", "wide"}:
+            typed = set(map(tidy, later[key]))
+            options[key] = {
+                name: old for name, old in getattr(self, key).items() if name not in typed
+            } | later[key]
         if "tasks" in later:
             options["tasks"] = self.tasks | later["tasks"]
         if "values" in later:
@@ -108,7 +142,7 @@ class ReadOptions(BaseModel):
             for column, mapping in values.items()
         }
 
-    @field_validator("columns")
+    @field_validator("columns", "compute", "wide")
     @classmethod
     def _tidy_targets(cls, columns: dict[str, str]) -> dict[str, str]:
         tidied = {tidy(target): source for target, source in columns.items()}
@@ -158,6 +192,12 @@ class ReadOptions(BaseModel):
     def _come_together(self) -> Self:
         if (self.yes_column is None) != (self.total_column is None):
             raise ValueError("counts need both yes_column and total_column")
+        for name in self.columns.keys() & {
+            *self.compute,
+            *self.wide,
+            *["participant"][: len(self.participant_from)],
+        }:
+            raise ValueError(f'"{name}" is both renamed and made by another option. Keep one')
         if self.period and (self.response_range or self.levels):
             raise ValueError("a period moves reports by whole turns, so leave out their range and levels")
         if self.response_column is None and (self.tasks or self.task_column != "task"):

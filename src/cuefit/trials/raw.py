@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ import pandas as pd
 from cuefit.errors import InputError, unknown
 from cuefit.trials.limits import LARGEST_NUMBER
 from cuefit.trials.names import tidy
-from cuefit.trials.spelling import Spelling, readings
+from cuefit.trials.spelling import NOTHING, Spelling, readings
 from cuefit.wording import plural, shorten
 
 Meanings = Mapping[float | str, float]  # by `Spelling.key`
@@ -40,6 +41,13 @@ class Column:
             cells = cells.map(self.spelling.text, na_action="ignore")
         which, values = pd.factorize(cells)
         return [*map(self.spelling.text, values.to_numpy()), ""], which  # an empty cell is -1
+
+    @property
+    def filled(self) -> np.ndarray:
+        if self.is_numeric:
+            return self.cells.notna().to_numpy()
+        texts, which = self.distinct()
+        return np.asarray(np.array([self.spelling.key(text) not in ("", *NOTHING) for text in texts])[which])
 
     def texts(self) -> np.ndarray:
         texts, which = self.distinct()
@@ -105,6 +113,7 @@ class RawTable:
     set_aside: Counter[str] = field(default_factory=Counter)
     levels: tuple[float, ...] | None = None  # the possible reports, where the file states them
     unscored: pd.DataFrame | None = None  # trials that were run and then filtered out
+    named_by_file: bool = False  # whether nothing but the file's name says whose trials these are
 
     @classmethod
     def of(cls, file: str, cells: pd.DataFrame, labels: list[str], spelling: Spelling) -> "RawTable":
@@ -116,7 +125,18 @@ class RawTable:
         return Column(self.file, self.labels[name], self.cells[name], self.spelling)
 
     def put(self, name: str, cells: pd.Series | np.ndarray | str, label: str) -> None:
-        self.cells[name], self.labels[name] = cells, label
+        self.update({name: cells})
+        self.labels[name] = label
+
+    def add(self, label: str, cells: np.ndarray | str) -> None:
+        """A column as if the file had it, in place of any that has its name."""
+        for name in self.matches(label):
+            self.pop(name)
+        self.put(f"added {label}", cells, label)
+
+    def update(self, columns: Mapping[str, Any]) -> None:
+        """All at once, since pandas warns of a table that grows column by column."""
+        self.cells = pd.DataFrame({**dict(self.cells.items()), **columns}, self.cells.index, copy=False)
 
     def pop(self, name: str) -> Column:
         column = self[name]

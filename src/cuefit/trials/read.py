@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,18 +11,22 @@ import pandas as pd
 from cuefit.errors import InputError, plain_validation, quoted, unknown
 from cuefit.output import PathName
 from cuefit.trials.columns import match_answers, rename_columns, require_stimuli
-from cuefit.trials.files import list_files, participant_names, read_file
+from cuefit.trials.computed import compute_columns
+from cuefit.trials.files import list_files, participant_names, path_columns
 from cuefit.trials.filters import drop_summary_rows, filter_rows
+from cuefit.trials.formats import read_file
 from cuefit.trials.frames import NAME as FRAME
 from cuefit.trials.frames import read_frame
 from cuefit.trials.join import join_files
-from cuefit.trials.layouts import expand_counts, split_tasks
+from cuefit.trials.layouts import expand_counts, lengthen, split_tasks
 from cuefit.trials.levels import on_levels
 from cuefit.trials.limits import check_limit
 from cuefit.trials.names import of_kind
 from cuefit.trials.options import ReadOptions
-from cuefit.trials.raw import RawTable
+from cuefit.trials.people import label_rows
+from cuefit.trials.raw import CellError, RawTable
 from cuefit.trials.reaching import read_reaching
+from cuefit.trials.screens import keep_one_row_a_trial, keep_shown, with_filter
 from cuefit.trials.table import Trials, split_signals
 from cuefit.trials.unscored import were_run
 from cuefit.trials.values import convert
@@ -58,17 +62,17 @@ def _as_trials(source: Source, options: ReadOptions) -> Trials:
             raise InputError(f"These trials are already read, so {quoted(late)} cannot be applied to them.")
         return source
     if isinstance(source, pd.DataFrame):
-        return join_files([_understand(read_frame(source, options), "1", options)], options)
+        return join_files([_understand(read_frame(source, options), "1", {}, options)], options)
     paths = list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
     if not all(isinstance(path, str | os.PathLike) for path in paths) or isinstance(source, dict):
         raise InputError("Trials are read from a path, a list of paths, or one pandas DataFrame.")
     tables: list[RawTable] = []
     try:
-        files, other_files = list_files(paths)
+        files, other_files = list_files(paths, options)
         for file, participant in zip(files, participant_names(files), strict=True):
             raw = read_file(file, options)
             drop_summary_rows(raw)
-            tables.append(_understand(raw, participant, options))
+            tables.append(_understand(raw, participant, path_columns(file, options), options))
             check_limit(f"Up to {file}", sum(len(raw.cells) for raw in tables), "rows")
     except OSError as error:
         raise InputError(f"{error.filename or 'A file'} cannot be read: {error.strerror or error}.") from None
@@ -76,31 +80,39 @@ def _as_trials(source: Source, options: ReadOptions) -> Trials:
     return join_files(tables, options)
 
 
-def _understand(raw: RawTable, participant: str, options: ReadOptions) -> RawTable:
+def _understand(
+    raw: RawTable, participant: str, from_path: Mapping[str, str], options: ReadOptions
+) -> RawTable:
     """Take one file's cells to cuefit's names and values."""
-    require_stimuli(raw, options)
     width = None if raw.file == FRAME else len(raw.labels)
+    if not (options.wide or options.compute or options.from_path):
+        require_stimuli(raw, options)
     if raw.cells.empty:
         raise InputError(f"{raw.file} has no trials below its header.")
-    if not raw.matches("participant") and "participant" not in options.columns:
-        raw.put("participant", participant, "participant")
+    label_rows(raw, participant, from_path, options)
+    lengthen(raw, options)
+    compute_columns(raw, options)
+    require_stimuli(raw, options)
     left_out = filter_rows(raw, options)
     _name_columns(raw, participant, options)
-    reaching = read_reaching(raw, options, width)
 
+    reaching = read_reaching(raw, options, width)
     # Stimuli come first: an instruction screen has none, and may have anything in its other cells.
     stimuli = of_kind(raw.labels, "stim")
     _convert(raw, [] if reaching else stimuli, options)
-    raw.keep(raw.cells[stimuli].notna().any(axis="columns").to_numpy(), "rows with no stimulus")
+    keep_shown(raw, options)
     expand_counts(raw, options)
     split_tasks(raw, options)
     match_answers(raw)
     _convert(raw, [name for name in raw.labels if name not in stimuli + reaching], options)
+
     if "count" in raw.labels:
         raw.keep(raw.cells["count"].to_numpy() > 0, "rows with a count of 0")
-    elif len(left_out.cells) and len(raw.cells):
-        _name_columns(left_out, participant, options)
-        raw.unscored = were_run(left_out, raw, options)
+    elif not options.wide:
+        keep_one_row_a_trial(raw)
+        if len(left_out.cells) and len(raw.cells):
+            _name_columns(left_out, participant, options)
+            raw.unscored = were_run(left_out, raw, options)
     return raw
 
 
@@ -111,5 +123,10 @@ def _name_columns(raw: RawTable, participant: str, options: ReadOptions) -> None
 
 
 def _convert(raw: RawTable, names: list[str], options: ReadOptions) -> None:
+    converted = {}
     for name in names:
-        raw.cells[name] = convert(name, raw[name], options)
+        try:
+            converted[name] = convert(name, raw[name], options)
+        except CellError as error:
+            raise with_filter(error, raw, name) from None
+    raw.update(converted)

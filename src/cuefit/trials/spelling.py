@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 BLANKS = ("", "NA", "NaN", "N/A", "<NA>", "[]")
+NOTHING = ("null", "none", "undefined")  # what programs log for no value. A condition may be called so.
 _BLANKS = {word.casefold() for word in BLANKS}
 _FLOATS = (float, np.floating)
 _MINUS_SIGNS = str.maketrans("−–‐‑﹣－", "------")

@@ -1,13 +1,12 @@
 """Two lines on what was read, so that a misread shows before any fit."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from cuefit.trials.codes import find_codes
-from cuefit.trials.names import ANSWERS, ROTATION, of_kind, subject_of
+from cuefit.trials.names import ANSWERS, PERSON, ROTATION, of_kind, subject_of
 from cuefit.trials.reaching import REACH, is_reaching, reaching_doubts
 from cuefit.trials.scale import ResponseScale
 from cuefit.trials.suspects import find_suspects
@@ -16,7 +15,6 @@ from cuefit.wording import listed, plural, shown, some
 
 MOST_NAMED = 6
 MOST_SUSPECTS_NAMED = 3
-PERSON = re.compile(r"(participant|subject|subj|sub|observer|pp?)_?(id|nr|no|number)?|id")
 REPORT_WORDS = {"response", "report", "answer", "estimate", "res", "rsp", "resps", "reps"}
 
 
@@ -96,6 +94,9 @@ def _overlooked(trials: Trials) -> Iterator[str]:
             yield f'If "{name}" tells people apart, add --column participant={name}.'
         elif prefix in REPORT_WORDS and signal in trials.signals and f"resp_{signal}" not in table:
             yield f'If "{name}" holds reports, add --column resp_{signal}={name}.'
+    people = table["participant"].drop_duplicates()
+    if (alike := people[people.str.casefold().duplicated(keep=False)]).size:
+        yield f"The participants {some(list(alike))} differ only in letter case. --values can join them."
     if is_reaching(table) and REACH in table:
         yield from reaching_doubts(table)
     asked = {subject_of(name) for name in of_kind(table, "resp", "side", "test")}

@@ -1,15 +1,18 @@
 """The checked trial table that everything downstream reads."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from pathlib import PurePath
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from cuefit.trials.heaping import Reports
 from cuefit.trials.scale import ResponseScale, infer_scales
+from cuefit.wording import for_terminal
 
 Range = tuple[float, float] | dict[str, tuple[float, float]]  # for every dimension, or for each
 LIKERT = (-3, 3)
@@ -52,6 +55,17 @@ class Trials:
         files, rows = (both.index.get_level_values(level) for level in (0, 1))
         return replace(self, table=both.iloc[np.lexsort((rows, pd.factorize(files)[0]))], filtered=None)
 
+    @cached_property
+    def without_folders(self) -> "Trials":
+        """Results are passed around, and a folder's name can say more than was meant."""
+        index, times, names = cast(pd.MultiIndex, self.table.index), Counter[str](), []
+        for name in (PurePath(file).name for file in index.levels[0]):
+            times[name] += 1
+            names.append(name if times[name] == 1 else f"{name} ({times[name]})")
+        if names == list(index.levels[0]):
+            return self
+        return replace(self, table=self.table.set_axis(index.set_levels(names, level=0)), filtered=None)
+
     @property
     def counts(self) -> np.ndarray:
         """How many identical trials each row stands for."""
@@ -83,7 +97,7 @@ class Trials:
     def __str__(self) -> str:
         from cuefit.trials.summary import summarise  # which imports this module
 
-        return summarise(self)
+        return for_terminal(summarise(self))
 
     def _repr_html_(self) -> str:
         return self.table.rename_axis(["file", "row"]).to_html(max_rows=10, na_rep="", show_dimensions=True)

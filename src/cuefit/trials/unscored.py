@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cuefit.trials.names import ANSWERS, ORDER, kind_of, of_kind, tidy
+from cuefit.trials.names import ORDER, of_kind
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import CellError, RawTable
 from cuefit.trials.reaching import read_reaching
+from cuefit.trials.screens import answer_columns
 from cuefit.trials.values import convert
 
 
@@ -18,11 +19,7 @@ def were_run(left_out: RawTable, kept: RawTable, options: ReadOptions) -> pd.Dat
     A filter may also be there to drop instruction screens, or a trial's other rows. So a row counts only if
     it can be read, and has a number of its own among the trials or, if these have no numbers, an answer.
     """
-    answers = [
-        name
-        for name in left_out.labels
-        if name in ("reach", tidy(options.response_column or "")) or kind_of(name) in ANSWERS
-    ]
+    answers = answer_columns(left_out, options)
     answered = left_out.cells[answers].notna().any(axis="columns")
     for name in [name for name in left_out.labels if name in answers or name not in kept.labels]:
         left_out.pop(name)
@@ -41,9 +38,10 @@ def _readable(raw: RawTable, options: ReadOptions) -> pd.DataFrame:
         attempt = replace(raw, cells=raw.cells.copy(), labels=dict(raw.labels))
         try:
             done = read_reaching(attempt, options, width=None)
-            return attempt.cells.assign(
-                **{name: convert(name, attempt[name], options) for name in attempt.labels if name not in done}
+            attempt.update(
+                {name: convert(name, attempt[name], options) for name in attempt.labels if name not in done}
             )
+            return attempt.cells
         except CellError as bad:
             raw.cells = raw.cells.drop(bad.rows)
 

@@ -5,12 +5,13 @@ import pandas as pd
 
 from cuefit.errors import InputError
 from cuefit.trials.limits import LARGEST_COUNT
-from cuefit.trials.names import kind_of, tidy
+from cuefit.trials.names import GRADED, kind_of, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import Column, Meanings
-from cuefit.trials.spelling import TYPED, is_blank
+from cuefit.trials.spelling import NOTHING, TYPED, is_blank
 
 _YES_NO = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0}
+SMALL_NUMBERS = [f"{number}{zero}" for number in range(1, 10) for zero in ("", ".0", ",0")]
 # For each two-way answer, the words that need no mapping. The first two stand for "yes" and "no".
 CHOICES = {
     "same": {**_YES_NO, "same": 1.0, "different": 0.0},
@@ -29,7 +30,7 @@ def convert(name: str, column: Column, options: ReadOptions) -> np.ndarray | pd.
     kind = kind_of(name)
     if kind == "participant":
         return _participants(column, options)
-    if kind == "condition":
+    if kind == "condition" and name not in options.compute:
         return _condition(name, column, options)
     if kind in CHOICES:
         return _choices(name, column, options)
@@ -44,13 +45,13 @@ def convert(name: str, column: Column, options: ReadOptions) -> np.ndarray | pd.
 
 
 def numbers_in(name: str, column: Column, options: ReadOptions) -> np.ndarray:
-    return column.numbers(_meanings(name, column, options))
+    return column.numbers(meanings_of(name, column, options))
 
 
 def yes_or_no(name: str, column: Column, options: ReadOptions) -> np.ndarray:
     """For a column that says what a trial was like, and so cannot be empty."""
     numbers, is_word = column.parse(
-        dict[float | str, float](_YES_NO) | dict(_meanings(name, column, options))
+        dict[float | str, float](_YES_NO) | dict(meanings_of(name, column, options))
     )
     column.refuse(
         is_word | ~np.isin(numbers, (0, 1)),
@@ -79,9 +80,12 @@ def _mapping(name: str, column: Column, options: ReadOptions) -> dict[str, str]:
     return by_label | given.get(name, {})
 
 
-def _meanings(name: str, column: Column, options: ReadOptions) -> Meanings:
+def meanings_of(name: str, column: Column, options: ReadOptions) -> Meanings:
     words = CHOICES.get(kind_of(name), {})
-    meanings = dict[float | str, float](words) | dict.fromkeys(map(TYPED.key, options.missing), np.nan)
+    meanings = dict[float | str, float](words) | dict.fromkeys(NOTHING, np.nan)
+    if kind_of(name) in GRADED and _are_counts(column):
+        del meanings["none"]  # it may mean 0
+    meanings |= dict.fromkeys(map(TYPED.key, options.missing), np.nan)
     for old, new in _mapping(name, column, options).items():
         meant = TYPED.key(new)
         if isinstance(meant, str) and meant not in ("", *words):
@@ -90,11 +94,22 @@ def _meanings(name: str, column: Column, options: ReadOptions) -> Meanings:
     return meanings
 
 
+def _are_counts(column: Column) -> bool:
+    return not column.is_numeric and {*column.distinct()[0]} <= {*SMALL_NUMBERS, "", "None", "none", "NONE"}
+
+
 def _choices(name: str, column: Column, options: ReadOptions) -> np.ndarray:
-    numbers, is_word = column.parse(_meanings(name, column, options))
+    numbers, is_word = column.parse(meanings_of(name, column, options))
     yes, no = codes_of(name)
     bad = is_word | ~(np.isnan(numbers) | (numbers == yes) | (numbers == no))
     sense = "right or left" if kind_of(name) == "side" else "yes or no"
+    if name == "chose_test" and {*numbers[~np.isnan(numbers)]} <= {1, 2}:
+        column.refuse(
+            numbers == 2,
+            "looks like the interval that was chosen",
+            'In place of its --column, give --compute "chose_test={column}==COLUMN", with the column that says'
+            " which interval had the test, or with 1 or 2 if that never changed.",
+        )
     column.refuse(
         bad,
         f"is not {sense} ({yes:g} or {no:g})",

@@ -1,8 +1,11 @@
 """Excel and OpenDocument workbooks."""
 
+import re
 from collections import Counter
+from io import BytesIO
 from itertools import chain
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
 
@@ -14,6 +17,7 @@ from cuefit.trials.raw import RawTable
 from cuefit.trials.spelling import TYPED, Spelling
 
 Sheet = list[list[object]]
+ODS_ERROR = re.compile(rb"<table:table-cell [^>]*(?=>\s*<text:p>(?:#[A-Z/0]+[!?]|#N/A|Err:\d+)<)")
 
 
 def read_workbook(path: Path, options: ReadOptions) -> RawTable:
@@ -41,14 +45,15 @@ def read_workbook(path: Path, options: ReadOptions) -> RawTable:
 
 
 def _filled_sheets(path: Path, wanted: str | None) -> dict[str, Sheet]:
-    from python_calamine import CalamineError, CalamineWorkbook, CellError
+    from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
 
     sheets, can_merge = {}, path.suffix.lower() != ".ods"
     try:
-        with CalamineWorkbook.from_path(path) as workbook:
-            if wanted is not None and wanted not in workbook.sheet_names:
-                raise InputError(f"{path}: {unknown('sheet', wanted, workbook.sheet_names)}")
-            for name in workbook.sheet_names if wanted is None else [wanted]:
+        with CalamineWorkbook.from_object(path if can_merge else _with_errors_as_text(path)) as workbook:
+            tables = [each.name for each in workbook.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+            if wanted is not None and wanted not in tables:
+                raise InputError(f"{path}: {unknown('sheet', wanted, tables)}")
+            for name in tables if wanted is None else [wanted]:
                 sheet = workbook.get_sheet_by_name(name, load_merged_cells=can_merge)
                 check_limit(str(path), sheet.width, "columns")
                 cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
@@ -58,8 +63,22 @@ def _filled_sheets(path: Path, wanted: str | None) -> dict[str, Sheet]:
                         row[left : right + 1] = rows[top][left : left + 1] * len(row[left : right + 1])
                 if rows:
                     sheets[name] = rows
-    except CalamineError as error:
+    except (CalamineError, BadZipFile, KeyError) as error:
         raise InputError(
             f"{path} cannot be opened as a workbook ({error}). Save it again, or as CSV."
         ) from None
     return sheets
+
+
+def _with_errors_as_text(path: Path) -> BytesIO:
+    """An OpenDocument cell may show #DIV/0! and store the value 0, which is all that calamine would read."""
+    with ZipFile(path) as old, ZipFile(copy := BytesIO(), "w") as new:
+        for name in ("mimetype", "META-INF/manifest.xml", "content.xml"):
+            check_limit(str(path), old.getinfo(name).file_size, "bytes")
+            new.writestr(name, ODS_ERROR.sub(_as_text, old.read(name)))
+    copy.seek(0)
+    return copy
+
+
+def _as_text(cell: re.Match[bytes]) -> bytes:
+    return re.sub(rb' (office|calcext):[\w-]+="[^"]*"', b"", cell[0]) + b' office:value-type="string"'

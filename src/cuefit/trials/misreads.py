@@ -1,0 +1,170 @@
+"""Columns that are not what their names say. A fit would go through, and be wrong."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from cuefit.errors import InputError
+from cuefit.trials.codes import NINES
+from cuefit.trials.names import ANSWERS, kind_of, of_kind, subject_of, tidy
+from cuefit.trials.options import ReadOptions
+from cuefit.trials.table import Trials, split_signals
+from cuefit.wording import listed, plural
+
+FEWEST = 10  # rows, below which a pattern may be chance
+FEWEST_FAULTLESS = 100  # answers, where there are no others
+FAR_SPANS, MOST_STRAYS, SURE = 3, 0.05, 4.0  # the last is a z score
+MODALITY = re.compile(r"modal|^(mod|cues?|senses?)$")
+INTERVAL = re.compile(r"interval|order|first|second")
+
+Doubts = Iterator[tuple[str, str]]  # the column, and what is wrong and what would mend it
+
+
+def refuse_misreads(trials: Trials, options: ReadOptions) -> None:
+    for check in (
+        _counter,
+        _stimulus_side,
+        _one_column,
+        _chosen_interval,
+        _key_codes,
+        _no_answer_codes,
+        _reversed,
+    ):
+        for column, doubt in check(trials, options):
+            if not options.confirms(column):
+                raise InputError(
+                    f"{trials.table.index[0][0]}: {doubt} If it is right as it is, add --as-is {column}."
+                )
+
+
+def _counter(trials: Trials, options: ReadOptions) -> Doubts:
+    if len(trials.table) >= FEWEST and not options.yes_column and (np.diff(trials.counts) == 1).mean() > 0.7:
+        yield (
+            "count",
+            '"count" rises by 1 on each row, so it numbers the trials, and does not say how many a row stands'
+            " for. Add --drop count.",
+        )
+
+
+def _stimulus_side(trials: Trials, options: ReadOptions) -> Doubts:
+    table = trials.table
+    if "side" not in table or options.makes("side"):
+        return
+    sides = table["side"].to_numpy()
+    fewest = FEWEST if len(of_kind(table, *ANSWERS)) > 1 else FEWEST_FAULTLESS
+    for name in of_kind(table, "stim"):
+        signs = np.sign(table[name].to_numpy())
+        both = ~np.isnan(signs + sides)
+        pairs = np.unique(signs[both] + 1j * sides[both])
+        # One side for each sign, even for a stimulus at 0, where a person would answer either way.
+        if both.sum() >= fewest and len(set(pairs.real)) == len(pairs) and len(set(pairs.imag)) == 2:
+            yield (
+                "side",
+                f'"side" always goes with the sign of {name}, so it is the side of the stimulus and no answer.'
+                " Add --drop side.",
+            )
+
+
+def _one_column(trials: Trials, options: ReadOptions) -> Doubts:
+    sources = {name: tidy(source) for name, source in options.columns.items() if kind_of(name) == "stim"}
+    shared = [name for name, source in sources.items() if [*sources.values()].count(source) > 1]
+    for name in filter(MODALITY.search, of_kind(trials.table, "condition")) if shared else ():
+        if trials.table[name].nunique() > 1:
+            yield (
+                name,
+                f'{listed(shared)} come from one column, so every trial would have them all, whatever "{name}"'
+                f' says. In place of each --column, give a formula, as in --compute "{shared[0]}=where({name}=='
+                f"'OTHER', NA, {sources[shared[0]]})\".",
+            )
+
+
+def _chosen_interval(trials: Trials, options: ReadOptions) -> Doubts:
+    table, source = trials.table, options.source_of("chose_test")
+    if "chose_test" in table and INTERVAL.search(source.lower()):
+        for name in filter(INTERVAL.search, of_kind(table, "condition")):
+            if table[name].nunique() == 2:
+                yield (
+                    "chose_test",
+                    f'"{source}" looks like the interval that was chosen, and "{name}" like the one that had the'
+                    f' test. In place of its --column, give --compute "chose_test={source}=={name}".',
+                )
+
+
+def _reported(trials: Trials) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray]]:
+    """Each column's name, its reports, their stimuli, and all the stimuli of their dimension."""
+    table, parts = trials.table, split_signals(trials.signals)
+    for column in of_kind(table, "resp"):
+        reports, signal = table[column].to_numpy(), subject_of(column)
+        alike = table[[f"stim_{name}" for name in parts if parts[name][1] == parts[signal][1]]].to_numpy()
+        if (given := ~np.isnan(reports)).sum() >= FEWEST:
+            ends = np.array([np.nanmin(alike), np.nanmax(alike)])
+            yield column, reports[given], table[f"stim_{signal}"].to_numpy()[given], ends
+
+
+def _key_codes(trials: Trials, options: ReadOptions) -> Doubts:
+    for column, reports, _, (low, high) in _reported(trials):
+        if max(reports.min() - high, low - reports.max()) > FAR_SPANS * (high - low) > 0:
+            codes = np.unique(reports)
+            digits = len(codes) <= 10 and all(code in range(ord("0"), ord("9") + 1) for code in codes)
+            mapping = (
+                ",".join(f"{code:g}={chr(int(code))}" for code in codes) if digits else "CODE=NUMBER,..."
+            )
+            yield (
+                column,
+                f'no report in "{column}" ({codes[0]:g} to {codes[-1]:g}) lies near any stimulus ({low:g} to'
+                f' {high:g}). If they are key codes, add --values "{column}:{mapping}". If they have other'
+                " units, convert them with --compute.",
+            )
+
+
+def _no_answer_codes(trials: Trials, options: ReadOptions) -> Doubts:
+    """A few far codes are strays, which do no harm. A near one, or many, would pass for reports."""
+    for column, reports, stimuli, (low, high) in _reported(trials) if not options.levels else ():
+        for code in (reports.min(), reports.max()):
+            coded, rest = reports == code, reports[reports != code]
+            if coded.sum() < 3 or not rest.size:
+                continue
+            gap = abs(code - np.clip(code, min(low, rest.min()), max(high, rest.max())))
+            # A true report of -1 has 0 beside it, and is rare for the highest stimuli.
+            highest = coded[stimuli == stimuli.max()]
+            anywhere = highest.sum() >= 2 and highest.mean() >= coded.mean() / 2
+            negative = code == -1 and (gap > 1 or (gap == 1 and anywhere))
+            nines = NINES.fullmatch(f"{code:.10g}") and gap > np.ptp(rest) / 2 and coded.mean() >= MOST_STRAYS
+            if negative or nines:
+                yield (
+                    column,
+                    f'"{column}" is {code:g} on {plural(coded.sum(), "trial")}, which looks like a code for no'
+                    f" answer. If so, add --missing {code:g}.",
+                )
+
+
+def _reversed(trials: Trials, options: ReadOptions) -> Doubts:
+    table = trials.table
+    if any(dimension for _, dimension in split_signals(trials.signals).values()):
+        return
+    for column in of_kind(table, "side", "chose_test"):
+        own = [f"stim_{subject_of(column)}"] if column.startswith("side_") else of_kind(table, "stim")
+        x = table[own].mean(axis="columns").to_numpy()
+        if column == "chose_test":
+            x = table[of_kind(table, "test")].mean(axis="columns").to_numpy() - x
+        given = ~np.isnan(x + table[column].to_numpy())
+        people, names = table["participant"][given].factorize()
+        z = _trend(people, x[given], table[column].to_numpy()[given], trials.counts[given])
+        if (against := z < -SURE).any():
+            yes, no = ("1", "0") if column == "chose_test" else ("right", "left")
+            whose = "" if against.all() else f' for participant "{names[against.argmax()]}"'
+            yield (
+                column,
+                f'"{column}" falls as the stimulus rises{whose}, so its coding looks reversed. Swap the two'
+                f' answers, as in --values "{column}:{yes}={no},{no}={yes}" with the file\'s own codes, or use'
+                " --compute.",
+            )
+
+
+def _trend(people: np.ndarray, x: np.ndarray, y: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Each person's correlation, as a z score (Armitage's test for a trend)."""
+    sizes = np.bincount(people, counts)
+    x, y = (each - (np.bincount(people, counts * each) / sizes)[people] for each in (x, y))
+    xy, xx, yy = (np.bincount(people, counts * each) for each in (x * y, x * x, y * y))
+    return np.asarray(xy / np.sqrt(np.maximum(xx, 1e-300)) * np.sqrt(sizes / np.maximum(yy, 1e-9)))
