@@ -109,7 +109,7 @@ def test_a_checkpoint_that_cannot_be_written_gives_one_message(monkeypatch):
 def test_what_a_killed_save_leaves_is_cleaned_up():
     script = "import os, cuefit as cf; cf.Report.write = lambda *_: os._exit(9); from cuefit.cli import main; main()"
     assert python("-c", script, *FIT).returncode == 9
-    assert list(Path().glob(".results.writing-*/fits.csv"))
+    assert list(Path().glob(".writing-*/fits.csv"))
     assert CliRunner().invoke(app, FIT).exit_code == 0
     assert sorted(os.listdir()) == ["results", "trials.csv"]
 

@@ -45,11 +45,11 @@ def staged_folder(
     """
     check_folder(path, overwrite=overwrite, marker=marker)
     place = path.resolve()
-    exists, prefix = place.exists(), f".{place.name[:50]}.writing-"
+    exists, prefix = place.exists(), f".writing-{place.name[:50]}-"
     staging = (place if exists else place.parent) / f"{prefix}{uuid4().hex}"
     try:
         for folder in filter(Path.is_dir, (place, place.parent)):
-            for left in folder.glob(f"{glob.escape(prefix)}*[0-9a-f]"):
+            for left in folder.glob(f"{glob.escape(prefix)}{'?' * len(uuid4().hex)}"):
                 with suppress(Timeout, OSError), _claimed(left):  # a save that was killed holds no lock
                     _put_back(left / OLD, place)
         with _claimed(staging):

@@ -209,7 +209,9 @@ def test_summary():
 
 
 def test_summary_points_out_columns_that_look_like_participants_or_reports():
-    summary = summarise(read_trials(pd.DataFrame({"Subject ID": [1, 2], "stim_a": 1, "response_a": 1})))
+    summary = summarise(
+        read_trials(pd.DataFrame({"participant": 1, "Subject ID": [1, 2], "stim_a": 1, "response_a": 1}))
+    )
     assert "--column participant=subject_id" in summary
     assert "--column resp_a=response_a" in summary
 

@@ -172,12 +172,12 @@ def test_none_among_counts_may_mean_zero(write):
 
 def test_a_chosen_interval_is_not_taken_for_the_chosen_stimulus(save):
     table = pd.DataFrame(
-        {"stim_a": 5, "test_a": [4, 6] * 6, "test_interval": [1, 1, 2] * 4, "chosen_interval": [2, 1, 1] * 4}
+        {"stim_a": 5, "test_a": [4, 6] * 6, "its_interval": [1, 1, 2] * 4, "chosen_interval": [2, 1, 1] * 4}
     )
     for more in ("", "--values chose_test:2=0"):
         with pytest.raises(cf.InputError, match=r'(?i)--compute "chose_test=chosen_interval=='):
             read(save(table), f"--column chose_test=chosen_interval {more}")
-    trials = read(save(table), "--compute chose_test=chosen_interval==test_interval")
+    trials = read(save(table), "--compute chose_test=chosen_interval==its_interval")
     assert list(trials.table["chose_test"]) == [0, 1, 0] * 4
 
 

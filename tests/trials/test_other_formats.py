@@ -67,16 +67,7 @@ WRITERS = {
 @pytest.mark.parametrize("name", WRITERS)
 def test_every_format_gives_the_same_trials(name, study, tmp_path):
     WRITERS[name](tmp_path / name, study)
-    expected, found = (
-        cf.read_trials(
-            source,
-            columns={
-                role: f"trials.{old}" if "of-columns" in str(source)[-15:] and old != "subject" else old
-                for role, old in COLUMNS.items()
-            },
-        )
-        for source in (study, tmp_path / name)
-    )
+    expected, found = (cf.read_trials(source, columns=COLUMNS) for source in (study, tmp_path / name))
     assert found.table[list(COLUMNS)].to_numpy().tolist() == expected.table[list(COLUMNS)].to_numpy().tolist()
 
 

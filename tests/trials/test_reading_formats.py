@@ -118,7 +118,7 @@ def test_a_point_among_decimal_commas_is_in_doubt_too(write):
     assert read_trials(path, decimal=",").table["stim_a"].tolist() == [1500]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman"])
 def test_other_encodings_must_be_named(write, encoding):
     path = write("participant,stim_a\nZoë,1\n", encoding=encoding)
     with pytest.raises(InputError, match=r"not UTF-8 text.*--encoding"):

@@ -16,9 +16,7 @@ def read(write):
     return lambda rows, **options: read_trials(write(rows.replace(" / ", "\n")), **options)
 
 
-@pytest.mark.parametrize(
-    "cell", ["6.5deg", "timeout", "None", "#N/A", "True", "1_0", "1 2", "2²", '"[1, 2]"']
-)
+@pytest.mark.parametrize("cell", ["6.5deg", "timeout", "nil", "#N/A", "True", "1_0", "1 2", "2²", '"[1, 2]"'])
 def test_a_word_in_a_number_column_is_named_with_the_option_for_it(read, cell):
     rows, word = f"VisPos,stim_b / {cell},1 / {cell},2", cell.strip('"')
     with pytest.raises(InputError) as refusal:
@@ -173,8 +171,8 @@ def test_counts_become_a_yes_row_and_a_no_row(read):
 
 
 def test_columns_can_be_swapped_shared_overridden_and_dropped(read):
-    rows = "stim_a,stim_b,stim_file / 1,2,a.png"
-    swapped = read(rows, columns={"stim_a": "stim_b", "stim_b": "stim_a"}, drop="stim_file").table
+    rows = "stim_a,stim_b,stim_image / 1,2,a.png"
+    swapped = read(rows, columns={"stim_a": "stim_b", "stim_b": "stim_a"}, drop="stim_image").table
     assert swapped.iloc[0].to_dict() == {"participant": "trials", "stim_a": 2, "stim_b": 1}
     shared = read("stim_a,Pos / 1,2", columns={"stim_a": "Pos", "stim_b": "Pos"}).table
     assert shared.iloc[0].to_dict() == {
@@ -204,7 +202,7 @@ COUNTS = {"yes_column": "yes", "total_column": "n"}
     [
         ("stim_visual,resp_visaul / 1,1", {}, 'column "resp_visaul".*Did you mean "visual".*--drop'),
         ("stim_a,test_phase / 1,1", {}, "no stim_phase"),
-        ("stim_a,stim_file / 1,a.png", {}, '"a.png" is not a number.*--drop "stim_file"'),
+        ("stim_a,stim_image / 1,a.png", {}, '"a.png" is not a number.*--drop "stim_image"'),
         ("stim_a,chose_test / 1,1", {}, "needs the comparison"),
         ("stim_a,count / 1,1.5", {}, '"1.5" is not a number of trials'),
         ("stim_a,count / 1,-1", {}, '"-1" is not a number of trials'),

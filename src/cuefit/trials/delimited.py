@@ -75,7 +75,7 @@ def _is_plain(body: bytes, separator: str, header: Header) -> bool:
         separator != " "
         and skeleton.replace(b'""', b"") == line * skeleton.count(b"\n")
         and b"\n" + line not in b"\n" + body
-        and max(header.names, key=len).encode() not in body
+        and max(header.names, key=len).encode().lower() not in body.lower()
         and not any(mark in body[-FOOTER_BYTES:].lower() for mark in map(str.encode, FOOTERS))
     )
 

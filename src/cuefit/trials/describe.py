@@ -16,7 +16,7 @@ from cuefit.trials.spelling import TYPED
 from cuefit.trials.summary import count_answers, count_stimuli, report_scales, summarise
 from cuefit.trials.suspects import find_suspects
 from cuefit.trials.table import Trials
-from cuefit.wording import shorten
+from cuefit.wording import for_terminal, shorten
 
 MOST_LISTED = 7
 MOST_CONDITIONS = 48
@@ -42,7 +42,7 @@ class Description:
         return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "summary"}
 
     def __repr__(self) -> str:
-        return (
+        return for_terminal(
             f"{self.summary}\nTables: {', '.join(name for name, rows in self.tables.items() if len(rows))}."
         )
 

@@ -126,22 +126,23 @@ def trial_rows(
 ) -> tuple[np.ndarray, Counter[str]]:
     """The numbers of the trials among the `rows` below the header, and a count of the others."""
     names, width = header.names, len(header.names)
+    lower = [name.lower() for name in names]
     named = max((at + 1 for at, name in enumerate(names) if name), default=0)
-    trials, hashed, others, labels = [], [], Counter[str](), {*names} - {""}
+    trials, hashed, others, labels = [], [], Counter[str](), {*lower} - {""}
     in_footer = False
     for number, row in enumerate(rows, header.body + 1):
-        if len(row) == width and "#" not in row[0] and row[-1] and row[0] not in labels:
+        if len(row) == width and "#" not in row[0] and row[-1] and row[0].lower() not in labels:
             trials.append(number)
         elif not "".join(row).strip():
             continue
-        elif row == names:
+        elif (cells := [cell.lower() for cell in row]) == lower:
             others["repeated header rows"] += 1
-        elif len(labels.intersection(row)) > max(1, len(labels) / 2):
+        elif len(labels.intersection(cells)) > max(1, len(labels) / 2):
             raise InputError(
                 f"{file}, row {number}: this is a second header, whose columns differ from the first's. Give"
                 " the parts as separate files, and their columns are matched by name."
             )
-        elif row[0].lower() in FOOTERS and not any(row[1:]):
+        elif cells[0] in FOOTERS and not any(row[1:]):
             others["rows of the footer"] += 1
             in_footer = True
         elif in_footer and not any(row[2:]):

@@ -1,6 +1,7 @@
 """Finding the table of trials in nested data, as JSON and MATLAB hold them."""
 
 from collections.abc import Iterator, Mapping
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,7 @@ def table_in(file: str, content: Any, options: ReadOptions) -> RawTable:
         table = table.T if table.shape[1] != len(options.header) == len(table) else table
     table = table.rename(columns=lambda label: f"column_{label + 1}" if isinstance(label, int) else label)
     raw = read_frame(table.reset_index(drop=True), options, file, first_row=1)
+    raw.within = name
     if others := sum(not _is_within(name, other) for other in tables if other != name):
         raw.set_aside["other variables"] = others
     return raw
@@ -123,12 +125,16 @@ def _of_fields(file: str, fields: Mapping[str, Any], path: str) -> Tables:
         elif getattr(fields[name], "ndim", 1) == 1:
             by_length.setdefault(len(fields[name]), {})[name] = fields[name]
     groups = sorted((each for size, each in by_length.items() if size > 1 and len(each) > 1), key=len)
-    for vectors in groups:  # the largest takes the path itself, and any other is named by its first vector
-        name = path if vectors is groups[-1] else f"{path}.{next(iter(vectors))}".lstrip(".")
-        found.append((name, pd.DataFrame(vectors)))
+    for vectors in groups:
+        # The largest group is named by the field that holds it all, and any other by its first vector.
+        owner = "".join(commonprefix(list(vectors)).rpartition(".")[:2])
+        name = f"{path}.{owner if vectors is groups[-1] else next(iter(vectors))}".strip(".")
+        found.append((name, pd.DataFrame({key.removeprefix(owner): cells for key, cells in vectors.items()})))
     for name, table in found:
         check_limit(file, len(table) * (table.shape[1] + len(single)), "cells")
-        constants = {key: value for key, value in single.items() if key not in table and np.isscalar(value)}
+        owner = f"{name.removeprefix(path).lstrip('.').partition('.')[0]}."
+        near = {key.removeprefix(owner): value for key, value in single.items()}
+        constants = {key: value for key, value in near.items() if key not in table and np.isscalar(value)}
         yield name, pd.concat([table, pd.DataFrame(constants, table.index)], axis="columns")
 
 

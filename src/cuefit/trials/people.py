@@ -41,7 +41,7 @@ def label_rows(raw: RawTable, fallback: str, from_path: Mapping[str, str], optio
 def refuse_pooled_or_split(trials: Trials, named_by_file: bool, options: ReadOptions) -> None:
     doubts = [*_mistyped(trials)]
     if named_by_file:
-        doubts += [*_other_columns(trials), *_parts_of_one(trials)]
+        doubts += [*_other_columns(trials)] or _parts_of_one(trials)
     for column, doubt in doubts:
         if not options.confirms(column):
             raise InputError(f"{doubt} If the participants are right as they are, add --as-is {column}.")

@@ -113,6 +113,7 @@ class RawTable:
     set_aside: Counter[str] = field(default_factory=Counter)
     levels: tuple[float, ...] | None = None  # the possible reports, where the file states them
     unscored: pd.DataFrame | None = None  # trials that were run and then filtered out
+    within: str = ""  # the variable that holds the table, which may be named before a column
     named_by_file: bool = False  # whether nothing but the file's name says whose trials these are
 
     @classmethod
@@ -145,7 +146,8 @@ class RawTable:
 
     def matches(self, wanted: str) -> list[str]:
         """The columns that the user may mean by `wanted`. An exact name beats a loose one."""
-        exact = [name for name, label in self.labels.items() if label == wanted]
+        spellings = wanted, wanted.removeprefix(f"{self.within}.")
+        exact = [name for name, label in self.labels.items() if label in spellings]
         return exact or [name for name, label in self.labels.items() if tidy(label) == tidy(wanted)]
 
     def find(self, wanted: str) -> str:
