@@ -98,6 +98,10 @@ def reacher(rng, learn=lambda aim, error: 0.9 * aim - 0.05 * error):
     return pd.DataFrame(rows, columns=["trial", "rotation", "clamp", "reach"])
 
 
+def discounter(rng, retention):
+    return reacher(rng, lambda aim, error: retention * aim - 0.4 * error * np.exp(-abs(error) / 12))
+
+
 LEARNER = cf.Model("kalman", {"retention": cf.Free()})
 CASES = {
     "true: estimates": (RULES[2], localiser),
@@ -109,10 +113,8 @@ CASES = {
     "visual noise of 2, 3.4 and 5.8 by a column": (RULES[2], blurred),
     "a third of reports left at 0": (RULES[2], piled),
     "simultaneity centred at 60 ms": ("asynchrony", lambda rng: timer(rng, 60)),
-    "a learner that discounts large errors": (
-        LEARNER,
-        lambda rng: reacher(rng, lambda aim, error: 0.97 * aim - 0.7 * np.tanh(error / 2)),
-    ),
+    "a learner that discounts large errors, and adapts by 35°": (LEARNER, lambda rng: discounter(rng, 0.99)),
+    "the same, by 20°": (LEARNER, lambda rng: discounter(rng, 0.98)),
     "motor noise of 4": (RULES[2], lambda rng: localiser(rng, motor_sd=4)),
 }
 

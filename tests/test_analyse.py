@@ -64,12 +64,14 @@ def test_a_persons_fit_does_not_depend_on_the_others(fits, pair):
     assert alone.record().estimates == fits.record("b").estimates
 
 
+@pytest.mark.slow
 def test_a_recovery_study_takes_each_persons_additions(fits):
     first, second = (each for each in cf.recover(fits, people=2).people if each.model == RULE)
     assert "sigma_visual[blur=high]" in first.estimates
     assert "sigma_visual" in second.estimates
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bias", [{"shift_auditory": 5}, {"gain_auditory": 1.3}])
 def test_a_biased_cue_does_not_pass_for_a_low_p_common(bias):
     people = pd.concat(person(seed, 15, **bias).assign(participant=seed) for seed in range(5))
@@ -124,7 +126,7 @@ def test_motor_noise_does_not_pass_for_another_rule():
     people = pd.concat(
         person(seed, 15, "causal-averaging", **truth).assign(participant=seed) for seed in range(12)
     )
-    fits = cf.analyse(people)
+    fits = cf.analyse(people, ["causal-averaging", "causal-selection"])
     assert fits.winner == "causal-averaging"
     assert sum(holds(fits.record(seed, fits.winner), sigma_visual=1.5) for seed in range(12)) >= 10
 

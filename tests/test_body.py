@@ -25,6 +25,7 @@ RATINGS = {"rating_slope": 4, "rating_cut": -0.5, **{f"rating_gap_{n}": 0.6 + n 
 CUTS = np.cumsum([-0.5, 0.8, 0.9, 1, 1.1, 1.2])
 
 
+@pytest.mark.slow
 def test_the_published_preset_gives_the_published_table_with_finite_gradients():
     distances, delays = [160, 160, 160, 220, 240, 265, 280, 300], [0, np.nan, 500, 0, 0, 0, 0, 0]
     design = pd.concat(map(cf.hand_design, distances, delays), ignore_index=True)
@@ -59,6 +60,7 @@ def test_trials_with_and_without_stroking_get_panels_of_their_own():
     ]
 
 
+@pytest.mark.slow
 def test_the_bodily_preset_and_the_extensions():
     def ownership(design, **options):
         return cf.illusion(cf.rubber_hand("bodily", **options), design)["ownership"].tolist()
@@ -111,6 +113,7 @@ def test_asynchrony_has_its_closed_form_and_a_prior_for_each_question():
         cf.predict(cf.Model("asynchrony", misspelt), design, tasks="same_ownership")
 
 
+@pytest.mark.slow
 def test_ownership_counts_reach_the_reference_values(shared, examples):
     config = cf.load_config(examples / "ownership.toml")
     trials = cf.read_trials(shared / "data/ownership/counts.csv", **config.reading())
@@ -124,6 +127,7 @@ def test_ownership_counts_reach_the_reference_values(shared, examples):
         assert total - 0.1 < found.sum() < total + 0.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "rule"),
     [("body-single", "averaging"), ("body-dual", "averaging"), ("body-dual-feedback", "matching")],
@@ -162,6 +166,7 @@ def test_body_models_agree_with_monte_carlo_and_with_their_own_simulation(name, 
         assert simulated[column].mean() == pytest.approx(reports.mean(), abs=1)
 
 
+@pytest.mark.slow
 def test_only_the_dual_model_dissociates():
     dual, single = read_outs(cf.body_model()), read_outs(cf.body_model("body-single"))
     high = dual / dual.loc["usual"] > 0.5
@@ -188,6 +193,7 @@ def test_the_comparison_finds_the_body_model_that_made_the_data(examples):
         assert fits.record().estimates["sigma_body_x"].value == pytest.approx(40, rel=0.15)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reports", ["separate", "joint"])
 def test_ratings_follow_an_ordered_probit_on_the_posterior(reports):
     rng = np.random.default_rng(0)
@@ -241,6 +247,7 @@ NOT_REPRODUCED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ENTRIES)
 def test_the_gallery_reproduces_what_the_docs_say_it_does(name, examples):
     entry = cf.reproduce(name)

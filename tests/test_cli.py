@@ -28,12 +28,14 @@ def run(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_demo(run, tmp_path):
     assert re.search(r"best first.*\n.*\n +causal-matching .* 3 of 3", run("demo").stdout)
     assert len(cf.load(tmp_path / "cuefit-demo").table) == 15
     assert len(list((tmp_path / "cuefit-demo/figures").iterdir())) == 3
 
 
+@pytest.mark.slow
 def test_options_and_config_give_the_librarys_fit(run, tmp_path):
     params = {"prior_mean": 0, "sigma_visual": cf.Free(0.5, 9, by="block"), "p_common": 0.5}
     trials = cf.read_trials(tmp_path / "trials.csv", response_range=(-45, 45))
@@ -54,6 +56,7 @@ def test_options_and_config_give_the_librarys_fit(run, tmp_path):
     assert "--overwrite" in run("fit trials.csv --out typed", status=2).stderr
 
 
+@pytest.mark.slow
 def test_simulate_predict_and_optimality(run, tmp_path):
     model = "--model fusion --fix sigma_v=3 --fix sigma_a=4 --fix prior_sd=inf"
     model += " --stim v=-4,-1,1,4 --stim a=-4,-1,1,4"
@@ -73,6 +76,7 @@ def test_models_lists_observers_and_parameters(run):
     assert re.search(r"p_common +free", run("models causal-matching").stdout)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -106,6 +110,7 @@ def test_a_reader_that_has_gone_costs_no_results(tmp_path):
     assert len(cf.load(tmp_path / "results").table) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 def test_ctrl_c_keeps_finished_fits(run, tmp_path):
     group = pd.concat(DESIGN.assign(participant=number) for number in range(30))
@@ -163,6 +168,7 @@ def test_little_is_imported_before_it_is_needed_and_the_library_leaves_jax_alone
     )
 
 
+@pytest.mark.slow
 def test_a_users_observer_works_on_the_command_line(run, tmp_path, examples):
     recipe = (examples / "leaky.py").read_text(encoding="utf-8")
     (tmp_path / "leaky.py").write_text(recipe, encoding="utf-8")

@@ -67,6 +67,7 @@ def pairing(request):
     return model, free, run
 
 
+@pytest.mark.slow
 def test_probabilities_sum_to_one_and_agree_with_simulation(pairing):
     model, _, run = pairing
     trials = run(row(stim_visual=-2, stim_auditory=4), 40_000)
@@ -95,6 +96,7 @@ def test_gradients_agree_with_finite_differences(pairing):
     assert slopes[0] @ cases.weights == pytest.approx((up - down) / 2e-6, rel=1e-3, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_parameters_are_recovered(pairing):
     """Some tasks determine few parameters, so the truth must be within what the fit says that it knows."""
     model, free, run = pairing

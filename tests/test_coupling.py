@@ -32,6 +32,7 @@ def test_coupling_closes_its_share_of_the_gap_in_proportion_to_variance(visual, 
     assert found["direction_visual"] == pytest.approx(np.degrees(np.arctan(auditory**2 / visual**2)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "params", "twin", "twin_params"),
     [

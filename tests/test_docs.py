@@ -72,6 +72,7 @@ def readers_files():
     return write
 
 
+@pytest.mark.slow
 @each_page
 def test_the_examples_run(page, readers_files, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

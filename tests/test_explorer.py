@@ -45,6 +45,7 @@ def address(tmp_path_factory):
     assert not list(folder.glob("cuefit-*")), "uploads and results must not outlast the explorer"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium: `apt-get install chromium`")
 def test_in_a_browser(address, subtests, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -247,7 +248,7 @@ def check_a_fit_can_be_cancelled(page):
     enter(page, "starts", 1000)
     expect(page.locator("pre").last).to_contain_text("--starts=1000")
     press(page, "Fit")
-    expect(page.get_by_text("0 of 5 fits")).to_be_visible()
+    expect(page.get_by_text(re.compile(r"\d of 6 steps"))).to_be_visible()
     press(page, "Cancel")
     expect(page.get_by_role("status")).to_have_text("The fit was cancelled.")
     expect(page.get_by_role("button", name="Fit", exact=True)).to_be_enabled()

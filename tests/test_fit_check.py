@@ -82,7 +82,9 @@ def test_a_learner_that_discounts_large_errors_is_found_out():
     model = cf.Model("kalman", {"retention": cf.Free()})
     linear = cf.fit(model, clamp_and_washout(0, lambda aim, error: 0.9 * aim - 0.05 * error))
     assert linear.winner == "kalman"
-    fits = cf.fit(model, clamp_and_washout(0, lambda aim, error: 0.97 * aim - 0.7 * np.tanh(error / 2)))
+    fits = cf.fit(
+        model, clamp_and_washout(0, lambda aim, error: 0.99 * aim - 0.4 * error * np.exp(-abs(error) / 12))
+    )
     assert fits.winner is None
     assert "reach at trial no." in fits.table["misfit"][0]
     assert is_marked(fits.figure())

@@ -17,6 +17,7 @@ def edited(trials, edit):
     return trials.assign(**{name: edit(trials[name]) for name in REPORTS})
 
 
+@pytest.mark.slow
 def test_reports_left_at_the_cursors_start_are_named_and_modelled():
     rng = np.random.default_rng(0)
     trials = edited(person(0, 15), lambda x: x.mask(x.notna() & (rng.random(len(x)) < 1 / 3), 0.0))

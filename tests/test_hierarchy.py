@@ -62,6 +62,7 @@ def exact(table):
     return {name: np.asarray(draws, float) for name, draws in sampler.get_samples().items()}
 
 
+@pytest.mark.slow
 def test_it_agrees_with_nuts(table, found):
     draws = exact(table)
     spreads = np.hypot(draws["sds"][:, :3], draws["sds"][:, 3:] * [1, 1, 0])

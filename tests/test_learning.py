@@ -33,6 +33,7 @@ def with_gaps(table, seed=0):
     return table.assign(**answers.mask(np.random.default_rng(seed).random(answers.shape) < 0.2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "changes"),
     [
@@ -57,6 +58,7 @@ def test_linear_learners_equal_a_dense_multivariate_normal(name, changes):
     assert variances == pytest.approx(np.diag(covariance), abs=1e-8, nan_ok=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "levels"),
     [
@@ -70,6 +72,7 @@ def test_approximate_likelihoods_agree_with_a_particle_filter(name, levels):
     assert ours == pytest.approx(theirs, abs=0.6 if OBSERVERS[name].linear else 2.5)  # see docs/learning.md
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LEARNERS)
 def test_every_learner_has_true_gradients_and_recovers_its_parameters(name):
     observer = OBSERVERS[name]
@@ -100,6 +103,7 @@ def test_every_learner_has_true_gradients_and_recovers_its_parameters(name):
     assert not set(fit.diagnostics.undetermined) & {"rate", "retention", "mapping_sd", "bias_sd_auditory"}
 
 
+@pytest.mark.slow
 def test_an_aftereffect_that_does_not_learn_is_causal_inference():
     static = {name: value for name, value in AFTEREFFECT.items() if name not in ("rate", "retention")}
     model = cf.Model("aftereffect", AFTEREFFECT | {"rate": 0, "lapse": 0.03})

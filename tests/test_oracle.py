@@ -16,6 +16,7 @@ import cuefit as cf
 CORNERS = [(0.001, 3), (0.999, 3), (0.5, 20), (0.98, 20), (0.3, 1 / 20), (0.15, 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("kind", ["sharp", "motor", "levels", "levels and motor"])
 def test_two_cues_at_random_and_extreme_parameters(rule, kind):
@@ -92,6 +93,7 @@ def test_predictions_of_linear_observers_are_exact():
     assert found["mean_visual"][1:].isna().all()
 
 
+@pytest.mark.slow
 def test_a_prior_of_1e35_loses_nothing():
     """The rubber hand of Samad (2016), chapter 2."""
     params = {
@@ -114,6 +116,7 @@ def test_switching_mixes_the_cues_by_reliability():
     assert found == pytest.approx(0.8 * norm.pdf(3, 0, 1) + 0.2 * norm.pdf(3, 5, 2), rel=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "limit"),
     [
@@ -149,6 +152,7 @@ def test_weber_noise_is_true_noise_and_the_assumed_sd_sets_the_weights():
     assert (found["mean_visual"], found["sd_visual"]) == pytest.approx((-6.4, np.hypot(0.64 * 2, 0.36 * 4)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES)
 def test_known_coordinates_change_nothing_but_the_units(rule):
     trials = person().assign(resp_visual=np.nan)
@@ -246,6 +250,7 @@ WORLDS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("world", WORLDS)
 def test_richer_worlds_against_monte_carlo(world, rule):
@@ -266,6 +271,7 @@ def test_richer_worlds_against_monte_carlo(world, rule):
         assert density == pytest.approx(np.mean(abs(percepts[:, 0] - report) < 0.08) / 0.16, rel=0.06)
 
 
+@pytest.mark.slow
 def test_four_cues_against_monte_carlo():
     rng, sds, stimuli = np.random.default_rng(2), np.array([1, 2, 1.5, 3]), [0, 2, -3, 1]
     labels = [g for g in np.ndindex(4, 4, 4, 4) if all(g[i] <= max(g[:i], default=-1) + 1 for i in range(4))]
@@ -286,6 +292,7 @@ def test_four_cues_against_monte_carlo():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES)
 def test_joint_and_two_interval_answers_against_monte_carlo(rule):
     rng, noise = np.random.default_rng(3), np.diag([4.0, 25])

@@ -9,6 +9,7 @@ import cuefit as cf
 CAUSAL = [f"causal-{rule}" for rule in RULES]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES)
 def test_reference_log_likelihoods(shared, rule):
     reference = pd.read_csv(shared / "reference/loglik.csv").query("model == 'causal-' + @rule")
@@ -67,6 +68,7 @@ def test_bcit_sample_picks_matching_and_names_its_ridge(shared):
     assert '"p_common" and "prior_sd" lie on a ridge' in str(fits)
 
 
+@pytest.mark.slow
 def test_av_unity_reaches_the_published_fits(shared, examples):
     """Liu et al. (2026). The benchmark does all twelve participants."""
     config = cf.load_config(examples / "av-unity.toml")
@@ -79,6 +81,7 @@ def test_av_unity_reaches_the_published_fits(shared, examples):
         assert fit.loglik > -theirs["nll"].item() - 2.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "participant"),
     [("heading", 1), ("heading-fusion", 1), ("duration-2ifc", 12), ("flash-beep-group", 1)],

@@ -69,7 +69,7 @@ def test_the_report_is_one_offline_page_in_which_text_stays_text(fits, tmp_path)
     pictures = [address.partition(",")[2] for address in page.addresses if address.startswith("data:image")]
     assert len(pictures) == 3 + len(PEOPLE)
     assert min(Image.open(io.BytesIO(base64.b64decode(picture))).width for picture in pictures) > 800
-    assert page.text.index("Of 2 models, <b>mine fits best.") < page.text.index("Read 3 participants")
+    assert page.text.index("<b>mine fits best.") < page.text.index("Read 3 participants")
     assert f"{fits.ranking['delta_bic'][1]:,.1f}" in page.texts
     found = fits.record("3").estimates["sigma_visual"]
     assert {f"{found.value:.3g}", f"{found.low:.3g} to {found.high:.3g}"} <= set(page.texts)
@@ -153,7 +153,7 @@ def test_failures_and_close_calls_are_in_the_conclusion(fits, tmp_path):
     twin = second.model_copy(update={"model": "fusion", "loglik": second.loglik - 0.5, "diagnostics": stuck})
     lost = [type(fit)(participant=fit.participant, model=fit.model, failure="No good.") for fit in others]
     text = words(changed(fits, records=(twin, second, *lost)), tmp_path)
-    assert "The data do not tell <b>mine from fusion." in text
+    assert "No verdict: the data do not tell <b>mine from fusion." in text
     assert "4 of 6 fits could not be made." in text
     assert "The search did not converge in 1 of 6 fits." in text
     assert "No good." in text
@@ -180,6 +180,7 @@ def test_the_group_result_and_the_options_are_reported(fits, tmp_path):
     assert "250 bootstrap resamples" in cf.Report(changed(fits, effort=effort)).methods
 
 
+@pytest.mark.slow
 def test_the_report_on_samples(tmp_path):
     wrong = NORMAL.replace(label=MARKUP, params={**NORMAL.params, "shift_x": 4})
     samples = cf.sample([NORMAL, wrong], normal_trials(30), chains=2, draws=50, warmup=40, simulations=20)

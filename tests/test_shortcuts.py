@@ -30,6 +30,7 @@ def assert_same_fit(quick, plain):
         )
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(st.integers(0, 10**6), st.integers(1, 40), st.integers(3, 3000), st.booleans())
 def test_condensed_reports_keep_the_moments_of_each_condition(seed, conditions, size, logged):
@@ -42,7 +43,7 @@ def test_condensed_reports_keep_the_moments_of_each_condition(seed, conditions, 
     fewer, kept = condensed(cases, np.zeros(len(cases.weights), bool))
 
     def sums(cases):
-        stimuli, _, reports, _, log_factors, _ = cases.groups[0].data
+        stimuli, _, reports, _, log_factors, *_ = cases.groups[0].data
         terms = pd.DataFrame([*(reports**power for power in range(4)), log_factors]) * cases.weights
         return terms.T.groupby(stimuli).sum().to_numpy()
 

@@ -198,7 +198,7 @@ def test_the_fitting_page_can_free_what_only_some_models_fit(names, state, free)
     settings.offer(reading.parameters(names), [])
     if state:
         settings.rows["retention"].state.value = state
-    plan = make_plan(reading, names, settings.choices(), {}, [])
+    plan = make_plan(reading, names, False, settings.choices(), {}, [])
     assert ('cf.Model("kalman", {"retention": cf.Free()})' in plan.python) == free
     assert ("--free retention" in plan.command, "--model" in plan.command) == (
         bool(state),

@@ -17,6 +17,7 @@ from cuefit.wording import shown
 RIDGE = 0.95
 MOST_OF_A_PROBABILITY = 0.9  # an interval that is wider says nothing
 MOST_LAPSES = 10
+AT_A_BOUND = "At a bound"
 
 
 def diagnose(objective: Objective, summit: Summit, spread: Intervals) -> Diagnostics:
@@ -69,7 +70,7 @@ def warnings(fit: Fit) -> list[str]:
         said.append(f"Not determined by the data within the bounds: {quoted(found.undetermined)}.")
     if found.at_bound:
         values = [f"{name} = {shown(fit.estimates[name].value)}" for name in found.at_bound]
-        said.append(f"At a bound: {', '.join(values)}.")
+        said.append(f"{AT_A_BOUND}: {', '.join(values)}.")
     for names in _ridges(found.ridges):
         said.append(f'{quoted(names[:-1])} and "{names[-1]}" lie on a ridge: one makes up for another.')
     agreeing = sum(shortfall < AGREEMENT for shortfall in found.shortfalls)

@@ -30,6 +30,9 @@ class FixedCriterion(Causal):
             raise InputError("it takes two cues of one dimension")
         return self.parameters
 
+    def check_fit(self, settings: Mapping[str, object]) -> None:
+        """Its choice does not depend on the prior, so that may be flat."""
+
     def weight(self, p: Values, groups: Partition) -> Value:
         return 1.0
 

@@ -67,7 +67,7 @@ class FitsData(Stored):
         ranking.insert(4, "delta_bic", ranking["bic"] - ranking["bic"].min())
         return ranking.sort_values("bic").reset_index()
 
-    @cached_property
+    @property
     def verdict(self) -> Verdict:
         """What the fits support, and why."""
         return judge(self.records)

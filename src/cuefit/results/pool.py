@@ -5,7 +5,7 @@ import numpy as np
 from cuefit.errors import InputError, unknown
 from cuefit.inference.binding import Binding
 from cuefit.inference.conditions import spelled
-from cuefit.inference.diagnostics import warnings
+from cuefit.inference.diagnostics import AT_A_BOUND, warnings
 from cuefit.inference.effort import Effort
 from cuefit.inference.evaluate import as_met
 from cuefit.inference.fit_check import misfit
@@ -60,7 +60,7 @@ def fit_together(
                 group=names[number],
                 pooled=pooled,
                 alone=own,
-                warnings=tuple(warnings(record)),
+                warnings=tuple(each for each in warnings(record) if not each.startswith(AT_A_BOUND)),
                 misfit=misfit(record),
             )
         )

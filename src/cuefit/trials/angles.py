@@ -7,7 +7,7 @@ from math import tau
 import numpy as np
 
 from cuefit.errors import InputError
-from cuefit.trials.names import of_kind, subject_of
+from cuefit.trials.names import ANSWERS, of_kind, subject_of
 from cuefit.trials.reaching import is_reaching
 from cuefit.trials.table import Trials, split_signals
 
@@ -17,7 +17,7 @@ FEWEST_ACROSS = 3  # pairs of values that lie across the seam
 
 def unwrapped(trials: Trials, period: float | None) -> Trials:
     """With a `period`, each angle is moved by whole turns to lie near the others. 0 says there are none."""
-    if period == 0 or (period is None and is_reaching(trials.table)):
+    if period == 0 or (period is None and (is_reaching(trials.table) or not of_kind(trials.table, *ANSWERS))):
         return trials
     table, dimensions = trials.table, list(_dimensions(trials))
     people = table.groupby("participant", sort=False).indices.values()
@@ -63,11 +63,13 @@ def _across_the_seam(values: np.ndarray, stimuli: int, period: float) -> np.ndar
     shown = np.unique(turns[:, :stimuli][~np.isnan(turns[:, :stimuli])])
     if not in_one_turn or np.ptp(ends) < 0.85 or (len(shown) < 3 and np.ptp(shown) > 0):
         return none
-    # On a line, however wide the disparity, a report lies near some stimulus of its trial.
     if (~np.isnan(turns[:, stimuli:])).any():
+        # On a line, however wide the disparity, a report lies near some stimulus of its trial.
         apart = np.fmin.reduce(abs(turns[:, stimuli:, None] - turns[:, None, :stimuli]), axis=2)
-    else:
+    elif (np.fmax.reduce(turns[:, :stimuli]) - np.fmin.reduce(turns[:, :stimuli]) > 0.85).all():
         apart = abs(turns - np.fmin.reduce(turns, axis=1)[:, None])
+    else:  # one cue may simply be far from another, as a hand is from a rubber one
+        return none
     across, between = apart > 0.85, (apart > 0.4) & (apart <= 0.85)
     return across.any(axis=1) if across.sum() >= max(FEWEST_ACROSS, between.sum() / 2) else none
 

@@ -137,7 +137,7 @@ def buttons(reports: Reports, values: np.ndarray, uses: np.ndarray) -> tuple[Rep
         spacing, offsets = np.diff(centres[kept]).min(), values - centres[cluster]
         if np.sqrt(np.average(offsets**2, weights=uses)) > MOST_JITTER * spacing:
             continue
-        if uses @ (abs(offsets) > 1e-6 * spacing) < 0.2 * uses.sum():  # they repeat exactly
+        if any(_repeat_exactly(own, reports.counts, kept.sum()) for own in reports.values.T):
             return None
         nearest = centres[np.searchsorted(values[opens], reports.values, side="right") - 1]
         pressed = reports._replace(values=np.where(np.isnan(reports.values), np.nan, nearest))
@@ -145,6 +145,12 @@ def buttons(reports: Reports, values: np.ndarray, uses: np.ndarray) -> tuple[Rep
         if _scatter_over(pressed.only(reports.values != values[uses.argmax()]), centres[kept], spacing):
             return pressed, CLICK_REACH * spacing
     return None
+
+
+def _repeat_exactly(own: np.ndarray, counts: np.ndarray, places: int) -> bool:
+    given = ~np.isnan(own)
+    uses = np.sort(np.bincount(np.unique(own[given], return_inverse=True)[1], counts[given]))
+    return bool(uses[-places:].sum() > 0.8 * uses.sum())
 
 
 def _scatter_over(pressed: Reports, centres: np.ndarray, spacing: float) -> bool:
