@@ -130,7 +130,7 @@ def misses(options):
 
 
 def real(options):
-    """Beside the three rules with motor noise, auditory gain and shift, and any visual noise by reliability."""
+    """Beside the three rules with motor noise, auditory gain and shift, and visual noise by reliability."""
     rows = []
     for file in options.files:
         trials, start = cf.read_trials(file), perf_counter()

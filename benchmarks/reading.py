@@ -11,6 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyreadstat
+from scipy.io import savemat
 
 from cuefit import read_trials
 from cuefit.trials.summary import summarise
@@ -54,6 +56,27 @@ def main(rows: int = 1_000_000) -> None:
                 f"{name}: pandas {plain:.2f} s, cuefit {checked:.2f} s, ratio {checked / plain:.1f}, "
                 f"target {3 * plain + 1:.2f} s; the summary takes {summary:.2f} s more"
             )
+        other_formats(table.assign(same=1.0 * (table["same"] == "yes")).drop(columns="block"), Path(folder))
+
+
+def other_formats(table: pd.DataFrame, folder: Path) -> None:
+    writers = {
+        "vectors.mat": lambda frame, path: savemat(
+            path, {name: cells.to_numpy() for name, cells in frame.items()}
+        ),
+        "structs.mat": lambda frame, path: savemat(path, {"trials": frame.to_records(index=False)}),
+        "records.json": lambda frame, path: frame.to_json(path, orient="records"),
+        "lines.jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
+        "spss.sav": pyreadstat.write_sav,
+        "arrow.parquet": pd.DataFrame.to_parquet,
+    }
+    for name, write in writers.items():
+        times = []
+        for size in (len(table) // 100, len(table) // 10):
+            write(table.head(size), folder / name)
+            best = min(timeit.repeat(partial(read_trials, folder / name), number=1, repeat=2))
+            times.append(f"{size:,} rows {best:.2f} s")
+        print(f"{name}: {', '.join(times)}")
 
 
 if __name__ == "__main__":

@@ -93,7 +93,7 @@ def test_a_second_run_to_one_folder_is_refused_at_the_start():
         assert "Another run is writing" in str(CliRunner().invoke(app, FIT).exception)
         assert Path(".results.unfinished/kept.json").exists()
     assert CliRunner().invoke(app, FIT).exit_code == 0
-    assert sorted(os.listdir()) == ["results", "trials.csv"]
+    assert sorted(map(str, Path().iterdir())) == ["results", "trials.csv"]
 
 
 def test_a_checkpoint_that_cannot_be_written_gives_one_message(monkeypatch):
@@ -107,11 +107,12 @@ def test_a_checkpoint_that_cannot_be_written_gives_one_message(monkeypatch):
 
 @pytest.mark.slow
 def test_what_a_killed_save_leaves_is_cleaned_up():
-    script = "import os, cuefit as cf; cf.Report.write = lambda *_: os._exit(9); from cuefit.cli import main; main()"
+    script = "import os, cuefit as cf; cf.Report.write = lambda *_: os._exit(9);"
+    script += "from cuefit.cli import main; main()"
     assert python("-c", script, *FIT).returncode == 9
     assert list(Path().glob(".writing-*/fits.csv"))
     assert CliRunner().invoke(app, FIT).exit_code == 0
-    assert sorted(os.listdir()) == ["results", "trials.csv"]
+    assert sorted(map(str, Path().iterdir())) == ["results", "trials.csv"]
 
 
 def workers_of(parent):

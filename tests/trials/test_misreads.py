@@ -1,4 +1,4 @@
-"""Files that would be read wrongly in silence. Each is read rightly, or refused with the option that mends it."""
+"""Files that would be read wrongly in silence. Each is read rightly, or refused with what mends it."""
 
 import re
 import shlex

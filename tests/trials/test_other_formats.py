@@ -158,7 +158,8 @@ def test_a_format_that_is_not_read_is_named(write, name, text, what):
 
 def test_an_opendocument_error_that_stores_zero_is_no_report(tmp_path):
     def cell(value, shown, kind="float"):
-        return f'<table:table-cell office:value-type="{kind}" {value}><text:p>{shown}</text:p></table:table-cell>'
+        opening = f'<table:table-cell office:value-type="{kind}" {value}>'
+        return f"{opening}<text:p>{shown}</text:p></table:table-cell>"
 
     def saved(last):
         names = "".join(cell("", name, "string") for name in ("stim_x", "resp_x"))
@@ -169,7 +170,8 @@ def test_an_opendocument_error_that_stores_zero_is_no_report(tmp_path):
             file.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
             file.writestr(
                 "content.xml",
-                f'<office:document-content><table:table table:name="A">{table}</table:table></office:document-content>',
+                "<office:document-content><table:table"
+                f' table:name="A">{table}</table:table></office:document-content>',
             )
         return tmp_path / "a.ods"
 
@@ -188,6 +190,7 @@ def test_a_chart_sheet_is_passed_over(workbook):
 
 
 def test_the_names_below_rows_of_types_are_the_ones_listed(write):
-    text = "STRING\tINTEGER\tINTEGER\nEXPNAME\tVARIABLE\tVARIABLE\n1\t2\t2\nName\tvis\tkey\nloc\t4\t3\nloc\t8\t7\n"
+    text = "STRING\tINTEGER\tINTEGER\nEXPNAME\tVARIABLE\tVARIABLE\n1\t2\t2\n"
+    text += "Name\tvis\tkey\nloc\t4\t3\nloc\t8\t7\n"
     with pytest.raises(cf.InputError, match='"Name", "vis", "key"'):
         cf.read_trials(write(text))

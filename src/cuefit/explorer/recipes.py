@@ -47,7 +47,7 @@ def fit_python(
 
 
 def command_line(words: Iterable[str]) -> str:
-    """Double quotes suit every shell, Windows' too. A word that bash would expand in them gets single ones."""
+    """Double quotes suit every shell, Windows' too. A word that bash would expand gets single ones."""
 
     def quoted(word: str) -> str:
         if re.fullmatch(r"[\w@+=:./-]+", word):
@@ -78,6 +78,7 @@ def literal(value: Any) -> str:
             return value
         case Model():
             options = value.model_dump(exclude_defaults=True, exclude={"name", "label", "params"})
+            options |= {"reports": value.reports} if "reports" in value.stated else {}  # `analyse` keeps it
             return call("cf.Model", [value.name, *[value.params] * bool(value.params)], options)
         case Free():
             return call("cf.Free", [], value.model_dump(exclude_defaults=True))

@@ -44,7 +44,8 @@ class Checkpoint(Generic[Record]):
             draft.replace(file)
         except OSError as error:
             raise InputError(
-                f'Finished fits cannot be kept in "{self.folder}": {error.strerror}. Mend that, and run again.'
+                f'Finished fits cannot be kept in "{self.folder}": {error.strerror}. Mend that, and'
+                " run again."
             ) from None
 
 

@@ -50,7 +50,8 @@ def cluster(address: str) -> Iterator[Executor]:
             raise InputError(
                 f'Every worker at "{address}" is paused for lack of memory. Give each 3 GB, and try again.'
                 if starved.is_set()
-                else f'The cluster at "{address}" gave up ({type(error).__name__}). See its log, and try again.'
+                else f'The cluster at "{address}" gave up ({type(error).__name__}). See its log, and'
+                " try again."
             ) from None
         finally:
             over.set()

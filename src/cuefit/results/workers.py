@@ -119,8 +119,8 @@ class Runner:
             except BrokenExecutor:
                 if (deaths := deaths + 1) > MOST_DEATHS:
                     raise InputError(
-                        f"Worker processes were killed {deaths} times, most likely for lack of memory. Try again"
-                        " with fewer --workers."
+                        f"Worker processes were killed {deaths} times, most likely for lack of memory."
+                        " Try again with fewer --workers."
                     ) from None
 
     @contextmanager

@@ -16,7 +16,7 @@ from cuefit.trials.values import meanings_of
 
 
 def compute_columns(raw: RawTable, options: ReadOptions) -> None:
-    """Each formula may read the ones before it. A cell that is no number is passed on, to be refused later."""
+    """Each formula may read the ones before it. A cell that is no number is passed on, and refused later."""
     for target, text in options.compute.items():
         formula, values, words = parse(text), {}, np.full(len(raw.cells), None)
         for name in formula.names:

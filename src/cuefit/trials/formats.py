@@ -68,7 +68,7 @@ def read_spss(path: Path, options: ReadOptions) -> RawTable:
 
     try:
         about = pyreadstat.read_sav(path, metadataonly=True)[1]
-        check_limit(str(path), (about.number_rows or 0) * about.number_columns, "cells")
+        check_limit(str(path), (about.number_rows or 0) * len(about.column_names), "cells")
         frame = pyreadstat.read_sav(path)[0]
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise InputError(

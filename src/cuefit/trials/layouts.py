@@ -38,8 +38,8 @@ def lengthen(raw: RawTable, options: ReadOptions) -> None:
     made = pd.concat(pd.DataFrame(own | dict(fields)) for fields, own in conditions.items())
     order = np.arange(len(made)).reshape(len(conditions), -1).T.ravel()
     raw.cells = raw.cells.iloc[np.repeat(np.arange(len(raw.cells)), len(conditions))]
-    for name in made:
-        raw.add(str(name), made[name].to_numpy()[order])
+    for new, cells in made.items():
+        raw.add(str(new), cells.to_numpy()[order])
 
 
 def expand_counts(raw: RawTable, options: ReadOptions) -> None:

@@ -1,4 +1,4 @@
-"""MATLAB files: matrices, vectors, struct arrays and tables, and the layout of BCIT (Samad 2016, appendix A)."""
+"""MATLAB files: matrices, vectors, struct arrays, tables, and the layout of BCIT (Samad 2016)."""
 
 import warnings
 from math import prod

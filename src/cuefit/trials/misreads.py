@@ -61,8 +61,8 @@ def _stimulus_side(trials: Trials, options: ReadOptions) -> Doubts:
         if both.sum() >= fewest and len(set(pairs.real)) == len(pairs) and len(set(pairs.imag)) == 2:
             yield (
                 "side",
-                f'"side" always goes with the sign of {name}, so it is the side of the stimulus and no answer.'
-                " Add --drop side.",
+                f'"side" always goes with the sign of {name}, so it is the side of the stimulus and no'
+                " answer. Add --drop side.",
             )
 
 
@@ -73,8 +73,10 @@ def _one_column(trials: Trials, options: ReadOptions) -> Doubts:
         if trials.table[name].nunique() > 1:
             yield (
                 name,
-                f'{listed(shared)} come from one column, so every trial would have them all, whatever "{name}"'
-                f' says. In place of each --column, give a formula, as in --compute "{shared[0]}=where({name}=='
+                f"{listed(shared)} come from one column, so every trial would have them all, whatever"
+                f' "{name}"'
+                " says. In place of each --column, give a formula, as in --compute"
+                f' "{shared[0]}=where({name}=='
                 f"'OTHER', NA, {sources[shared[0]]})\".",
             )
 
@@ -86,8 +88,9 @@ def _chosen_interval(trials: Trials, options: ReadOptions) -> Doubts:
             if table[name].nunique() == 2:
                 yield (
                     "chose_test",
-                    f'"{source}" looks like the interval that was chosen, and "{name}" like the one that had the'
-                    f' test. In place of its --column, give --compute "chose_test={source}=={name}".',
+                    f'"{source}" looks like the interval that was chosen, and "{name}" like the one'
+                    " that had the test. In place of its --column, give --compute"
+                    f' "chose_test={source}=={name}".',
                 )
 
 
@@ -134,8 +137,8 @@ def _no_answer_codes(trials: Trials, options: ReadOptions) -> Doubts:
             if negative or nines:
                 yield (
                     column,
-                    f'"{column}" is {code:g} on {plural(coded.sum(), "trial")}, which looks like a code for no'
-                    f" answer. If so, add --missing {code:g}.",
+                    f'"{column}" is {code:g} on {plural(coded.sum(), "trial")}, which looks like a'
+                    f" code for no answer. If so, add --missing {code:g}.",
                 )
 
 
@@ -157,8 +160,8 @@ def _reversed(trials: Trials, options: ReadOptions) -> Doubts:
             yield (
                 column,
                 f'"{column}" falls as the stimulus rises{whose}, so its coding looks reversed. Swap the two'
-                f' answers, as in --values "{column}:{yes}={no},{no}={yes}" with the file\'s own codes, or use'
-                " --compute.",
+                f' answers, as in --values "{column}:{yes}={no},{no}={yes}" with the file\'s own'
+                " codes, or use --compute.",
             )
 
 

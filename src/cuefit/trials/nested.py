@@ -1,7 +1,7 @@
 """Finding the table of trials in nested data, as JSON and MATLAB hold them."""
 
 from collections.abc import Iterator, Mapping
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,8 @@ def table_in(file: str, content: Any, options: ReadOptions) -> RawTable:
     name = options.variable or _likeliest(file, tables, options)
     table = tables[name]
     if options.header is not None:  # it names a matrix's own columns, which may run either way
-        table = table[[label for label in table if isinstance(label, int)] or list(table)]
+        numbered = np.array([isinstance(label, int) for label in table])
+        table = table.loc[:, numbered | ~numbered.any()]
         table = table.T if table.shape[1] != len(options.header) == len(table) else table
     table = table.rename(columns=lambda label: f"column_{label + 1}" if isinstance(label, int) else label)
     raw = read_frame(table.reset_index(drop=True), options, file, first_row=1)
@@ -127,7 +128,7 @@ def _of_fields(file: str, fields: Mapping[str, Any], path: str) -> Tables:
     groups = sorted((each for size, each in by_length.items() if size > 1 and len(each) > 1), key=len)
     for vectors in groups:
         # The largest group is named by the field that holds it all, and any other by its first vector.
-        owner = "".join(commonprefix(list(vectors)).rpartition(".")[:2])
+        owner = _shared_field(list(vectors))
         name = f"{path}.{owner if vectors is groups[-1] else next(iter(vectors))}".strip(".")
         found.append((name, pd.DataFrame({key.removeprefix(owner): cells for key, cells in vectors.items()})))
     for name, table in found:
@@ -136,6 +137,12 @@ def _of_fields(file: str, fields: Mapping[str, Any], path: str) -> Tables:
         near = {key.removeprefix(owner): value for key, value in single.items()}
         constants = {key: value for key, value in near.items() if key not in table and np.isscalar(value)}
         yield name, pd.concat([table, pd.DataFrame(constants, table.index)], axis="columns")
+
+
+def _shared_field(names: list[str]) -> str:
+    """The dotted path with which they all begin."""
+    levels = zip(*(name.split(".")[:-1] for name in names), strict=False)
+    return "".join(f"{parts[0]}." for parts in takewhile(lambda parts: len(set(parts)) == 1, levels))
 
 
 def _of_records(file: str, records: list[dict[str, Any]], path: str) -> Tables:

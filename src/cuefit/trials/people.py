@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-import pandas as pd
 
 from cuefit.errors import InputError
 from cuefit.trials.names import PERSON, of_kind, tidy
@@ -27,10 +26,8 @@ def label_rows(raw: RawTable, fallback: str, from_path: Mapping[str, str], optio
             raw.add(name, value)
     if options.participant_from:
         parts = [raw[raw.find(name)].texts() for name in options.participant_from]
-        joined = (
-            pd.Series(parts[0]).str.cat(list(map(pd.Series, parts[1:])), sep="/") if parts[1:] else parts[0]
-        )
-        raw.add("participant", np.where(np.any([part == "" for part in parts], axis=0), "", joined))
+        names = ["/".join(row) if all(row) else "" for row in zip(*parts, strict=True)]
+        raw.add("participant", np.array(names, object))
     dropped = "participant" in map(tidy, options.drop)
     if "participant" not in options.columns and not raw.matches("participant"):
         raw.add("participant", fallback)
@@ -60,7 +57,8 @@ def _other_columns(trials: Trials) -> Iterator[tuple[str, str]]:
             fault = "pooled" if found > people else "split"
             yield (
                 name,
-                f'{table.index[0][0]}: "{name}" looks like the participant, and has {plural(values, "value")}.'
+                f'{table.index[0][0]}: "{name}" looks like the participant, and has'
+                f" {plural(values, 'value')}."
                 f" Going by the files, there would be {plural(people, 'participant')}, so people would be"
                 f" {fault}. Add --column participant={name}.",
             )

@@ -150,11 +150,11 @@ def _scored(answer: Candidate) -> pd.Series:
     """Two words count as 0 and 1, in the order of the alphabet."""
     if answer.is_numeric:
         return answer.measured
-    return (answer.texts == answer.texts.dropna().max()).where(answer.texts.notna()).astype(float)
+    return pd.Series(answer.texts == answer.texts.dropna().max(), dtype=float).where(answer.texts.notna())
 
 
 def _correlation(x: pd.Series, y: pd.Series) -> float:
-    return float(np.nan_to_num(pd.concat([x, y], axis="columns").corr().iloc[0, 1]))
+    return float(np.nan_to_num(pd.concat([x, y], axis="columns").corr().to_numpy()[0, 1]))
 
 
 def _conflict(stimuli: dict[str, Candidate]) -> pd.Series:
@@ -174,7 +174,7 @@ def _role(answer: Candidate, stimuli: dict[str, Candidate]) -> str:
 
 
 def _coding(role: str, answer: Candidate, stimuli: dict[str, Candidate]) -> dict[str, dict[str, str]]:
-    """The "yes" of sameness is the answer that is commoner at small conflicts, and "right" at high stimuli."""
+    """The "yes" of sameness is the one that is commoner at small conflicts, and "right" at high stimuli."""
     kind = role.partition("_")[0]
     codes = [f"{x:g}" for x in answer.values] if answer.is_numeric else sorted(answer.texts.dropna().unique())
     if kind == "resp" or all(code.casefold() in CHOICES[kind] for code in codes):

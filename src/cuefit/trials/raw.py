@@ -137,7 +137,8 @@ class RawTable:
 
     def update(self, columns: Mapping[str, Any]) -> None:
         """All at once, since pandas warns of a table that grows column by column."""
-        self.cells = pd.DataFrame({**dict(self.cells.items()), **columns}, self.cells.index, copy=False)
+        old = {str(name): cells for name, cells in self.cells.items()}
+        self.cells = pd.DataFrame({**old, **columns}, self.cells.index, copy=False)
 
     def pop(self, name: str) -> Column:
         column = self[name]

@@ -21,7 +21,7 @@ def answer_columns(raw: RawTable, options: ReadOptions) -> list[str]:
 
 
 def keep_shown(raw: RawTable, options: ReadOptions) -> None:
-    """Drop the rows with no stimulus. Answers on such rows are moved up, or refused if they are the trials'."""
+    """Drop the rows with no stimulus. Answers on them are moved up, or refused if they are the trials'."""
     shown = raw.cells[of_kind(raw.labels, "stim")].notna().any(axis="columns").to_numpy()
     trial = shown.cumsum()
     for name in answer_columns(raw, options) if not shown.all() else ():
@@ -41,7 +41,8 @@ def keep_shown(raw: RawTable, options: ReadOptions) -> None:
             FEWEST_ORPHANS, (given & shown).sum(), shown.sum() / 4
         ) and not options.confirms(name):
             raise InputError(
-                f'{raw.file}, row {raw.cells.index[below.argmax()]}, column "{raw.labels[name]}": {below.sum():,}'
+                f'{raw.file}, row {raw.cells.index[below.argmax()]}, column "{raw.labels[name]}":'
+                f" {below.sum():,}"
                 " answers lie on rows with no stimulus. If each belongs to the stimulus above it, add"
                 f" --answers-below. If they are no answers to trials, add --as-is {name}."
             )

@@ -82,7 +82,7 @@ def _mapping(name: str, column: Column, options: ReadOptions) -> dict[str, str]:
 
 def meanings_of(name: str, column: Column, options: ReadOptions) -> Meanings:
     words = CHOICES.get(kind_of(name), {})
-    meanings = dict[float | str, float](words) | dict.fromkeys(NOTHING, np.nan)
+    meanings = dict[float | str, float]([*words.items(), *((word, np.nan) for word in NOTHING)])
     if kind_of(name) in GRADED and _are_counts(column):
         del meanings["none"]  # it may mean 0
     meanings |= dict.fromkeys(map(TYPED.key, options.missing), np.nan)
@@ -107,8 +107,8 @@ def _choices(name: str, column: Column, options: ReadOptions) -> np.ndarray:
         column.refuse(
             numbers == 2,
             "looks like the interval that was chosen",
-            'In place of its --column, give --compute "chose_test={column}==COLUMN", with the column that says'
-            " which interval had the test, or with 1 or 2 if that never changed.",
+            'In place of its --column, give --compute "chose_test={column}==COLUMN", with the column'
+            " that says which interval had the test, or with 1 or 2 if that never changed.",
         )
     column.refuse(
         bad,
