@@ -98,16 +98,12 @@ def parse(text: str) -> Formula:
                 return lambda _: value
             case ast.Name("NA"):
                 return lambda _: np.float64("nan")
-            case ast.Attribute() if re.fullmatch(r"[\w.]+", name := ast.unparse(node)) and "__" not in name:
-                return read(name.replace(".", "_"))  # a nested field, as in pointer.x
             case ast.Name(name):
                 return read(levels.get(name, name))
             case ast.Call(ast.Name("present"), [ast.Name(cue)], []):
                 return read(f"present({cue})")
-            case ast.Compare(
-                ast.Name() | ast.Attribute() as column, [ast.Eq()], [ast.Constant(str() as word)]
-            ):
-                return read(f"{ast.unparse(column)}=={word}")
+            case ast.Compare(ast.Name(column), [ast.Eq()], [ast.Constant(str() as word)]):
+                return read(f"{column}=={word}")
             case ast.Compare(left, [ast.NotEq()], [ast.Constant(str()) as right]):
                 return apply(lambda same: 1 - same, ast.Compare(left, [ast.Eq()], [right]))
             case ast.UnaryOp(op, operand) if type(op) in OPERATORS:

@@ -41,8 +41,8 @@ def test_a_word_in_a_formulas_column_is_refused_only_in_a_trial(write):
 
 
 def test_a_formula_is_never_run_as_python(study):
-    with pytest.raises(cf.InputError, match="not allowed"):
-        cf.read_trials(study, compute={"stim_x": "vis.__class__"})
+    with pytest.raises(cf.InputError, match="Unknown function"):
+        cf.read_trials(study, compute={"stim_x": "vis.max()"})
 
 
 def test_the_path_names_the_participant_and_the_session(study, write):

@@ -21,12 +21,17 @@ from cuefit.trials.names import ANSWERS, PERSON, kind_of, tidy
 from cuefit.trials.patterns import check_pattern
 
 RULE = re.compile(r"\A\s*([^=!<>]*[^=!<>\s])\s*(==|!=|<=|>=|=|<|>)([^=!<>]*)\Z")
-
+DOTTED = re.compile(r"""('[^']*'|"[^"]*")|\b[^\W\d]\w*(\.\w+)+""")  # or a word in quotes, to skip it
 MOST_RATINGS = 21
 
 
 def _listed(given: Any) -> Any:
     return [given] if isinstance(given, str | int | float) else given
+
+
+def _formula(text: str) -> str:
+    """A nested field, such as pointer.x, gets the name that its column has once tidied."""
+    return parse(DOTTED.sub(lambda match: match[1] or match[0].replace(".", "_"), text)).text
 
 
 Ends = tuple[FiniteFloat, FiniteFloat]
@@ -52,7 +57,7 @@ class ReadOptions(BaseModel):
     from_path: Pattern | None = None
     participant_from: Words = ()
     wide: dict[str, Pattern] = {}
-    compute: dict[str, Annotated[str, AfterValidator(lambda text: parse(text).text)]] = {}
+    compute: dict[str, Annotated[str, AfterValidator(_formula)]] = {}
     previous: Words = ()
 
     # From cells to the trial table
