@@ -52,8 +52,8 @@ def fit_sections(fits: FitsData) -> Sections:
         "What was read": what_was_read(fits.trials),
         "Model comparison": [
             _ranking_table(fits),
-            "A lower BIC or AIC is better: each weighs the fit against the number of free parameters. ΔBIC is"
-            " the distance from the best model. “Explained” is the share that a model gains over guessing, of"
+            "A lower BIC or AIC is better: each weighs the fit against k, the number of free parameters. ΔBIC"
+            " is the distance from the best model. “Explained” is the share that a model gains over guessing, of"
             " all that any model could gain.",
             *_additions(fits),
             *(group.comparison_blocks(comparison) if comparison else ()),
@@ -115,9 +115,9 @@ def overview(fits: FitsData) -> list[Block]:
 def _ranking_table(fits: FitsData) -> Table:
     rows, several = [], len(fits.trials.by_participant) > 1
     for row in fits.ranking.to_dict("records"):
-        scores = {"log likelihood": "loglik", "AIC": "aic", "BIC": "bic", "ΔBIC": "delta_bic"}
+        scores = {"loglik": "loglik", "AIC": "aic", "BIC": "bic", "ΔBIC": "delta_bic"}
         rows.append(
-            {"model": row["model"], "explained": share(row["explained"]), "free parameters": row["k"]}
+            {"model": row["model"], "explained": share(row["explained"]), "k": row["k"]}
             | {heading: signed(row[name], 1) for heading, name in scores.items()}
             | {"misses": misses(row, several)}
             | ({"best for": f"{row['wins']} of {row['participants']}"} if several else {})
