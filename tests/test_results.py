@@ -114,3 +114,14 @@ def test_format_2_still_opens():
     assert cf.loglik(fits.fitted_model(), fits.trials) == pytest.approx(fits.record().loglik, abs=0.05)
     assert fits.states()["state_discrepancy"][20] == 0
     assert fits.figure().axes
+
+
+def test_format_3_still_opens():
+    """The file is what the release with the checked analysis wrote. It is never rewritten."""
+    fits = cf.load(Path(__file__).parent / "stored/format-3")
+    assert list(fits.models[0].participants) == ["a"]
+    assert "x noise that differs by blur (for 1 of 2)" in " ".join(str(fits).split())
+    own = fits.trials.by_participant["a"]
+    assert cf.loglik(fits.fitted_model("a"), own) == pytest.approx(fits.record("a").loglik, abs=0.05)
+    assert fits.table["explained"].between(0.8, 1).all()
+    assert "absent = 999" in fits.config

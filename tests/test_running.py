@@ -1,5 +1,6 @@
 """Long runs: on a real Dask cluster on loopback, on one core, and resumed."""
 
+import json
 import os
 import socket
 import subprocess
@@ -192,3 +193,13 @@ def test_stored_analyses_still_open(name, column, first, tmp_path):
     (tmp_path / file.name).write_text(file.read_text().replace('"format_version":1', '"format_version":99'))
     with pytest.raises(cf.InputError, match="later cuefit"):
         cf.load(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["samples", "hierarchy", "comparison", "recovery"])
+def test_stored_analyses_of_format_2_still_open_whole(name):
+    """The files are what that format's first release wrote. They are never rewritten."""
+    file = Path(__file__).parent / f"stored/analyses-2/{name}.json"
+    found, stored = cf.load(file), json.loads(file.read_text(encoding="utf-8"))
+    assert stored.keys() <= found.model_dump().keys()
+    assert len(found.table) > 0
+    assert str(found)

@@ -88,7 +88,8 @@ def test_the_previous_trial_is_the_one_that_was_run():
             "resp_x": 1,
         }
     )
-    trials = cf.read_trials(table, previous="stim_x", where="trial!=2")
+    trials = cf.read_trials(table, previous=["stim_x", "resp_x"], where="trial!=2")
+    assert (trials.table["previous_resp_x"].iloc[1], trials.as_run.table["resp_x"].count()) == (1, 4)
     assert cells(trials, "stim_x", "previous_stim_x") == [[10, ""], [30, 20], [50, ""], [60, ""]]
 
 
@@ -135,3 +136,30 @@ def test_the_proposal_finds_the_task_from_the_answers(study):
     }
     wide = proposed(pd.DataFrame({"ID": [1, 2], "own_0ms": [3, 1], "own_500ms": [-1, 0]}))
     assert wide == {"wide": {"rating_own": "own_{stim_asynchrony}ms"}, "columns": {"participant": "ID"}}
+
+
+def test_codes_apply_to_the_files_cells_and_not_to_a_formulas_result():
+    table = pd.DataFrame({"place": [0, 1, 2, 3], "kind": [1, 0, 0, 1], "key": ["f", "j", "timeout", "None"]})
+    compute = {
+        "stim_x": "where(kind == 0, 10, 20) * (place - 2)",
+        "side": "2 * (key == 'f') - 1",
+        "stim_y": "5",
+    }
+    trials = cf.read_trials(table, compute=compute, absent=0, missing="timeout")
+    assert cells(trials, "stim_x", "side") == [["", 1], [-10, -1], [0, ""], [20, ""]]
+    with pytest.raises(cf.InputError, match="row 0"):
+        cf.read_trials(table, compute={"stim_x": "log(place - 0.5)"})
+
+
+def test_answers_are_joined_to_their_stimuli_before_any_filter(write):
+    rows = [
+        "participant,phase,stim_x,resp_x,rt",
+        "a,main,2,,",
+        "a,catch,9,,",
+        "a,,,9.3,0.5",
+        "a,main,4,,",
+        "b,,,7,0.4",
+    ]
+    file = write("\n".join([*rows, "b,main,5,,", "b,,,5.5,0.6"]))
+    trials = cf.read_trials(file, answers_below=True, where="phase=main")
+    assert cells(trials, "stim_x", "resp_x", "rt") == [[2, "", ""], [4, "", ""], [5, 5.5, 0.6]]

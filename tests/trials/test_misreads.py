@@ -238,3 +238,16 @@ def test_files_in_the_shapes_of_other_programs(shared, name, line, expected):
     trials = read(shared / "cases" / name, line)
     mean = trials.table.filter(regex="^resp_").mean().item()
     assert (len(trials.by_participant), len(trials.table), mean) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["s{}_b{}.csv", "P0{}_ses{}_2024-01-02.csv", "sub_0{}_left{}.csv", "ana{} day {}.csv", "x{}/run{}.csv"],
+)
+def test_the_pattern_that_is_offered_joins_a_persons_files(write, study, name):
+    files = [
+        write(part.drop(columns="subject").to_csv(index=False), name.format(person, int(late)))
+        for (person, late), part in study.groupby([study["subject"], study["trial"] > 12])
+    ]
+    files = files[:2] if "/" in name else files
+    assert same(mended(files, A, "parts of one person"), study[: 12 * len(files)])

@@ -54,6 +54,8 @@ WRITERS = {
     "columns.json": dump(lambda table: {"settings": {"hz": 60}, "data": table.to_dict("list")}),
     "people.json": dump(lambda table: people(table, "records")),
     "people-of-columns.json": dump(lambda table: {"people": people(table, "list")}),
+    "pandas.json": lambda path, table: table.to_json(path),
+    "split.json": lambda path, table: table.to_json(path, orient="split"),
     "lines.jsonl": lambda path, table: table.to_json(path, orient="records", lines=True),
     "spss.sav": lambda path, table: pyreadstat.write_sav(table, path),
     "arrow.parquet": lambda path, table: table.astype({"subject": "category"}).to_parquet(path),
@@ -194,3 +196,46 @@ def test_the_names_below_rows_of_types_are_the_ones_listed(write):
     text += "Name\tvis\tkey\nloc\t4\t3\nloc\t8\t7\n"
     with pytest.raises(cf.InputError, match='"Name", "vis", "key"'):
         cf.read_trials(write(text))
+
+
+def test_a_vector_that_is_short_is_not_dropped(write):
+    file = write('{"stim_visual": [1, 2], "stim_auditory": [1, 2, 3], "resp_auditory": [1, 2, 3]}', "a.json")
+    with pytest.raises(cf.InputError, match='"stim_visual" has 2'):
+        cf.read_trials(file)
+
+
+def test_people_in_nested_data_are_not_pooled(study, tmp_path, write):
+    header = ["trial", "stim_visual", "stim_auditory", "resp_auditory"]
+    matrices = [own.drop(columns="subject").to_numpy() for _, own in study.groupby("subject")]
+    savemat(
+        tmp_path / "a.mat",
+        {"S": [{"subject": name, "data": each} for name, each in zip("ab", matrices, strict=True)]},
+    )
+    trial = {"stim_x": 1, "resp_x": 2}
+    sources = [
+        (tmp_path / "a.mat", {"header": header}, "subject"),
+        (
+            write(
+                json.dumps([{"subject": "a", "trials": [trial] * 2}, {"subject": "b", "trials": trial}]),
+                "a.json",
+            ),
+            {},
+            "subject",
+        ),
+        (write(f"{json.dumps([trial] * 2)}\n" * 2, "lines.txt"), {}, "person_no"),
+    ]
+    for file, options, column in sources:
+        with pytest.raises(cf.InputError, match=f"--column participant={column}"):
+            cf.read_trials(file, **options)
+        assert len(cf.read_trials(file, columns={"participant": column}, **options).by_participant) == 2
+
+
+def test_a_variable_for_each_person_and_a_letter_for_each_trial(tmp_path):
+    own = {"stim_x": [-1.0, 1, 2, -2], "side": "LRRL"}
+    savemat(tmp_path / "a.mat", {"d": {"ana": own, "ben": own}})
+    with pytest.raises(cf.InputError, match=r'--variable "d\.\{participant\}"'):
+        cf.read_trials(tmp_path / "a.mat")
+    trials = cf.read_trials(
+        tmp_path / "a.mat", variable="d.{participant}", values={"side": {"L": -1, "R": 1}}
+    )
+    assert (list(trials.by_participant), list(trials.table["side"])) == (["ana", "ben"], [-1, 1, 1, -1] * 2)

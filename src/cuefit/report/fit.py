@@ -53,8 +53,8 @@ def fit_sections(fits: FitsData) -> Sections:
         "Model comparison": [
             _ranking_table(fits),
             "A lower BIC or AIC is better: each weighs the fit against k, the number of free parameters. ΔBIC"
-            " is the distance from the best model. “Explained” is the share that a model gains over guessing, of"
-            " all that any model could gain.",
+            " is the distance from the best model. “Explained” is the share that a model gains over"
+            " guessing, of all that any model could gain.",
             *_additions(fits),
             *(group.comparison_blocks(comparison) if comparison else ()),
         ],

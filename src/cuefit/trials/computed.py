@@ -1,5 +1,6 @@
 """Columns that a file does not have: computed by a formula, or taken from the trial before."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,12 +8,14 @@ import pandas as pd
 
 from cuefit.errors import InputError, unknown
 from cuefit.formula import parse
-from cuefit.trials.names import ORDER, kind_of, tidy
+from cuefit.trials.names import ANSWERS, ORDER, kind_of, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import Column, RawTable
-from cuefit.trials.spelling import TYPED
+from cuefit.trials.spelling import NOTHING, TYPED
 from cuefit.trials.table import Trials
 from cuefit.trials.values import meanings_of
+
+STIMULI = ("stim", "test")
 
 
 def compute_columns(raw: RawTable, options: ReadOptions) -> None:
@@ -20,41 +23,51 @@ def compute_columns(raw: RawTable, options: ReadOptions) -> None:
     for target, text in options.compute.items():
         formula, values, words = parse(text), {}, np.full(len(raw.cells), None)
         for name in formula.names:
-            values[name], unread = _operand(raw, name, options)
+            values[name], unread = _operand(raw, name, target, options)
             words = np.where(unread == "", words, unread)
         with np.errstate(all="ignore"):
-            numbers = np.broadcast_to(formula.evaluate(values), len(raw.cells)).astype(float)
+            found = np.broadcast_to(formula.evaluate(values), len(raw.cells))
+        numbers = np.real(found).astype(float)
+        if not re.search(r"\bNA\b", text):  # the log of −1 must not pass for an empty cell
+            numbers[np.isnan(numbers) & ~np.isnan(sum(values.values()))] = np.inf
+        numbers[np.imag(found) != 0] = np.nan
         failed = np.isnan(numbers) & pd.notna(words)
         raw.add(target, np.where(failed, words, numbers) if failed.any() else numbers)
 
 
-def _operand(raw: RawTable, name: str, options: ReadOptions) -> tuple[np.ndarray, np.ndarray | str]:
+def _operand(
+    raw: RawTable, name: str, target: str, options: ReadOptions
+) -> tuple[np.ndarray, np.ndarray | str]:
     """Its number on each row, and the text of any cell that has none."""
     source, is_test, word = name.partition("==")
     cue = source.removeprefix("present(").removesuffix(")")
     wanted = source if cue == source else f"stim_{cue}"
-    column = raw[raw.find(options.source_of(wanted))]
+    found = raw.find(options.source_of(wanted))
+    column = raw[found]
     if is_test:
-        return _equals(column, word), ""
+        return _equals(column, word, [*options.missing, *(NOTHING if kind_of(target) in ANSWERS else ())]), ""
     renamed = (new for new, old in options.columns.items() if tidy(old) == tidy(column.label))
     role = next(renamed, tidy(wanted))
     numbers, is_word = column.parse(meanings_of(role, column, options))
-    if kind_of(role) in ("stim", "test"):
-        numbers = np.where(numbers == options.absent, np.nan, numbers)
+    if options.absent is not None and not (found.startswith("added") and role in options.compute):
+        if kind_of(role) in STIMULI:
+            numbers = np.where(numbers == options.absent, np.nan, numbers)
+        elif kind_of(target) in STIMULI:
+            # Arithmetic carries an imaginary mark into the result, and a test of a modality does not.
+            numbers = numbers + 1e-30j * (numbers == options.absent)
     if cue != source:
         numbers = np.where(is_word, np.nan, ~np.isnan(numbers))
     return numbers, np.where(is_word, column.texts(), "") if is_word.any() else ""
 
 
-def _equals(column: Column, word: str) -> np.ndarray:
+def _equals(column: Column, word: str, missing: list[str]) -> np.ndarray:
     texts, which = column.distinct()
-    keys = [column.spelling.key(text) for text in texts]
+    keys, wanted = [column.spelling.key(text) for text in texts], TYPED.key(word)
     nearly = unknown("value", word, (key for key in keys[:100] if isinstance(key, str)))
-    if TYPED.key(word) not in keys and "Did you mean" in str(nearly):  # else this file may simply lack it
+    if wanted not in keys and "Did you mean" in str(nearly):  # else this file may simply lack it
         raise InputError(f'{column.file}, column "{column.label}": {nearly}')
-    return np.asarray(
-        np.array([np.nan if key == "" else key == TYPED.key(word) for key in keys], float)[which]
-    )
+    empty = {"", *(key for key in map(TYPED.key, missing) if isinstance(key, str))} - {wanted}
+    return np.asarray(np.array([np.nan if key in empty else key == wanted for key in keys], float)[which])
 
 
 def with_previous(trials: Trials, options: ReadOptions) -> Trials:

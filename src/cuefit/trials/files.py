@@ -40,9 +40,8 @@ def list_files(sources: Iterable[str | os.PathLike[str]], options: ReadOptions) 
 
 def _inside(folder: Path, options: ReadOptions) -> list[Path]:
     """Subfolders are entered only in a BIDS folder, and as far as a pattern for the path reaches."""
-    runs = [
-        file for file in folder.glob("sub-*/**/*") if BIDS.fullmatch(file.name) and file.suffix not in JSON
-    ]
+    subjects = "**/*" if folder.resolve().name.startswith(("sub-", "ses-")) else "sub-*/**/*"
+    runs = [file for file in folder.glob(subjects) if BIDS.fullmatch(file.name) and file.suffix not in JSON]
     depth = len(re.findall(r"[/\\]", options.from_path or ""))
     files = runs or [file for level in range(depth + 1) for file in folder.glob("*/" * level + "*")]
     # Names with "~$" are the lock files of an open workbook.
@@ -54,7 +53,14 @@ def _inside(folder: Path, options: ReadOptions) -> list[Path]:
 
 
 def _trial_files(folder: Path, inside: list[Path], options: ReadOptions) -> list[Path]:
-    readable = [file for file in inside if file.suffix.lower() in READERS]
+    # In BIDS, the events of a run that has a table of behaviour are the same trials again.
+    copies = {
+        file.with_stem(file.stem.removesuffix("_beh") + "_events")
+        for file in inside
+        if file.stem.endswith("_beh")
+    }
+    readable = [file for file in inside if file.suffix.lower() in READERS and file.stem.lower() != "readme"]
+    readable = [file for file in readable if file not in copies]
     if not readable:
         for file in inside:
             refuse_other_format(file)

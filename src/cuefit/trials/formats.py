@@ -50,10 +50,6 @@ def read_json(path: Path, options: ReadOptions) -> RawTable:
             values.append(value)
             while text[end : end + 1].isspace():
                 end += 1
-        if len(values) > 1 and all(
-            isinstance(value, list) and isinstance(value[0], dict) for value in values
-        ):
-            values = [record for value in values for record in value]  # a line for each participant
         return table_in(str(path), values[0] if len(values) == 1 else values, options)
     except json.JSONDecodeError as error:
         raise InputError(
@@ -103,7 +99,10 @@ READERS: dict[str, Callable[[Path, ReadOptions], RawTable]] = {
 def read_file(path: Path, options: ReadOptions) -> RawTable:
     refuse_other_format(path)
     check_limit(str(path), path.stat().st_size, "bytes")
-    return READERS.get(path.suffix.lower(), read_delimited)(path, options)
+    reader = READERS.get(path.suffix.lower(), read_delimited)
+    with path.open("rb") as stream:  # JATOS saves JSON as .txt
+        is_json = reader is read_delimited and stream.read(3).startswith((b'[{"', b'{"'))
+    return (read_json if is_json else reader)(path, options)
 
 
 def refuse_other_format(path: Path) -> None:

@@ -48,7 +48,8 @@ def join_files(tables: list[RawTable], options: ReadOptions) -> Trials:
     whole = with_previous(unwrapped(signed_angles(as_run), options.period), options)
     if unscored:
         kept = whole.table.index.isin(table.index)
-        whole = replace(whole, table=whole.table[kept], filtered=whole.table[~kept])
+        filtered = whole.table[~kept].drop(columns=of_kind(table, *ANSWERS))
+        whole = replace(whole, table=whole.table[kept], filtered=filtered)
     refuse_misreads(whole, options)
     return whole
 

@@ -47,7 +47,7 @@ class ReadOptions(BaseModel):
     # From a file to cells
     header: Words | None = None
     sheet: str | None = None
-    variable: str | None = None
+    variable: Pattern | None = None
     encoding: str | None = None  # None: UTF-8, or what a byte order mark says
     decimal: Literal[".", ","] | None = None
     short_rows: Literal["refuse", "pad", "drop"] = "refuse"

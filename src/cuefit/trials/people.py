@@ -12,7 +12,12 @@ from cuefit.trials.raw import RawTable
 from cuefit.trials.table import Trials
 from cuefit.wording import plural, shorten
 
-PART = re.compile(r"(?<![a-z])(block|run|session|sess|ses|day|part)([-_ ]?)\d+", re.IGNORECASE)
+PARTS = (  # of a file's name: what comes before the person, the person, and the mark after them
+    re.compile(r"(.*/)?((?:s|sub|subj|subject|p|pp|vp|participant)[-_]?\d+)([-_ ]).+", re.IGNORECASE),
+    re.compile(
+        r"(.*/)?(.*?)([-_ ]|^|(?<=/))(?:block|run|session|sess|ses|day|part)[-_ ]?\d+.*", re.IGNORECASE
+    ),
+)
 ALSO_OTHER_THINGS = {"id", "p", "s", "sn", "obs", "name"}
 FEWEST_A_PERSON = 5
 SLIP = 0.25  # of a person's rows, which a mistyped name has at most
@@ -65,15 +70,16 @@ def _other_columns(trials: Trials) -> Iterator[tuple[str, str]]:
 
 
 def _parts_of_one(trials: Trials) -> Iterator[tuple[str, str]]:
-    whole: dict[str, str] = {}
+    whole: dict[tuple[str, str], str] = {}
     for name in trials.table["participant"].unique():
-        if (first := whole.setdefault(PART.sub("", name), name)) != name and PART.search(name):
-            pattern = PART.sub(r"\1\2{\1}", name, count=1)
-            pattern = re.sub(r"^[^{]*?(?=[-_ /]?[a-zA-Z]+[-_ ]?\{)", "{participant}", pattern, count=1)
+        match = PARTS[0].fullmatch(name) or PARTS[1].fullmatch(name)
+        if match and (first := whole.setdefault((match[1], match[2]), name)) != name:
+            lead = "".join(match[2].rpartition(match[3] or "/")[:2])
             yield (
                 "participant",
                 f'The files "{first}" and "{name}" look like parts of one person\'s trials, and would be two'
-                f' participants. Say where the name is, as in --from-path "{pattern}".',
+                " participants. Say where the name is, as in --from-path"
+                f' "{lead}{{participant}}{match[3] or "/"}*".',
             )
             return
 

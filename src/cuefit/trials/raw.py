@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -124,6 +124,9 @@ class RawTable:
 
     def __getitem__(self, name: str) -> Column:
         return Column(self.file, self.labels[name], self.cells[name], self.spelling)
+
+    def copy(self) -> "RawTable":
+        return replace(self, cells=self.cells.copy(deep=False), labels=dict(self.labels))
 
     def put(self, name: str, cells: pd.Series | np.ndarray | str, label: str) -> None:
         self.update({name: cells})

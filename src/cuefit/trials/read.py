@@ -26,7 +26,7 @@ from cuefit.trials.options import ReadOptions
 from cuefit.trials.people import label_rows
 from cuefit.trials.raw import CellError, RawTable
 from cuefit.trials.reaching import read_reaching
-from cuefit.trials.screens import keep_one_row_a_trial, keep_shown, with_filter
+from cuefit.trials.screens import join_answers, keep_one_row_a_trial, keep_shown, with_filter
 from cuefit.trials.table import Trials, split_signals
 from cuefit.trials.unscored import were_run
 from cuefit.trials.values import convert
@@ -91,6 +91,10 @@ def _understand(
         raise InputError(f"{raw.file} has no trials below its header.")
     label_rows(raw, participant, from_path, options)
     lengthen(raw, options)
+    if options.answers_below:
+        compute_columns(named := raw.copy(), options)
+        _name_columns(named, participant, options)
+        join_answers(raw, named, options)
     compute_columns(raw, options)
     require_stimuli(raw, options)
     left_out = filter_rows(raw, options)

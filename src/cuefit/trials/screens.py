@@ -20,31 +20,44 @@ def answer_columns(raw: RawTable, options: ReadOptions) -> list[str]:
     return [name for name in raw.labels if name in shared or kind_of(name) in ANSWERS]
 
 
+def join_answers(raw: RawTable, named: RawTable, options: ReadOptions) -> None:
+    """Give each stimulus row the cells of the first answer below it. `named` is `raw`, renamed."""
+    shown = np.any([named[name].filled for name in of_kind(named.labels, "stim")], axis=0)
+    people = pd.Series(named["participant"].texts()).replace("", None).ffill()
+    opens = shown | (people != people.shift()).to_numpy()
+    above = np.flatnonzero(opens)[opens.cumsum() - 1]
+    for name in answer_columns(named, options):
+        given = named[name].filled
+        below = np.flatnonzero(given & ~shown & shown[above] & ~given[above])
+        trials, first = np.unique(above[below], return_index=True)
+        again = np.isin(np.arange(len(shown)), np.delete(below, first)) & ~named[name].parse({})[1]
+        named[name].refuse(
+            again, "is a second answer below one stimulus", "Give each answer a column of its own."
+        )
+        rows = np.arange(len(shown))
+        rows[trials] = below[first]
+        raw.update(
+            {
+                each: raw.cells[each].array.take(np.where(raw[each].filled[rows], rows, np.arange(len(rows))))
+                for each in raw.labels
+            }
+        )
+
+
 def keep_shown(raw: RawTable, options: ReadOptions) -> None:
-    """Drop the rows with no stimulus. Answers on them are moved up, or refused if they are the trials'."""
+    """Drop the rows with no stimulus, unless it is they that hold the trials' answers."""
     shown = raw.cells[of_kind(raw.labels, "stim")].notna().any(axis="columns").to_numpy()
     trial = shown.cumsum()
-    for name in answer_columns(raw, options) if not shown.all() else ():
+    for name in answer_columns(raw, options) if not (shown.all() or options.answers_below) else ():
         given = raw[name].filled
         below = given & ~shown & (trial > 0) & ~np.isin(trial, trial[given & shown])
-        answered, times = np.unique(trial[below], return_counts=True)
-        if options.answers_below:
-            raw[name].refuse(
-                below & np.isin(trial, answered[times > 1]),
-                "is one of several answers below one stimulus",
-                "Keep only the rows of the stimuli and of their answers, with --where.",
-            )
-            rows = np.arange(len(shown))
-            rows[np.flatnonzero(shown)[answered - 1]] = np.flatnonzero(below)
-            raw.cells[name] = raw.cells[name].array.take(rows)
-        elif len(answered) >= max(
-            FEWEST_ORPHANS, (given & shown).sum(), shown.sum() / 4
-        ) and not options.confirms(name):
+        many = len(np.unique(trial[below])) >= max(FEWEST_ORPHANS, (given & shown).sum(), shown.sum() / 4)
+        if many and not options.confirms(name):
             raise InputError(
                 f'{raw.file}, row {raw.cells.index[below.argmax()]}, column "{raw.labels[name]}":'
-                f" {below.sum():,}"
-                " answers lie on rows with no stimulus. If each belongs to the stimulus above it, add"
-                f" --answers-below. If they are no answers to trials, add --as-is {name}."
+                f" {below.sum():,} answers lie on rows with no stimulus. If each belongs to the"
+                " stimulus above it, add --answers-below. If they are no answers to trials, add"
+                f" --as-is {name}."
             )
     raw.keep(shown, "rows with no stimulus")
 

@@ -1,16 +1,14 @@
 """Trials that were run and then filtered out. They are not scored, but they teach an observer that learns."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from cuefit.trials.names import ORDER, of_kind
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import CellError, RawTable
-from cuefit.trials.reaching import read_reaching
+from cuefit.trials.reaching import REACH, read_reaching
 from cuefit.trials.screens import answer_columns
-from cuefit.trials.values import convert
+from cuefit.trials.values import convert, meanings_of
 
 
 def were_run(left_out: RawTable, kept: RawTable, options: ReadOptions) -> pd.DataFrame:
@@ -21,9 +19,16 @@ def were_run(left_out: RawTable, kept: RawTable, options: ReadOptions) -> pd.Dat
     """
     answers = answer_columns(left_out, options)
     answered = left_out.cells[answers].notna().any(axis="columns")
+    # `previous` may ask for them. They are blanked once it has them.
+    numbers = {
+        name: left_out[name].parse(meanings_of(name, left_out[name], options))[0]
+        for name in answers
+        if options.previous
+    }
+    given = pd.DataFrame(numbers, left_out.cells.index)
     for name in [name for name in left_out.labels if name in answers or name not in kept.labels]:
         left_out.pop(name)
-    table = _readable(left_out, options)
+    table = _readable(left_out, options).join(given.rename(columns={"reach": REACH}))
     table = table[table["participant"].isin(kept.cells["participant"].unique())]
     for name in table.columns.intersection(kept.cells.select_dtypes("number").columns):
         table[name] = pd.to_numeric(table[name], errors="coerce")
@@ -35,7 +40,7 @@ def were_run(left_out: RawTable, kept: RawTable, options: ReadOptions) -> pd.Dat
 
 def _readable(raw: RawTable, options: ReadOptions) -> pd.DataFrame:
     while True:
-        attempt = replace(raw, cells=raw.cells.copy(), labels=dict(raw.labels))
+        attempt = raw.copy()
         try:
             done = read_reaching(attempt, options, width=None)
             attempt.update(

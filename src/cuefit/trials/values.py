@@ -39,7 +39,7 @@ def convert(name: str, column: Column, options: ReadOptions) -> np.ndarray | pd.
         column.refuse(np.isnan(counts), "is not a number of trials", "Leave such rows out with --where.")
         return counts
     numbers = numbers_in(name, column, options)
-    if kind in ("stim", "test") and options.absent is not None:
+    if kind in ("stim", "test") and options.absent is not None and name not in options.compute:
         numbers[numbers == options.absent] = np.nan
     return numbers
 
