@@ -134,13 +134,16 @@ def real(options):
     rows = []
     for file in options.files:
         trials, start = cf.read_trials(file), perf_counter()
-        fits = cf.analyse(trials)
+        fits = cf.analyse(trials, checkpoint=options.checkpoint)
+        print(fits, end="\n\n", flush=True)
         took, params = (
             perf_counter() - start,
             dict.fromkeys(["motor_sd", "gain_auditory", "shift_auditory"], cf.Free()),
         )
         if "reliability" in trials.table:
             params["sigma_visual"] = cf.Free(by="reliability")
+            if trials.table.loc[trials.table["stim_visual"].notna(), "reliability"].isna().any():
+                params["sigma_visual[reliability=(empty)]"] = cf.Free()
         by_hand = cf.fit([cf.Model(rule, params) for rule in RULES], trials)
         gaps = [fits.record(name).bic - by_hand.record(name).bic for name in trials.by_participant]
         rows.append(
@@ -153,7 +156,6 @@ def real(options):
                 f"{took:.0f} s",
             ]
         )
-        print(fits, end="\n\n", flush=True)
     table(["data", "people", "winner", "median BIC less that by hand", "highest", "time"], rows)
 
 

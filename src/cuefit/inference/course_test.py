@@ -25,7 +25,7 @@ LAGS = np.unique(
 ROUNDS = 5
 
 
-def course_deviance(binding: Binding, fitted: Model, loglik: float) -> Deviance | None:
+def course_deviance(binding: Binding, fitted: Model, loglik: float, guess: float) -> Deviance | None:
     """None unless the trials are a learner's, with one continuous report and a few long phases."""
     trials, asked = binding.trials, questions(binding.trials)
     if not binding.history or len(asked) > 1 or not all(task.continuous for task in asked.values()):
@@ -48,7 +48,10 @@ def course_deviance(binding: Binding, fitted: Model, loglik: float) -> Deviance 
     span, gap = rows[chosen][[0, -1]] + 1, gaps[chosen].mean()
     place = Place(column=column, cues=tuple(of_kind(trials.table, "stim")), spans={POSITION: tuple(span)})
     how = f"the answers lie {shown(abs(gap))} {'above' if gap > 0 else 'below'} the model's curve"
-    return Deviance(gain - len(knots) / 2, p, place, finding_at(place, how))
+    # The random walk hides much of the gain, so the size is at least the share of variance that is missed.
+    missed = np.mean(gaps**2) / max(reports[rows].var(), 2 * np.mean(gaps**2))
+    excess = max(gain - len(knots) / 2, (loglik - guess) * missed / (1 - missed))
+    return Deviance(excess, p, place, finding_at(place, how))
 
 
 def _knots(changes: np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ def check_fit(objective: Objective, summit: Summit, fitted: Model, loglik: float
         if call.addition != JOINT:  # answers that depend on each other may each be as the model says
             allowed = OF_AN_ADDITION if is_offered(call.addition) else TOLERANCE
             tests.append((call.gain, call.p * len(calls), allowed))
-    if course := course_deviance(binding, fitted, loglik):
+    if course := course_deviance(binding, fitted, loglik, guess):
         tests.append((course.excess, course.p, OF_A_COURSE))
         worst = min(worst, course, key=lambda each: each.p)
 

@@ -18,6 +18,7 @@ CURVATURE_RATIOS = 0.2, 4  # of the measured curvature to the one that the score
 # In standard errors, and whether to both sides. Long ones step over ripples, and the last over a cusp on top.
 STRIDES = (0.3, False), (2.0, False), (2.0, True)
 MOST_SHIFT = 1  # standard errors, between the summits of the condensed and of all the answers
+MOST_DRAWN_BACK = 0.8
 WIDEST_BELL = 0.4  # half-width, along a parameter's axis, up to which the curvature is trusted
 
 
@@ -61,7 +62,10 @@ def intervals(objective: Objective, summit: Summit, *, all_profiles: bool = Fals
         walks = Walks(sides, slots, first_try[slots], drift[slots], targets[slots])
         ends[sides, slots], passed, passed_falls = profile(objective, top, levels, walks)
         higher = passed[passed_falls.argmin()] if passed_falls.min() < -max(ripple, 0.1) else None
-        others, falls = np.concatenate([others, passed]), np.concatenate([falls, passed_falls])
+        # A profile ends near the edge of the plausible points, on either side. Beyond it, it is drawn back.
+        shares = np.sqrt(np.clip(0.999 * Z**2 / 2 / np.maximum(passed_falls, 1e-9), MOST_DRAWN_BACK**2, 1))
+        others = np.concatenate([others, point + shares[:, None] * (passed - point)])
+        falls = np.concatenate([falls, passed_falls * shares**2])
 
     # Any point that fits nearly as well belongs in every interval, be it on another hill or along a ridge.
     plausible = np.where(falls[:, None] < Z**2 / 2, others, point)
