@@ -133,10 +133,13 @@ def test_motor_noise_does_not_pass_for_another_rule():
 
 @pytest.mark.slow
 def test_reports_that_share_a_measurement_are_found():
-    truth = cf.Model(RULE, A8 | {"motor_sd": 1}, reports="joint")
+    truth = cf.Model(RULE, A8 | {"motor_sd": 1.2}, reports="joint")
     trials = cf.simulate(truth, DESIGN, 0, repeats=15)
     assert [model.reports for model in cf.analyse(trials, ["segregation", RULE]).models] == ["joint"] * 2
     assert cf.analyse(trials, cf.Model(RULE, reports="separate")).models[0].reports == "separate"
+    exact = cf.analyse(cf.simulate(truth.replace(params=A8), DESIGN, 0, repeats=15), RULE)
+    assert exact.models[0].reports == "separate"
+    assert holds(exact.record(), p_common=0.5, sigma_auditory=5)
 
 
 @pytest.mark.slow

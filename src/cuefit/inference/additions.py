@@ -1,7 +1,7 @@
 """What real people do that a plain model leaves out, and which of it a design could show."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from cuefit.inference.binding import Binding
 from cuefit.inference.conditions import EMPTY, join_name, subject
 from cuefit.inference.record import Addition
+from cuefit.inference.space import extent
 from cuefit.model import Free, Model
 from cuefit.parameters import Signal, suffixed
 from cuefit.tasks import questions
@@ -18,6 +19,7 @@ from cuefit.trials.table import Trials
 
 JOINT, PILE = Addition(name="reports"), Addition(name="pile_rate")
 MOST_LEVELS, FEWEST_A_LEVEL = 8, 20  # of a condition by which a noise may differ; and trials
+LEAST_JOINT_MOTOR = 0.04  # of the SD of the stimuli and reports
 VISION = re.compile("v|vis|visual|vision|light|flash|flashes|seen|sight")
 # Noise differs by these because they follow from the answer, which is no reason to model it so.
 OUTCOME = re.compile(
@@ -66,6 +68,17 @@ def extended(model: Model, additions: Iterable[Addition]) -> Model:
     additions = list(additions)
     joint = {"reports": "joint"} if JOINT in additions else {}
     return model.replace(params={**model.params, **settings(additions)}, **joint)
+
+
+def motor_floors(binding: Binding, additions: Sequence[Addition]) -> dict[str, Free]:
+    """Bounds for joint reports. With no motor noise these have no density, and with little, a slow one."""
+    floors = {}
+    for dimension in dict.fromkeys(signal.dimension for signal in binding.setup.signals):
+        name = suffixed("motor_sd", dimension)
+        if JOINT in additions and Addition(name=name) in additions:
+            size = extent(binding.setup, binding.trials, dimension)[1]
+            floors[name] = Free(low=float(f"{LEAST_JOINT_MOTOR * size:.2g}"))
+    return floors
 
 
 def _empty_level(addition: Addition) -> str:

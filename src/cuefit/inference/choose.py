@@ -6,6 +6,8 @@ from itertools import combinations
 from math import log
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from cuefit.errors import InputError
 from cuefit.inference.additions import (
     JOINT,
@@ -16,6 +18,7 @@ from cuefit.inference.additions import (
     extended,
     has_pile,
     is_offered,
+    motor_floors,
 )
 from cuefit.inference.binding import Binding
 from cuefit.inference.effort import Effort
@@ -64,6 +67,12 @@ class Rival(NamedTuple):
         loglik = self.summit.refined.log_probabilities @ self.objective.cases.weights
         return float(len(self.summit.point) * log(answers) - 2 * loglik)
 
+    def is_at_a_floor(self, additions: Sequence[Addition]) -> bool:
+        """Whether joint reports would need less motor noise than they can have."""
+        binding = self.objective.binding
+        lowest = np.array(list(binding.definitions.free))[self.summit.point <= binding.space.box[0] + 0.01]
+        return not motor_floors(self.plain, additions).keys().isdisjoint(lowest)
+
     def with_additions(self, additions: Sequence[Addition]) -> "Rival":
         space = self.objective.binding.space
         values = dict(
@@ -77,7 +86,9 @@ class Rival(NamedTuple):
 
 def given(plain: Binding, additions: Sequence[Addition]) -> Model:
     """The model with those of the additions that it can take."""
-    return extended(plain.model, [addition for addition in additions if can_take(plain, addition)])
+    taken = [addition for addition in additions if can_take(plain, addition)]
+    model = extended(plain.model, taken)
+    return model.replace(params={**model.params, **motor_floors(plain, taken)})
 
 
 def choose(models: Sequence[Model], participant: str, trials: Trials, stated_reports: bool) -> Choice:
@@ -151,7 +162,13 @@ def _by_design(plain: Sequence[Binding]) -> list[Tried]:
 def _refitted(rivals: Sequence[Rival], additions: Sequence[Addition], to_beat: float) -> list[Rival] | None:
     """The rivals with these additions, best first, if one then has a BIC under `to_beat`."""
     try:
-        close = [rival.with_additions(additions) for rival in rivals if rival.bic < rivals[0].bic + CLOSE]
+        first = rivals[0].with_additions(additions)
+        if first.is_at_a_floor(additions):
+            return None
+        close = [
+            first,
+            *(each.with_additions(additions) for each in rivals[1:] if each.bic < rivals[0].bic + CLOSE),
+        ]
         if min(rival.bic for rival in close) > to_beat:
             return None
         rest = [] if JOINT in additions else rivals[len(close) :]  # which are slow, and cannot lead

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cuefit.inference.additions import JOINT, can_take, extended, settings
+from cuefit.inference.additions import JOINT, can_take, extended, motor_floors, settings
 from cuefit.inference.binding import Binding
 from cuefit.inference.choose import Choice, choose
 from cuefit.inference.record import Fit
@@ -27,11 +27,18 @@ def with_additions(model: Model, trials: Trials, choices: Sequence[Choice]) -> M
     plain = Binding(model, trials, fitting=True)
     kept = {choice.participant: [each for each in choice.kept if can_take(plain, each)] for choice in choices}
     shared = [each for each in kept[choices[0].participant] if all(each in own for own in kept.values())]
-    personal = {
-        name: Personal(params=settings(more), reports="joint" if JOINT in more else None)
-        for name, own in kept.items()
-        if (more := [each for each in own if each not in shared])
-    }
+    personal = {}
+    for name, own in kept.items():
+        more = [each for each in own if each not in shared]
+        floors = (
+            motor_floors(Binding(model, trials.by_participant[name], fitting=True), own)
+            if JOINT in own
+            else {}
+        )
+        if more or floors:
+            personal[name] = Personal(
+                params=settings(more) | floors, reports="joint" if JOINT in more else None
+            )
     return extended(model, shared).replace(participants=personal)
 
 
