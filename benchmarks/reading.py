@@ -37,7 +37,7 @@ def main(rows: int = 1_000_000) -> None:
     files = {
         "commas": (table, {}, ""),
         "semicolons, decimal commas": (table, {"sep": ";", "decimal": ","}, ""),
-        "an empty row, so every row is parsed twice": (table, {}, ",,,,,,\n"),
+        "an empty row": (table, {}, ",,,,,,\n"),
         "a different note on every row": (table.assign(note=table.index.map("trial {}".format)), {}, ""),
     }
     print(f"{rows:,} rows, best of {REPEATS}")

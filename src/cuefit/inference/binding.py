@@ -24,6 +24,7 @@ from cuefit.trials.distinct import distinct_columns
 from cuefit.trials.table import Trials
 
 IMAGINARY_STEP = 1e-30
+BIASES = ("gain_", "shift_")
 NO_POINT = np.zeros(0)
 OF_TASKS = {LAPSE.name, *(parameter.name for task in TASKS.values() for parameter in task.parameters)}
 
@@ -47,7 +48,16 @@ class Binding:
         self.columns = {name: values[first] for name, values in defined.columns.items()}
         self._needed = {name: np.bincount(context, defined.plays_part(name)) > 0 for name in defined.varying}
 
-        self._layout = Layout(self.setup, defined.varying, tuple(defined.neutral.items()), self.setup.signals)
+        # With one gain or shift, all are passed in, so models that differ only in those share their code.
+        biased = any(name.startswith(BIASES) for name in defined.varying)
+        shared = biased and not self.on_grid and not self.setup.observer.learns
+        self._idle = {name: x for name, x in defined.neutral.items() if shared and name.startswith(BIASES)}
+        self._layout = Layout(
+            self.setup,
+            tuple(name for name in defined.declared if name in defined.varying or name in self._idle),
+            tuple(each for each in defined.neutral.items() if each[0] not in self._idle),
+            self.setup.signals,
+        )
         self.history = None
         if isinstance(learner := self.setup.observer, Learner):
             self.history = History(self._layout, self.conditions, context, model.reset, listens)
@@ -97,7 +107,10 @@ class Binding:
                 stand_in = np.where(self._needed[name], np.nan, parameter.unused)
                 value = np.where(parameter.kind.allows(np.real(value)), value, stand_in)
             table[name] = np.broadcast_to(value, shape)
-        return table
+        table |= {name: np.full(shape, value, values.dtype) for name, value in self._idle.items()}
+        return {
+            name: table[name] for name in self.definitions.declared if name in table
+        }  # the layout's order
 
     def by_trial(self, values: np.ndarray = NO_POINT) -> Values:
         """Each parameter on each trial, at one set of free values."""

@@ -1,10 +1,11 @@
 """Choosing the additions for one participant: by the design where a test would be weak, and else by BIC."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import combinations
 from math import log
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -30,6 +31,9 @@ from cuefit.inference.score_tests import ScoreTests
 from cuefit.inference.search import Summit, resume
 from cuefit.model import Model, Plain
 from cuefit.trials.table import Trials
+
+Given = TypeVar("Given")
+Made = TypeVar("Made")
 
 ROUGH = Effort(starts=3, tolerance=0.05)
 ANSWERS_A_PARAMETER = 5  # at least, for a design to bear an addition
@@ -62,10 +66,14 @@ class Rival(NamedTuple):
     first: tuple[Mapping[str, float], ...] = ()  # the estimates with which the choice began
 
     @property
+    def penalty(self) -> float:
+        """Of one parameter, and so the most that dropping one can lower the BIC."""
+        return log(sum(answer_counts(self.plain.trials).values()))
+
+    @property
     def bic(self) -> float:
-        answers = sum(answer_counts(self.plain.trials).values())
         loglik = self.summit.refined.log_probabilities @ self.objective.cases.weights
-        return float(len(self.summit.point) * log(answers) - 2 * loglik)
+        return float(len(self.summit.point) * self.penalty - 2 * loglik)
 
     def is_at_a_floor(self, additions: Sequence[Addition]) -> bool:
         """Whether joint reports would need less motor noise than they can have."""
@@ -95,10 +103,8 @@ def choose(models: Sequence[Model], participant: str, trials: Trials, stated_rep
     plain = [Binding(model, trials, fitting=True) for model in models]
     tried = {each.addition: each for each in _by_design(plain)}
     kept = [addition for addition, each in tried.items() if each.kept]
-    rivals = []
-    for binding in plain:
-        with suppress(InputError):  # its own fit will say why
-            rivals.append(Rival(binding, *best_fit(given(binding, kept), trials, ROUGH)))
+    fitted = _side_by_side(lambda binding: _first_fit(binding, kept), plain)
+    rivals = [rival for rival in fitted if rival]
     settled = set(tried) | ({JOINT} if stated_reports else set())
     wanted: list[Addition] = []
     while rivals:
@@ -128,12 +134,26 @@ def choose(models: Sequence[Model], participant: str, trials: Trials, stated_rep
     return Choice(participant=participant, tried=tuple(outcomes))
 
 
+def _first_fit(plain: Binding, additions: Sequence[Addition]) -> Rival | None:
+    with suppress(InputError):  # its own fit will say why
+        return Rival(plain, *best_fit(given(plain, additions), plain.trials, ROUGH))
+    return None
+
+
+def _side_by_side(function: Callable[[Given], Made], each: Sequence[Given]) -> list[Made]:
+    """One person's choice is one job, which would leave the other cores idle."""
+    with ThreadPoolExecutor(max(len(each), 1)) as threads:
+        return list(threads.map(function, each))
+
+
 def _without_twins(rivals: list[Rival], kept: list[Addition]) -> tuple[list[Rival], list[Addition]]:
     """With a gain or a shift for every cue, none sets the scale. Perhaps the one that had it first should."""
     for addition in [first for first, second in combinations(kept, 2) if are_twins(first, second)]:
         fewer = [each for each in kept if each != addition]
-        if simpler := _refitted(rivals, fewer, rivals[0].bic + LEAST_FALL):
-            rivals, kept = simpler, fewer
+        to_beat = rivals[0].bic + LEAST_FALL
+        hopeful = [rival for rival in rivals if rival.bic - rival.penalty < to_beat]
+        if simpler := _refitted(hopeful, fewer, to_beat):
+            rivals, kept = [*simpler, *rivals[len(hopeful) :]], fewer
     return rivals, kept
 
 
@@ -162,18 +182,17 @@ def _by_design(plain: Sequence[Binding]) -> list[Tried]:
 def _refitted(rivals: Sequence[Rival], additions: Sequence[Addition], to_beat: float) -> list[Rival] | None:
     """The rivals with these additions, best first, if one then has a BIC under `to_beat`."""
     try:
-        first = rivals[0].with_additions(additions)
-        if first.is_at_a_floor(additions):
+        # The leader goes first with joint reports, which are slow, and then those that cannot lead are left.
+        first = [rivals[0].with_additions(additions)] if JOINT in additions else []
+        if any(rival.is_at_a_floor(additions) for rival in first):
             return None
-        close = [
-            first,
-            *(each.with_additions(additions) for each in rivals[1:] if each.bic < rivals[0].bic + CLOSE),
-        ]
+        near = [rival for rival in rivals if rival.bic < rivals[0].bic + CLOSE]
+        close = first + _side_by_side(lambda rival: rival.with_additions(additions), near[len(first) :])
         if min(rival.bic for rival in close) > to_beat:
             return None
-        rest = [] if JOINT in additions else rivals[len(close) :]  # which are slow, and cannot lead
-        return sorted(
-            [*close, *(each.with_additions(additions) for each in rest)], key=lambda rival: rival.bic
+        rest = _side_by_side(
+            lambda rival: rival.with_additions(additions), [] if first else rivals[len(near) :]
         )
+        return sorted([*close, *rest], key=lambda rival: rival.bic)
     except InputError:  # as where a formula reads the parameter, or these answers cannot be joint
         return None

@@ -20,13 +20,13 @@ def unwrapped(trials: Trials, period: float | None) -> Trials:
     if period == 0 or (period is None and (is_reaching(trials.table) or not of_kind(trials.table, *ANSWERS))):
         return trials
     table, dimensions = trials.table, list(_dimensions(trials))
-    people = table.groupby("participant", sort=False).indices.values()
     for stimuli, reports in dimensions:
-        values = table[stimuli + reports].to_numpy(float, copy=True)
         if period is None:
-            _refuse_wrapped(trials, stimuli + reports, values, len(stimuli))
-        elif len(dimensions) == 1 or _across_the_seam(values, len(stimuli), period).any():
-            for rows in people:
+            _refuse_wrapped(trials, stimuli, reports)
+            continue
+        values = table[stimuli + reports].to_numpy(float, copy=True)
+        if len(dimensions) == 1 or _across_the_seam(values, len(stimuli), period).any():
+            for rows in table.groupby("participant", sort=False).indices.values():
                 values[rows] = _on_a_line(values[rows], len(stimuli), period)
             table = table.assign(**dict(zip(stimuli + reports, values.T, strict=True)))
     return replace(trials, table=table)
@@ -43,9 +43,19 @@ def _dimensions(trials: Trials) -> Iterator[tuple[list[str], list[str]]]:
         yield stimuli, reports
 
 
-def _refuse_wrapped(trials: Trials, columns: list[str], values: np.ndarray, stimuli: int) -> None:
+def _refuse_wrapped(trials: Trials, stimuli: list[str], reports: list[str]) -> None:
+    columns = stimuli + reports
+    lows, highs = np.array(
+        [(np.fmin.reduce(x), np.fmax.reduce(x)) for x in (trials.table[name].to_numpy() for name in columns)]
+    ).T
+    shown, span = (
+        np.fmax.reduce(highs[:count]) - np.fmin.reduce(lows[:count]) for count in (len(stimuli), None)
+    )
     for period, typed in TURNS.items():
-        if (across := _across_the_seam(values, stimuli, period)).any():
+        if not (shown <= 1.001 * period and span > 0.85 * period):  # which settles most tables at once
+            continue
+        values = trials.table[columns].to_numpy(float)
+        if (across := _across_the_seam(values, len(stimuli), period)).any():
             own = values[row := across.argmax()]
             low, high = (f"{columns[at]} is {own[at]:g}" for at in (np.nanargmin(own), np.nanargmax(own)))
             raise InputError(

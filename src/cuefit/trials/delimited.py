@@ -41,7 +41,9 @@ def read_delimited(path: Path, options: ReadOptions) -> RawTable:
 
     body = data[_offset(data, separator, header.body) :]
     if _is_plain(body, separator, header):
-        numbers, set_aside = np.arange(body.count(b"\n")) + header.body + 1, Counter[str]()
+        lengths = np.diff(np.flatnonzero(np.frombuffer(body, np.uint8) == ord("\n")), prepend=-1)
+        filled = lengths > len(header.names)  # the others have nothing but separators
+        numbers, set_aside = np.flatnonzero(filled) + header.body + 1, Counter[str]()
     else:
         rows = _rows(file, body, separator, above=header.body, strict=True)
         numbers, set_aside = trial_rows(file, rows, header, options)
@@ -68,13 +70,12 @@ def text_of(path: Path, options: ReadOptions) -> str:
 
 
 def _is_plain(body: bytes, separator: str, header: Header) -> bool:
-    """Whether every line is surely one trial. This is several times quicker than parsing them to see."""
+    """Whether every line is one trial or empty. This is several times quicker than parsing them to see."""
     line = separator.encode() * (len(header.names) - 1) + b"\n"
     skeleton = body.translate(None, bytes(set(range(256)) - set(f'{separator}\n"#'.encode())))
     return (
         separator != " "
         and skeleton.replace(b'""', b"") == line * skeleton.count(b"\n")
-        and b"\n" + line not in b"\n" + body
         and max(header.names, key=len).encode().lower() not in body.lower()
         and not any(mark in body[-FOOTER_BYTES:].lower() for mark in map(str.encode, FOOTERS))
     )

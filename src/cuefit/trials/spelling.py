@@ -8,7 +8,10 @@ import numpy as np
 
 BLANKS = ("", "NA", "NaN", "N/A", "<NA>", "[]")
 NOTHING = ("null", "none", "undefined")  # what programs log for no value. A condition may be called so.
-_BLANKS = {word.casefold() for word in BLANKS}
+_WORDS = "|".join(map(re.escape, BLANKS))
+BLANK = re.compile(
+    rf"""(?:{_WORDS}|\[['" ]*(?:{_WORDS})['" ]*\])""", re.IGNORECASE
+)  # perhaps as a list of one
 _FLOATS = (float, np.floating)
 _MINUS_SIGNS = str.maketrans("−–‐‑﹣－", "------")
 _PLAIN = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?)", re.IGNORECASE | re.ASCII)
@@ -45,7 +48,7 @@ def is_number(text: str) -> bool:
 
 
 def is_blank(text: str) -> bool:
-    return _bare(text).casefold() in _BLANKS
+    return bool(BLANK.fullmatch(text.strip()))
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from cuefit.trials.limits import LARGEST_COUNT
 from cuefit.trials.names import GRADED, kind_of, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import Column, Meanings
-from cuefit.trials.spelling import NOTHING, TYPED, is_blank
+from cuefit.trials.spelling import BLANK, NOTHING, TYPED, is_blank, is_number
 
 _YES_NO = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0}
+MANY = 1000
 SMALL_NUMBERS = [f"{number}{zero}" for number in range(1, 10) for zero in ("", ".0", ",0")]
 # For each two-way answer, the words that need no mapping. The first two stand for "yes" and "no".
 CHOICES = {
@@ -144,6 +145,10 @@ def _condition(
     }
     for key, new in renamed.items():
         mapping[key] = new if TYPED.number(new) is None else new.replace(".", column.spelling.mark)
+    if not mapping and column.cells.dtype == "str" and column.cells.head(MANY).nunique() > MANY / 2:
+        stripped = column.cells.str.strip()  # such as a note on each row, which pandas tidies far quicker
+        if not is_number(first := str(stripped.dropna().iloc[0])) and not is_blank(first):
+            return stripped.mask(stripped.str.fullmatch(BLANK.pattern, case=False)).array
     texts, which = column.distinct()
     if mapping:
         texts = [mapping.get(column.spelling.key(text), text) for text in texts]
