@@ -34,11 +34,12 @@ class ScoreTests:
         inside = (self.point > space.box[0]) & (self.point < space.box[1])
         self.basis = _orthonormal(self._summed(self.slopes[inside]) * self.roots)
         p = self.binding.by_trial(space.to_values(self.point))
-        self.noise = {
-            signal: np.median(p.named[name][self.binding.definitions.plays_part(name)[: len(self.roots)]])
-            for signal in self.binding.setup.signals
-            if (name := f"sigma_{signal.name}") in p.named and self.binding.conditions.present(*signal).any()
-        }
+        defined, self.noise = self.binding.definitions, {}
+        for signal in self.binding.setup.signals:
+            if (name := f"sigma_{signal.name}") in defined.varying:
+                own = p.named[name][defined.plays_part(name)[: len(self.roots)]]
+                if own.size and np.median(own) > 0:
+                    self.noise[signal] = np.median(own)
 
     def calls(self) -> list[Call]:
         """Each addition that could be tested, the strongest first."""
