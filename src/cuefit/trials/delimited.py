@@ -56,7 +56,8 @@ def read_delimited(path: Path, options: ReadOptions) -> RawTable:
 def text_of(path: Path, options: ReadOptions) -> str:
     """The file with one kind of line end."""
     with path.open("rb") as stream:
-        encoding = options.encoding or json.detect_encoding(stream.read(4))  # by its byte order mark
+        # By a byte order mark alone: zero bytes are as likely to be damage.
+        encoding = options.encoding or json.detect_encoding(stream.read(3).replace(b"\0", b" "))
     remedy = "Save it as CSV UTF-8, or name its encoding, as in --encoding cp1252."
     try:
         text = path.read_text(encoding)
