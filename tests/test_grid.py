@@ -15,6 +15,8 @@ from cuefit.inference.evaluate import chances
 from cuefit.inference.objective import Objective
 from cuefit.tasks import TASKS, questions
 
+pytestmark = pytest.mark.slow
+
 DESIGN = cf.factorial({"visual": [-12, 0, 5], "auditory": [-8, 3]})
 RANGE = {"response_range": (-45, 45)}
 LEVELS = [-12, -5, 0, 5, 12]
@@ -97,7 +99,6 @@ def answered(model, tasks=("estimate", "same"), repeats=6, design=DESIGN, **opti
     return cf.simulate(model, design, 3, tasks=tasks, repeats=repeats, **options or RANGE)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES)
 def test_constant_noise_and_a_gaussian_prior_give_the_reference_values(shared, rule):
     reference = pd.read_csv(shared / "reference/loglik.csv").query("model == 'causal-' + @rule")
@@ -110,7 +111,6 @@ def test_constant_noise_and_a_gaussian_prior_give_the_reference_values(shared, r
         )
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "rule"),
     [("published", rule) for rule in RULES]
@@ -126,7 +126,6 @@ def test_other_shapes_agree_with_brute_force(shape, rule):
     )
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "levels"), [("averaging", None), ("selection", LEVELS), ("matching", LEVELS)]
 )
@@ -151,7 +150,6 @@ def test_predictions_agree_with_brute_force(rule):
         assert [found.p_same, found.posterior_common] == pytest.approx([0.98 * same + 0.01, common], abs=2e-3)
 
 
-@pytest.mark.slow
 @settings(max_examples=12)
 @given(
     sigmas=st.tuples(st.floats(0.3, 8), st.floats(0.5, 15)),
@@ -356,7 +354,6 @@ def test_the_larger_observer_has_ten_more_parameters(examples):
     assert len(binding.definitions.free) == 27
 
 
-@pytest.mark.slow
 def test_the_published_observer_beats_constant_noise_on_real_data(shared, examples):
     """Liu et al. (2026) gain 160 nats a person. The benchmark does all twelve."""
     config = cf.load_config(examples / "av-unity-best.toml")

@@ -7,10 +7,11 @@ from common import A8, DESIGN, NORMAL, person
 
 import cuefit as cf
 
+pytestmark = pytest.mark.slow
+
 ONE_CUE = pd.DataFrame({"stim_x": [0.0]})
 
 
-@pytest.mark.slow
 def test_precision_and_the_trials_needed_follow_the_textbook(tmp_path):
     """The SE of a normal SD is σ/√(2n), so ±0.3 around 3 needs 192 trials."""
     found = cf.recover(
