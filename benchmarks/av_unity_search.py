@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 import cuefit as cf
-from cuefit.inference.binding import Binding
-from cuefit.inference.objective import Objective
+from cuefit.binding.binding import Binding
+from cuefit.optimize.objective import Objective
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 WORTH = 2  # nats a person that a change must gain, beyond one for each parameter
@@ -89,7 +89,7 @@ def climbed(params, people, earlier):
         space = objective.binding.space
         usual = zip(space.slots, space.to_values(space.starts(1)[0]), strict=True)
         start = np.clip([known.get(slot.name, value) for slot, value in usual], *space.bounds)
-        (point,) = objective.climb(2, space.to_point(start)[None], 0.1)[0].points
+        (point,) = objective.maximise(2, space.to_point(start)[None], 0.1)[0].points
         scores.append(
             objective.integrator.logs(point, objective.cases, 4) @ objective.cases.weights - len(point)
         )

@@ -11,12 +11,12 @@ from people import DESIGN
 from scipy.special import expit
 
 import cuefit as cf
-from cuefit.inference.approximate import Normal, approximate
-from cuefit.inference.binding import Binding
-from cuefit.inference.chains import convergence
-from cuefit.inference.nuts import nuts
-from cuefit.inference.objective import Objective
-from cuefit.inference.pooling import Member, Scale
+from cuefit.bayes.approximate import Normal, approximate
+from cuefit.bayes.chains import convergence
+from cuefit.bayes.nuts import nuts
+from cuefit.bayes.pooling import Member, Scale
+from cuefit.binding.binding import Binding
+from cuefit.optimize.objective import Objective
 
 PEOPLE = 6
 MODEL = cf.Model("causal-matching", {"prior_mean": 0, "prior_sd": 15})

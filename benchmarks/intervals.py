@@ -9,7 +9,7 @@ import pandas as pd
 from people import A8, DESIGN
 
 import cuefit as cf
-from cuefit.inference.effort import Effort
+from cuefit.optimize.options import FitOptions
 
 
 def main():
@@ -18,7 +18,7 @@ def main():
     parser.add_argument("--sizes", type=int, nargs="+", default=[525, 2030])
     parser.add_argument("--reports", nargs="+", default=["joint", "separate"])
     parser.add_argument("--intervals", default="auto")
-    parser.add_argument("--resamples", type=int, default=Effort().resamples)
+    parser.add_argument("--resamples", type=int, default=FitOptions().resamples)
     parser.add_argument("--people", type=int, default=400)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int)
@@ -33,7 +33,7 @@ def main():
             truth=A8 | {"lapse": 0.02},
             sizes=options.sizes,
             true_reports=reports,
-            effort=Effort(intervals=options.intervals, resamples=options.resamples),
+            effort=FitOptions(intervals=options.intervals, resamples=options.resamples),
             seed=options.seed,
             workers=options.workers,
             checkpoint=options.checkpoint,

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import jax
@@ -27,7 +28,8 @@ def examples():
 def _own_cache(tmp_path_factory, worker_id):
     """Tests and the commands that they start share compiled code, and leave the user's cache alone."""
     base = tmp_path_factory.getbasetemp()
-    folder = str((base if worker_id == "master" else base.parent) / "compiled")
+    own = (base if worker_id == "master" else base.parent) / "compiled"
+    folder = os.environ.get("JAX_COMPILATION_CACHE_DIR", str(own))
     jax.config.update("jax_compilation_cache_dir", folder)
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     with pytest.MonkeyPatch.context() as patch:

@@ -9,13 +9,13 @@ from common import A8, DESIGN, near_share, row
 from scipy.special import ndtr
 
 import cuefit as cf
+from cuefit.binding.binding import Binding
 from cuefit.config import Config
 from cuefit.figures.fit import fit_figures
 from cuefit.gallery import ENTRIES
 from cuefit.gallery.body import TOUCH, read_outs
-from cuefit.inference.binding import Binding
-from cuefit.inference.evaluate import chances
-from cuefit.inference.objective import Objective
+from cuefit.optimize.objective import Objective
+from cuefit.prediction.evaluate import chances
 
 DOUBTFUL = {
     **{"stim_visual_x": 170, "stim_body_x": 320, "stim_visual_skin": 35, "stim_body_skin": 0},

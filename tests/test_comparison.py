@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
 import cuefit as cf
-from cuefit.inference.selection import select
+from cuefit.bayes.selection import select
 
 RIVALS = ["fusion", "causal-matching"]
 

@@ -6,11 +6,11 @@ import pytest
 from common import near_share, row
 
 import cuefit as cf
-from cuefit.inference.binding import Binding
-from cuefit.inference.evaluate import chances
-from cuefit.inference.objective import Objective
+from cuefit.binding.binding import Binding
 from cuefit.observers import OBSERVERS, look_up
 from cuefit.observers.observer import Observer
+from cuefit.optimize.objective import Objective
+from cuefit.prediction.evaluate import chances
 from cuefit.tasks import TASKS, questions
 
 LEVELS = [-12, -5, 0, 5, 12]

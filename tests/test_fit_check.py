@@ -8,7 +8,7 @@ from matplotlib.colors import to_hex
 
 import cuefit as cf
 from cuefit.figures.style import MISFIT
-from cuefit.inference.record import Diagnostics, Fit, FitCheck, Place
+from cuefit.record import Diagnostics, Fit, FitCheck, Place
 from cuefit.results.verdict import judge
 
 RULE = "causal-matching"

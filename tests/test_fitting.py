@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.special import logit
 
 import cuefit as cf
-from cuefit.inference import climb
+from cuefit.optimize import bhhh
 from cuefit.results import run, workers
 from cuefit.trials.summary import summarise
 
@@ -179,7 +179,7 @@ def test_too_little_data_never_gives_a_confident_number(clean):
 
 
 def test_a_search_that_is_cut_short_says_so(clean, monkeypatch):
-    monkeypatch.setattr(climb, "MOST_STEPS", 0)
+    monkeypatch.setattr(bhhh, "MOST_STEPS", 0)
     fits = cf.fit(MATCHING, clean[0])
     assert not fits.table.loc[0, "converged"]
     assert "did not converge" in fits.table.loc[0, "warnings"]

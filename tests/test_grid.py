@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cuefit as cf
-from cuefit.inference.binding import Binding
-from cuefit.inference.evaluate import chances
-from cuefit.inference.objective import Objective
+from cuefit.binding.binding import Binding
+from cuefit.optimize.objective import Objective
+from cuefit.prediction.evaluate import chances
 from cuefit.tasks import TASKS, questions
 
 pytestmark = pytest.mark.slow

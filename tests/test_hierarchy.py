@@ -12,7 +12,7 @@ from numpyro.infer import MCMC, NUTS
 from scipy.special import logit
 
 import cuefit as cf
-from cuefit.inference import pooling
+from cuefit.bayes import pooling
 
 pytestmark = pytest.mark.slow
 

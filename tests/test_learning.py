@@ -19,9 +19,9 @@ from learners import (
 )
 
 import cuefit as cf
-from cuefit.inference.binding import Binding
-from cuefit.inference.objective import Objective
+from cuefit.binding.binding import Binding
 from cuefit.observers import OBSERVERS
+from cuefit.optimize.objective import Objective
 
 KALMAN = cf.Model("kalman", ONE_STATE)
 LEARNERS = [name for name, observer in OBSERVERS.items() if observer.learns]

@@ -12,7 +12,7 @@ from scipy import stats
 from scipy.special import logsumexp, softmax
 
 import cuefit as cf
-from cuefit.inference.chains import arviz
+from cuefit.bayes.chains import arviz
 
 pytestmark = pytest.mark.slow
 

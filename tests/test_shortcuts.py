@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from learners import ONE_STATE, reaches
 
 import cuefit as cf
-from cuefit.inference import objective, search
-from cuefit.inference.binding import Binding
-from cuefit.inference.on_nodes import OnNodes
-from cuefit.likelihood.barriers import KEEP_BARRIERS, shield_shared_values
-from cuefit.likelihood.condense import condensed
-from cuefit.likelihood.nodes import rule
+from cuefit.binding.binding import Binding
+from cuefit.engines.nodes import rule
+from cuefit.engines.on_nodes import OnNodes
+from cuefit.engines.xla import KEEP_BARRIERS, shield_shared_values
+from cuefit.optimize import objective, search
+from cuefit.optimize.condense import condensed
 
 TRUTH = {"p_common": 0.5, "sigma_visual": 2, "sigma_auditory": 5, "prior_sd": 15, "lapse": 0.02}
 DESIGN = cf.factorial({"visual": [-20, -8, 0, 8, 20], "auditory": [-20, -8, 0, 8, 20]})

@@ -8,11 +8,11 @@ from typing import Any
 
 from pydantic import Field
 
+from cuefit.binding.conditions import read_by, subject
+from cuefit.binding.setup import declared_parameters, set_up
 from cuefit.errors import InputError, plain_validation, unknown
-from cuefit.inference.conditions import read_by, subject
-from cuefit.inference.effort import Effort
-from cuefit.inference.setup import declared_parameters, set_up
 from cuefit.model import DEFAULT_MODELS, Free, Model, ModelOptions, Names, Plain, Setting
+from cuefit.optimize.options import FitOptions
 from cuefit.presets import PRESETS
 from cuefit.trials.names import ANSWERS, of_kind, tidy
 from cuefit.trials.options import ReadOptions
@@ -24,7 +24,7 @@ class Config(Plain):
     data: Names = ()
     extend: bool | None = None  # if not given: only where no model is named
     read: ReadOptions = ReadOptions()
-    fit: Effort = Effort()
+    fit: FitOptions = FitOptions()
     all_models: ModelOptions = Field(default_factory=ModelOptions)
     models: tuple[Model, ...] = ()
 

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from cuefit.inference.simulate import simulate
 from cuefit.model import Model
+from cuefit.prediction.simulate import simulate
 from cuefit.trials.designs import factorial
 
 MODEL = "causal-matching"

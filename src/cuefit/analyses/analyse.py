@@ -5,8 +5,8 @@ from typing import Any
 
 from cuefit.analyses.fit import Fits, planned
 from cuefit.config import usual_models
-from cuefit.inference.evaluate import as_met
 from cuefit.model import Model, as_model, as_models
+from cuefit.prediction.evaluate import as_met
 from cuefit.results.extension import choose_each, settled, with_additions
 from cuefit.results.run import checked, fit_each
 from cuefit.trials.read import Source, read_trials

@@ -11,9 +11,9 @@ from cuefit import figures
 from cuefit.analyses.compare import Comparison, compare
 from cuefit.analyses.result import Result
 from cuefit.errors import plain_validation
-from cuefit.inference.effort import Effort, IntervalMethod
 from cuefit.model import Model, as_models
 from cuefit.observers import learns
+from cuefit.optimize.options import FitOptions, IntervalMethod
 from cuefit.output import PathName, write_csv
 from cuefit.results.fits import FitsData
 from cuefit.results.repeat import REPEAT
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 STATES = "states.csv"
-USUAL = Effort()
+USUAL = FitOptions()
 
 
 def fit(
@@ -82,7 +82,7 @@ def fit(
     return Fits.of(fit_each(models, read_trials(trials), effort, runner))
 
 
-def planned(models: Sequence[Model], **options: Any) -> tuple[Effort, Runner]:
+def planned(models: Sequence[Model], **options: Any) -> tuple[FitOptions, Runner]:
     """The options of `fit`, checked."""
     runner = Runner(
         **{field.name: options.pop(field.name) for field in fields(Runner) if field.name in options}
@@ -90,7 +90,7 @@ def planned(models: Sequence[Model], **options: Any) -> tuple[Effort, Runner]:
     if options.get("folds") and any(learns(model.name) for model in models):
         options["blocks"] = True
     with plain_validation("Fitting options"):
-        return Effort(**options), runner
+        return FitOptions(**options), runner
 
 
 class Fits(FitsData, Result):

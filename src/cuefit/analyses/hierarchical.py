@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from cuefit import figures
 from cuefit.analyses.result import Result
 from cuefit.errors import plain_validation
-from cuefit.inference.effort import Effort
 from cuefit.model import Model, as_model
+from cuefit.optimize.options import FitOptions
 from cuefit.output import PathName
 from cuefit.results.hierarchy import HierarchyData
 from cuefit.results.pool import fit_together
@@ -24,7 +24,7 @@ def hierarchical(
     *,
     groups: str | None = None,
     starts: int | None = None,
-    tolerance: float = Effort().tolerance,
+    tolerance: float = FitOptions().tolerance,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = True,
@@ -38,7 +38,7 @@ def hierarchical(
     """
     runner = Runner(workers, scheduler, progress, checkpoint)
     with plain_validation("Fitting options"):
-        effort = Effort(starts=starts, tolerance=tolerance)
+        effort = FitOptions(starts=starts, tolerance=tolerance)
     return Hierarchy.of(fit_together(as_model(model), read_trials(trials), groups, effort, runner))
 
 

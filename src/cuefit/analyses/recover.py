@@ -9,9 +9,9 @@ from cuefit import figures
 from cuefit.analyses.fit import Fits
 from cuefit.analyses.result import Result
 from cuefit.errors import InputError, plain_validation, unknown
-from cuefit.inference.effort import Effort
 from cuefit.model import Model, as_models
 from cuefit.observers import learns
+from cuefit.optimize.options import FitOptions
 from cuefit.output import PathName
 from cuefit.results.comparison import CRITERIA
 from cuefit.results.recover import run_study
@@ -39,7 +39,7 @@ def recover(
     tasks: str | Sequence[str] = (),
     true_reports: Literal["separate", "joint"] | None = None,
     criterion: str | None = None,
-    effort: Effort | None = None,
+    effort: FitOptions | None = None,
     seed: int = 0,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -69,7 +69,7 @@ def recover(
     source = fits.trials if fits and design is None else design
     if source is None:
         raise InputError("Give a design to simulate, or the result of `fit` in place of the models.")
-    criterion, effort = _scoring(criterion, effort or (fits.effort if fits else Effort()), rivals)
+    criterion, effort = _scoring(criterion, effort or (fits.effort if fits else FitOptions()), rivals)
     with plain_validation("Recovery options"):
         study = Study(
             people=people,
@@ -90,7 +90,7 @@ def recover(
     return Recovery.of(run_study(rivals, read_trials(source), fits, design is None, study, runner))
 
 
-def _scoring(criterion: str | None, effort: Effort, models: Sequence[Model]) -> tuple[str, Effort]:
+def _scoring(criterion: str | None, effort: FitOptions, models: Sequence[Model]) -> tuple[str, FitOptions]:
     """The criterion, and the effort that works it out and no other."""
     criterion = criterion or ("evidence" if effort.evidence else "cv" if effort.folds else "bic")
     if criterion not in (choices := [name for name in CRITERIA if name != "loo"]):

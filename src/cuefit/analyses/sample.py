@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 from cuefit import figures
 from cuefit.analyses.result import Result
+from cuefit.analyses.sample_one import Sampling
 from cuefit.errors import plain_validation
 from cuefit.extras import require_extra
-from cuefit.inference.sample_one import Sampling
 from cuefit.model import Model, as_models
 from cuefit.output import PathName
 from cuefit.results.run import sample_each

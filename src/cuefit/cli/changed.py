@@ -29,7 +29,7 @@ def changed(
 ) -> None:
     """Ask which parameter changed between two phases, such as before and after an exposure."""
     from cuefit.analyses.changed import what_changed
-    from cuefit.likelihood.compiled import keep_compilations
+    from cuefit.engines.compiled import keep_compilations
     from cuefit.output import check_folder, save_table
 
     plan = modelling.plan

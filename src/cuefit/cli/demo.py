@@ -14,7 +14,7 @@ def demo(out: Out = Path("cuefit-demo"), overwrite: Overwrite = False) -> None:
     from cuefit.analyses.analyse import analyse
     from cuefit.analyses.fit import Fits
     from cuefit.demo import GROUP, MODEL, SHARED, simulated_group
-    from cuefit.likelihood.compiled import keep_compilations
+    from cuefit.engines.compiled import keep_compilations
     from cuefit.output import check_folder, save_table
     from cuefit.trials.read import read_trials
 

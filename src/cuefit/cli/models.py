@@ -36,7 +36,7 @@ def _catalogue() -> str:
 
 
 def _parameters(name: str) -> str:
-    from cuefit.inference.setup import declared_parameters
+    from cuefit.binding.setup import declared_parameters
     from cuefit.observers import look_up
     from cuefit.tasks.task import Setup
 

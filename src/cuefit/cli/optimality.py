@@ -30,8 +30,8 @@ def optimality(
     """Compare two-cue thresholds and weights with those that one-cue trials predict."""
     from cuefit.analyses.optimality import optimal_fusion
     from cuefit.config import Config, load_config
+    from cuefit.engines.compiled import keep_compilations
     from cuefit.figures import save_figure
-    from cuefit.likelihood.compiled import keep_compilations
     from cuefit.output import check_folder, staged_folder, write_csv
 
     plan = load_config(config) if config else Config()

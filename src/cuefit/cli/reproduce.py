@@ -24,8 +24,8 @@ def reproduce(
 ) -> None:
     """Recompute published results, as figures and as tables of published beside obtained values."""
     from cuefit import gallery
+    from cuefit.engines.compiled import keep_compilations
     from cuefit.figures import save_figure
-    from cuefit.likelihood.compiled import keep_compilations
     from cuefit.output import staged_folder, write_csv
 
     keep_compilations()

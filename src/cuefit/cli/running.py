@@ -60,7 +60,7 @@ def save_and_say(result: "Result", out: Path, overwrite: bool, figures: bool) ->
 @contextmanager
 def _resumable(out: Path, overwrite: bool, *markers: str) -> Iterator[Path]:
     """Yields a folder for finished jobs, which outlasts anything but success."""
-    from cuefit.likelihood.compiled import keep_compilations
+    from cuefit.engines.compiled import keep_compilations
     from cuefit.output import check_folder
 
     for marker in markers:

@@ -39,8 +39,8 @@ def simulate(
     reading: Reading,
 ) -> None:
     """Simulate trials from a model whose parameters are fixed."""
-    from cuefit.inference.simulate import simulate
-    from cuefit.likelihood.compiled import keep_compilations
+    from cuefit.engines.compiled import keep_compilations
+    from cuefit.prediction.simulate import simulate
     from cuefit.trials.designs import for_group
 
     keep_compilations()
@@ -62,8 +62,8 @@ def predict(
     reading: Reading,
 ) -> None:
     """Predict mean percepts and chances of each answer from a model whose parameters are fixed."""
-    from cuefit.inference.predict import predict
-    from cuefit.likelihood.compiled import keep_compilations
+    from cuefit.engines.compiled import keep_compilations
+    from cuefit.prediction.predict import predict
 
     keep_compilations()
     trials = read_design(design, stim, modelling.plan, reading)

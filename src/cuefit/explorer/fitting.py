@@ -28,10 +28,10 @@ from cuefit.explorer.widgets import (
     starts_at_top,
     watch,
 )
-from cuefit.inference.effort import Effort
-from cuefit.inference.search import FIRST_STARTS, MOST_STARTS
 from cuefit.model import DEFAULT_MODELS
 from cuefit.observers import model_names
+from cuefit.optimize.options import FitOptions
+from cuefit.optimize.search import FIRST_STARTS, MOST_STARTS
 from cuefit.trials.formats import READERS
 from cuefit.trials.names import of_kind
 from cuefit.wording import listed
@@ -62,7 +62,7 @@ class FittingPage:
         self.files, self.chosen = FileInput(accept=list(READERS), multiple=True, **WIDE), div()
         self.models = MultiChoice(options=model_names(), value=list(DEFAULT_MODELS), **WIDE)
         self.extend = Checkbox(label="Allow for motor noise, biased cues and more", active=True, **WIDE)
-        starts, tolerance = f"{FIRST_STARTS} to {MOST_STARTS}", f"{Effort().tolerance:g}"
+        starts, tolerance = f"{FIRST_STARTS} to {MOST_STARTS}", f"{FitOptions().tolerance:g}"
         self.effort = [
             NumericInput(title="Starts", name="starts", placeholder=starts, **WIDE),
             NumericInput(

@@ -6,15 +6,15 @@ import numpy as np
 from bokeh.models import Select
 
 from cuefit.analyses.fit import Fits
+from cuefit.binding.binding import Binding
+from cuefit.binding.conditions import spelled
+from cuefit.binding.space import NEVER
 from cuefit.errors import InputError
 from cuefit.explorer.job import Job
 from cuefit.explorer.panels import PANELS
 from cuefit.explorer.view import View, view
 from cuefit.explorer.widgets import Downloads, Message, button, div, heading, html, line, stack, watch
 from cuefit.figures import embedded, rendered
-from cuefit.inference.binding import Binding
-from cuefit.inference.conditions import spelled
-from cuefit.inference.space import NEVER
 from cuefit.model import Model
 from cuefit.report import REPORT
 from cuefit.report.blocks import Notes, fragment

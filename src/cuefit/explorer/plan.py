@@ -6,14 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from cuefit.binding.setup import declared_parameters, set_up
 from cuefit.config import Config, usual_models
 from cuefit.errors import InputError, plain_validation
 from cuefit.explorer.recipes import command_line, fit_python, repeated
 from cuefit.explorer.settings import FREE, MIXED, UNUSED, Choices, Offer
 from cuefit.explorer.uploads import Upload, understood
-from cuefit.inference.effort import Effort
-from cuefit.inference.setup import declared_parameters, set_up
 from cuefit.model import Free, Model
+from cuefit.optimize.options import FitOptions
 from cuefit.options.modelling import overrides
 from cuefit.parameters import Parameter
 from cuefit.trials.read import read_trials
@@ -86,7 +86,7 @@ def make_plan(
 ) -> Plan:
     models, files = reading.models(names, choices), reading.upload.names
     with plain_validation("Search"):
-        Effort(**effort)
+        FitOptions(**effort)
     words = [
         *files,
         *reading.words,

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from cuefit import figures
+from cuefit.binding.binding import OF_TASKS, Binding
+from cuefit.binding.conditions import subject
+from cuefit.binding.setup import declared_parameters, set_up
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.explorer.panels import PANELS
 from cuefit.explorer.panels.panel import Panel, completed
 from cuefit.explorer.sliders import Travel, starting_value, travel
 from cuefit.figures.chart import Chart
-from cuefit.inference.binding import OF_TASKS, Binding
-from cuefit.inference.conditions import subject
-from cuefit.inference.setup import declared_parameters, set_up
 from cuefit.model import Model, as_model
 from cuefit.observers import OBSERVERS
 from cuefit.observers.shapes import with_shapes
@@ -69,7 +69,7 @@ class View:
                 and params.get(name) == neutral
             ):
                 params[name] = neutral + (NUDGE if neutral < parameter.kind.allowed[1] else -NUDGE)
-        return Binding.fixed(self.model.replace(params=params), self.trials, listens=False)
+        return Binding.fixed(self.model.replace(params=params), self.trials, conditioned=False)
 
     @cached_property
     def chart(self) -> Chart:

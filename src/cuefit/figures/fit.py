@@ -2,18 +2,18 @@
 
 from matplotlib.figure import Figure
 
+from cuefit.binding.binding import Binding
+from cuefit.checks.deviance import rows_at
 from cuefit.figures.course import draw_course
 from cuefit.figures.curves import draw_curves
 from cuefit.figures.distributions import draw_distributions
 from cuefit.figures.shapes import draw_shapes
-from cuefit.inference.binding import Binding
-from cuefit.inference.curves import curves
-from cuefit.inference.deviance import rows_at
-from cuefit.inference.distributions import distributions
-from cuefit.inference.record import Place
-from cuefit.inference.states import course
 from cuefit.model import Model
 from cuefit.observers import learns
+from cuefit.prediction.curves import curves
+from cuefit.prediction.distributions import distributions
+from cuefit.prediction.states import course
+from cuefit.record import Place
 from cuefit.results.fits import FitsData
 from cuefit.tasks import questions
 from cuefit.trials.names import of_kind

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from cuefit.figures.fit import conditions_read, few_conditions
 from cuefit.figures.style import COLOURS, MARKERS, bias_axes, label, panels, plain, plain_legend
-from cuefit.inference.record import Fit
 from cuefit.model import Model
+from cuefit.record import Fit
 from cuefit.results.bias import bias_table
 from cuefit.trials.table import Trials
 

@@ -5,8 +5,8 @@ import pandas as pd
 
 from cuefit.figures.style import COLOURS
 from cuefit.gallery.entry import Entry, holds, name_axes, near, panels
-from cuefit.inference.illusion import illusion
 from cuefit.model import Model
+from cuefit.prediction.illusion import illusion
 from cuefit.presets import body_model, rubber_hand
 from cuefit.trials.designs import hand_design
 

@@ -9,8 +9,8 @@ from scipy.stats import norm
 
 from cuefit.figures.style import COLOURS
 from cuefit.gallery.entry import Entry, holds, name_axes, near, panels
-from cuefit.inference.predict import predict
 from cuefit.model import Model
+from cuefit.prediction.predict import predict
 
 SCHEMATIC = "The chapter's figure is a schematic with no values, so the parameters are ours."
 NOISE = {"sigma_visual": 2.0, "sigma_haptic": 1.0}

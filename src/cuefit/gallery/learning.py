@@ -8,8 +8,8 @@ import pandas as pd
 from cuefit.figures.style import COLOURS
 from cuefit.gallery.entry import Entry, holds, name_axes, near, panels
 from cuefit.gallery.integration import SCHEMATIC
-from cuefit.inference.predict import predict
 from cuefit.model import Model
+from cuefit.prediction.predict import predict
 
 STEP = np.repeat([0.0, 8.0, 0.0], [60, 50, 50])
 RECALIBRATION = {

@@ -7,9 +7,9 @@ from scipy.stats import ttest_ind
 from cuefit.analyses.fit import fit
 from cuefit.figures.style import COLOURS
 from cuefit.gallery.entry import Claim, Entry, holds, name_axes, near, panels
-from cuefit.inference.predict import predict
-from cuefit.inference.simulate import simulate
 from cuefit.model import Model
+from cuefit.prediction.predict import predict
+from cuefit.prediction.simulate import simulate
 from cuefit.trials.designs import factorial
 from cuefit.wording import shown
 

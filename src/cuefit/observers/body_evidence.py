@@ -7,7 +7,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 
 from cuefit.observers.encoding import Noise
-from cuefit.observers.hypotheses import cause, explainer
+from cuefit.observers.hypotheses import cause, gaussian_posterior
 from cuefit.parameters import Signal, Value, Values, unless_zero
 
 SEEN_HAND, FELT_HAND, REAL_HAND = Signal("visual", "x"), Signal("body", "x"), Signal("real", "x")
@@ -91,7 +91,7 @@ def _near(p: Values, x: Measurements, felt: Signal, spreads: Measurements) -> Ac
         return Account(0.0, {})
     sds = {felt.cue: p.named[NOISE_OF[felt]]}
     sds |= {s.cue: jnp.sqrt(p.named[NOISE_OF[s]] ** 2 + sd**2) for s, sd in spreads.items() if s in x}
-    explain = explainer([cause(sds, 0, inf)], Noise(sds))
+    explain = gaussian_posterior([cause(sds, 0, inf)], Noise(sds))
     evidence, estimates = explain({cue: x[Signal(cue, felt.dimension)] for cue in sds})
     return Account(evidence - sum(map(jnp.log, sds.values())), {felt: estimates[felt.cue]})
 

@@ -44,7 +44,7 @@ def touching(causes: Sequence[Cause], cues: Sequence[str]) -> list[Cause]:
     return [c for c in kept if c.loadings]
 
 
-def explainer(causes: Sequence[Cause], noise: Noise) -> Explain:
+def gaussian_posterior(causes: Sequence[Cause], noise: Noise) -> Explain:
     """The map from measurements to (log evidence, estimates), less the terms that all hypotheses share.
 
     The causes are integrated out one at a time in precision form, so a prior of any width loses no digits.

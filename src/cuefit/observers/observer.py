@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple, TypeAlias
 import jax.numpy as jnp
 
 from cuefit.observers.encoding import ENCODING, assumed_noise, measure, to_common_frame, to_own_frame
-from cuefit.observers.hypotheses import Cause, Hypothesis, explainer, touching
+from cuefit.observers.hypotheses import Cause, Hypothesis, gaussian_posterior, touching
 from cuefit.parameters import POSITION, PROBABILITY, SPREAD, Parameter, Signal, Span, Value, Values
 
 PRIOR_MEAN = Parameter(
@@ -130,13 +130,13 @@ class Observer:
         views = {dimension: p.within(dimension) for dimension in shown}
         noise = {dimension: assumed_noise(views[dimension], shown[dimension]) for dimension in shown}
         accounts = self.accounts(p, cues, present, merge)
-        explainers = [{d: explainer(causes[d], noise[d]) for d in shown} for _, causes in accounts]
+        posteriors = [{d: gaussian_posterior(causes[d], noise[d]) for d in shown} for _, causes in accounts]
         log_priors = [log_weight(hypothesis.weight) for hypothesis, _ in accounts]
 
         def infer(x: Mapping[Signal, Value]) -> Beliefs:
             seen = {d: {c: to_common_frame(views[d], c, x[Signal(c, d)]) for c in shown[d]} for d in shown}
             log_weights, estimates = [], []
-            for log_prior, explain in zip(log_priors, explainers, strict=True):
+            for log_prior, explain in zip(log_priors, posteriors, strict=True):
                 found = {d: explain[d](seen[d]) for d in shown}
                 log_weights.append(log_prior + sum(evidence for evidence, _ in found.values()))
                 estimates.append(

@@ -14,11 +14,11 @@ from cuefit.parameters import Value
 class Rule(NamedTuple):
     about: str
     blends: bool  # the percept is a blend of the hypotheses' estimates, not one of them
-    decisive: bool  # a choice goes to the most probable option, not to one drawn from the posterior
+    is_map: bool  # a choice goes to the most probable option, not to one drawn from the posterior
 
     def chances(self, log_weights: Sequence[Value], sharpness: Value) -> list[Value]:
         """The chance of choosing each option. A decisive choice is the limit of infinite `sharpness`."""
-        return posterior([sharpness * w for w in log_weights] if self.decisive else log_weights)
+        return posterior([sharpness * w for w in log_weights] if self.is_map else log_weights)
 
     def shares(self, beliefs: Beliefs, sharpness: Value) -> list[Value]:
         """How much each hypothesis's estimate counts toward the percept, on average."""
@@ -26,9 +26,9 @@ class Rule(NamedTuple):
 
 
 RULES = {
-    "averaging": Rule("the estimates, weighted by posterior probability", blends=True, decisive=True),
-    "selection": Rule("the estimate of the most probable hypothesis", blends=False, decisive=True),
-    "matching": Rule("the estimate of a hypothesis drawn from the posterior", blends=False, decisive=False),
+    "averaging": Rule("the estimates, weighted by posterior probability", blends=True, is_map=True),
+    "selection": Rule("the estimate of the most probable hypothesis", blends=False, is_map=True),
+    "matching": Rule("the estimate of a hypothesis drawn from the posterior", blends=False, is_map=False),
 }
 
 

@@ -5,9 +5,9 @@ from math import isnan
 from pathlib import PurePath
 
 from cuefit import figures
-from cuefit.inference.diagnostics import warnings
-from cuefit.inference.fit_check import misfit
-from cuefit.inference.record import Fit
+from cuefit.analyses.diagnostics import warnings
+from cuefit.checks.fit_check import misfit
+from cuefit.record import Fit
 from cuefit.report import group
 from cuefit.report.blocks import (
     Block,

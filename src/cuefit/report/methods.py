@@ -7,14 +7,14 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from typing import TypeVar
 
-from cuefit.inference.binding import Binding
-from cuefit.inference.choose import LEAST_FALL, WORTH_FITTING, Choice
-from cuefit.inference.effort import Effort
-from cuefit.inference.fit_check import OF_A_COURSE, OF_AN_ADDITION, SIGNIFICANT, TOLERANCE
-from cuefit.inference.record import Fit
-from cuefit.inference.search import FIRST_STARTS, MOST_STARTS
+from cuefit.analyses.choose import LEAST_FALL, WORTH_FITTING, Choice
+from cuefit.binding.binding import Binding
+from cuefit.checks.fit_check import OF_A_COURSE, OF_AN_ADDITION, SIGNIFICANT, TOLERANCE
 from cuefit.model import Free, Model
 from cuefit.observers import OBSERVERS, look_up, model_names
+from cuefit.optimize.options import FitOptions
+from cuefit.optimize.search import FIRST_STARTS, MOST_STARTS
+from cuefit.record import Fit
 from cuefit.report.blocks import Block, Fold, Notes, interval
 from cuefit.report.references import REFERENCES, citations
 from cuefit.results.conclusion import additions_in_words, outcomes
@@ -83,7 +83,7 @@ def describe_observers(models: Sequence[Model]) -> str:
     return " ".join(sentences)
 
 
-def search_method(effort: Effort, starts: Sequence[int]) -> Iterator[str]:
+def search_method(effort: FitOptions, starts: Sequence[int]) -> Iterator[str]:
     """`starts` are the numbers that the searches used, if those were kept."""
     starts = starts or ([effort.starts] if effort.starts else [FIRST_STARTS, MOST_STARTS])
     count = f"{min(starts)} to " * (min(starts) < max(starts)) + plural(max(starts), "starting point")
@@ -178,8 +178,8 @@ def _grids(bindings: Sequence[Binding]) -> Iterator[str]:
 
 def _judgements(bindings: Sequence[Binding]) -> Iterator[str]:
     judging = [b for b in bindings if of_kind(b.trials.table, "same") and len(b.setup.observer.rules) > 1]
-    for decisive, labels in _gathered((b.setup.rule.decisive, called(b.model.label)) for b in judging):
-        how = "whenever one cause was the more probable" if decisive else "with the probability of one cause"
+    for is_map, labels in _gathered((b.setup.rule.is_map, called(b.model.label)) for b in judging):
+        how = "whenever one cause was the more probable" if is_map else "with the probability of one cause"
         yield f"In {listed(labels)}, the answer was “same” {how}."
 
 

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from cuefit import figures
-from cuefit.inference.sample_one import Sample
+from cuefit.analyses.sample_one import Sample
 from cuefit.report import group
 from cuefit.report.blocks import (
     Block,

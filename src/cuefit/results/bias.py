@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from cuefit.inference.binding import Binding
-from cuefit.inference.curves import expected_answers
+from cuefit.binding.binding import Binding
 from cuefit.model import Model
+from cuefit.prediction.curves import expected_answers
 from cuefit.tasks import questions
 from cuefit.trials.describe import across_participants
 from cuefit.trials.measures import cross_modal_bias
@@ -28,7 +28,7 @@ def bias_table(trials: Trials, models: Mapping[str, Model], by: Sequence[str]) -
     seen, expected = [], []
     for participant, model in models.items():
         own = trials.by_participant[participant]
-        binding = Binding.fixed(model.replace(reports="separate"), own, listens=False)
+        binding = Binding.fixed(model.replace(reports="separate"), own, conditioned=False)
         means = dict(expected_answers(binding, of_kind(questions(own), "resp")))
         table = own.table.assign(count=own.counts, condition="")
         for name in by:

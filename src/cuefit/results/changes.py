@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from cuefit.binding.binding import Binding
+from cuefit.binding.conditions import split_name
 from cuefit.errors import InputError
-from cuefit.inference.binding import Binding
-from cuefit.inference.conditions import split_name
 from cuefit.model import Free, Model
 from cuefit.results.fits import FitsData
 from cuefit.trials.describe import phases

@@ -10,8 +10,8 @@ from importlib.metadata import version
 from threading import Event, Thread
 from typing import Any
 
+from cuefit.engines.compiled import keep_compilations
 from cuefit.errors import InputError
-from cuefit.likelihood.compiled import keep_compilations
 from cuefit.observers import OBSERVERS, is_built_in
 
 SECONDS_TO_CONNECT = 10

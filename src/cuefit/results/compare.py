@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cuefit.analyses.resample import observed_columns
 from cuefit.errors import InputError, quoted, unknown
-from cuefit.inference.record import Fit
-from cuefit.inference.resample import observed_columns
 from cuefit.model import require_own_labels
+from cuefit.record import Fit
 from cuefit.results.comparison import CRITERIA, ComparisonData
 from cuefit.results.conclusion import headline
 from cuefit.results.fits import FitsData

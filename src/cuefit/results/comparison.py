@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from cuefit.bayes.selection import Selection, select
 from cuefit.errors import InputError
-from cuefit.inference.selection import Selection, select
 from cuefit.results.stored import Stored
 
 

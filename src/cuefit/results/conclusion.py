@@ -6,10 +6,10 @@ from math import isnan
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from cuefit.inference.additions import meaning
-from cuefit.inference.choose import Choice
-from cuefit.inference.fit_check import advice
-from cuefit.inference.record import Addition, Fit
+from cuefit.analyses.choose import Choice
+from cuefit.checks.additions import meaning
+from cuefit.checks.fit_check import advice
+from cuefit.record import Addition, Fit
 from cuefit.results.verdict import Verdict
 from cuefit.wording import called, listed, plural
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from cuefit.inference.additions import JOINT, can_take, extended, motor_floors, settings
-from cuefit.inference.binding import Binding
-from cuefit.inference.choose import Choice, choose
-from cuefit.inference.record import Fit
+from cuefit.analyses.choose import Choice, choose
+from cuefit.binding.binding import Binding
+from cuefit.checks.additions import JOINT, can_take, extended, motor_floors, settings
 from cuefit.model import Model, Personal
+from cuefit.record import Fit
 from cuefit.results.workers import Runner
 from cuefit.trials.table import Trials
 

@@ -8,16 +8,16 @@ from typing import Any, ClassVar
 import pandas as pd
 from pydantic import AliasChoices, Field
 
-from cuefit.inference.binding import Binding
-from cuefit.inference.choose import Choice
-from cuefit.inference.diagnostics import warnings
-from cuefit.inference.effort import Effort
-from cuefit.inference.fit_check import misfit
-from cuefit.inference.record import Fit
-from cuefit.inference.resample import with_values
-from cuefit.inference.shapes import shapes
-from cuefit.inference.states import states
+from cuefit.analyses.choose import Choice
+from cuefit.analyses.diagnostics import warnings
+from cuefit.binding.binding import Binding
+from cuefit.checks.fit_check import misfit
 from cuefit.model import Model
+from cuefit.optimize.options import FitOptions
+from cuefit.prediction.shapes import shapes
+from cuefit.prediction.simulate import with_values
+from cuefit.prediction.states import states
+from cuefit.record import Fit
 from cuefit.results.records import Records, failures_of, model_of
 from cuefit.results.repeat import config_text
 from cuefit.results.stored import KeptModel, KeptTrials, Stored
@@ -34,7 +34,7 @@ class FitsData(Stored):
 
     format_version: int = 3
     models: tuple[KeptModel, ...]
-    effort: Effort
+    effort: FitOptions
     records: tuple[Fit, ...] = Field(
         min_length=1, validation_alias=AliasChoices("fits", "records"), serialization_alias="fits"
     )

@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from cuefit.binding.conditions import subject
 from cuefit.errors import unknown
-from cuefit.inference.conditions import subject
-from cuefit.inference.record import Estimate
-from cuefit.inference.resample import with_values
 from cuefit.model import Model, Plain
+from cuefit.prediction.simulate import with_values
+from cuefit.record import Estimate
 from cuefit.results.stored import KeptModel, KeptTrials, Stored
 from cuefit.wording import some
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cuefit.binding.conditions import Conditions
+from cuefit.binding.setup import set_up
+from cuefit.binding.space import extent
 from cuefit.errors import InputError
-from cuefit.inference.conditions import Conditions
-from cuefit.inference.effort import Effort
-from cuefit.inference.record import Fit
-from cuefit.inference.setup import set_up
-from cuefit.inference.space import extent
 from cuefit.model import Free, Model
+from cuefit.optimize.options import FitOptions
+from cuefit.record import Fit
 from cuefit.results.run import fit_each
 from cuefit.results.workers import Runner
 from cuefit.tasks import questions
@@ -90,7 +90,7 @@ def _measures(trials: Trials, log_scale: bool) -> list[dict[str, Any]]:
         for label, terms in [("observed", observed), ("predicted", predicted)]
     ]
     needed = trials.table.drop(columns=of_kind(trials.table, "condition"))
-    fits = fit_each(models, trials.imagined(needed), Effort(), Runner(progress=False))
+    fits = fit_each(models, trials.imagined(needed), FitOptions(), Runner(progress=False))
     seen, foreseen = fits.record(model="observed"), fits.record(model="predicted")
     rows = [
         _row(f"threshold {first}", seen, "first"),

@@ -2,17 +2,17 @@
 
 import numpy as np
 
+from cuefit.analyses.diagnostics import AT_A_BOUND, warnings
+from cuefit.bayes.pooling import Member, Scale, pool
+from cuefit.binding.binding import Binding
+from cuefit.binding.conditions import spelled
+from cuefit.checks.fit_check import misfit
 from cuefit.errors import InputError, unknown
-from cuefit.inference.binding import Binding
-from cuefit.inference.conditions import spelled
-from cuefit.inference.diagnostics import AT_A_BOUND, warnings
-from cuefit.inference.effort import Effort
-from cuefit.inference.evaluate import as_met
-from cuefit.inference.fit_check import misfit
-from cuefit.inference.objective import Objective
-from cuefit.inference.pooling import Member, Scale, pool
-from cuefit.inference.record import Estimate
 from cuefit.model import Model
+from cuefit.optimize.objective import Objective
+from cuefit.optimize.options import FitOptions
+from cuefit.prediction.evaluate import as_met
+from cuefit.record import Estimate
 from cuefit.results.hierarchy import Distribution, HierarchyData, Individual, central
 from cuefit.results.run import fit_each
 from cuefit.results.workers import Runner
@@ -24,7 +24,7 @@ MOST_GROUPS, MOST_PARAMETERS = 20, 60
 
 
 def fit_together(
-    model: Model, trials: Trials, groups: str | None, effort: Effort, runner: Runner
+    model: Model, trials: Trials, groups: str | None, effort: FitOptions, runner: Runner
 ) -> HierarchyData:
     group_of, trials = _groups(trials, groups), as_met(trials, [model])
     scale = Scale(Binding(model, trials, fitting=True).space)

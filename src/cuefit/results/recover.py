@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cuefit.analyses.recover_one import Refits, recover_one
+from cuefit.bayes.priors import check_names, entry_for
+from cuefit.binding.binding import Binding
+from cuefit.binding.space import FreeParameter
 from cuefit.errors import InputError, unknown
-from cuefit.inference.binding import Binding
-from cuefit.inference.form import blank_form
-from cuefit.inference.priors import check_names, entry_for
-from cuefit.inference.recover_one import Refits, recover_one
-from cuefit.inference.resample import with_values
-from cuefit.inference.space import Slot
 from cuefit.model import Model
+from cuefit.prediction.form import blank_form
+from cuefit.prediction.simulate import with_values
 from cuefit.results.compare import score
 from cuefit.results.fits import FitsData
 from cuefit.results.recovery import Person, RecoveryData, Study
@@ -104,7 +104,7 @@ def _cast(
 def _draw(
     binding: Binding, lent: Mapping[str, float] | None, study: Study, rng: np.random.Generator
 ) -> dict[str, float]:
-    def one(slot: Slot) -> float:
+    def one(slot: FreeParameter) -> float:
         stated = entry_for(slot.name, study.truth)
         if stated is None and lent is not None:
             if slot.name not in lent:

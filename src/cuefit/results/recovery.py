@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from pydantic import AfterValidator, Field, FiniteFloat
 
-from cuefit.inference.effort import Effort, Seed
-from cuefit.inference.priors import entry_for
-from cuefit.inference.record import Estimate
+from cuefit.bayes.priors import entry_for
 from cuefit.model import Names, Plain
+from cuefit.optimize.options import FitOptions, Seed
+from cuefit.record import Estimate
 from cuefit.results.comparison import CRITERIA
 from cuefit.results.stored import KeptModel, Stored
 
@@ -32,7 +32,7 @@ class Study(Plain):
     tasks: Names
     true_reports: Literal["separate", "joint"] | None
     criterion: str
-    effort: Effort
+    effort: FitOptions
     seed: Seed
     from_fits: bool
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import tomli_w
 
-from cuefit.inference.effort import Effort
 from cuefit.model import Model
+from cuefit.optimize.options import FitOptions
 from cuefit.trials.table import Trials
 
 REPEAT = "repeat.toml"
@@ -16,7 +16,7 @@ HEADING = (
 )
 
 
-def config_text(models: Sequence[Model], effort: Effort, trials: Trials) -> str:
+def config_text(models: Sequence[Model], effort: FitOptions, trials: Trials) -> str:
     own = [model.model_dump(exclude_defaults=True) for model in models]
     shared = {name: value for name, value in own[0].items() if all(each.get(name) == value for each in own)}
     shared = {name: value for name, value in shared.items() if name not in ("name", "label")}

@@ -4,17 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from cuefit.inference.binding import Binding
-from cuefit.inference.effort import Effort
-from cuefit.inference.evaluate import as_met
-from cuefit.inference.fit_check import among
-from cuefit.inference.fit_one import fit_one
-from cuefit.inference.nesting import may_contain, simpler_and_better
-from cuefit.inference.objective import Objective
-from cuefit.inference.priors import check_priors
-from cuefit.inference.record import Fit
-from cuefit.inference.sample_one import Sample, Sampling, sample_one
+from cuefit.analyses.fit_one import fit_one
+from cuefit.analyses.nesting import may_contain, simpler_and_better
+from cuefit.analyses.sample_one import Sample, Sampling, sample_one
+from cuefit.bayes.priors import check_priors
+from cuefit.binding.binding import Binding
+from cuefit.checks.fit_check import among
 from cuefit.model import Model
+from cuefit.optimize.objective import Objective
+from cuefit.optimize.options import FitOptions
+from cuefit.prediction.evaluate import as_met
+from cuefit.record import Fit
 from cuefit.results.fits import FitsData
 from cuefit.results.samples import SamplesData
 from cuefit.results.workers import Runner, reason
@@ -26,7 +26,7 @@ Outcome = TypeVar("Outcome", Fit, Sample)
 FITS_A_SAMPLE = 100
 
 
-def fit_each(models: Sequence[Model], trials: Trials, effort: Effort, runner: Runner) -> FitsData:
+def fit_each(models: Sequence[Model], trials: Trials, effort: FitOptions, runner: Runner) -> FitsData:
     trials = as_met(trials, models).without_folders
     kept = checked(trials, models, effort.priors)
     jobs = _jobs(models, trials, effort)  # with every column, since the check of a fit looks at them all
@@ -56,7 +56,7 @@ def sample_each(models: Sequence[Model], trials: Trials, sampling: Sampling, run
     return SamplesData(models=tuple(models), sampling=sampling, records=tuple(records), trials=trials)
 
 
-def _jobs(models: Sequence[Model], trials: Trials, options: Effort | Sampling) -> list[tuple[Any, ...]]:
+def _jobs(models: Sequence[Model], trials: Trials, options: FitOptions | Sampling) -> list[tuple[Any, ...]]:
     people = trials.by_participant.items()
     return [(model.of(name), name, own, options) for name, own in people for model in models]
 

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from cuefit.analyses.sample_one import Sample, Sampling
+from cuefit.bayes.pointwise import Pointwise
+from cuefit.bayes.predictive import Check
+from cuefit.binding.binding import Binding
+from cuefit.engines.accuracy import USUAL_DEPTH
 from cuefit.errors import quoted
 from cuefit.extras import require_extra
-from cuefit.inference.binding import Binding
-from cuefit.inference.checks import Check
-from cuefit.inference.objective import Objective
-from cuefit.inference.pointwise import Pointwise
-from cuefit.inference.resample import with_values
-from cuefit.inference.sample_one import Sample, Sampling
-from cuefit.likelihood.accuracy import USUAL_LEVEL
 from cuefit.model import Model
+from cuefit.optimize.objective import Objective
+from cuefit.prediction.simulate import with_values
 from cuefit.results.records import Records, failures_of, model_of
 from cuefit.results.stored import KeptModel, KeptTrials, Stored
 
@@ -95,7 +95,7 @@ class SamplesData(Stored):
     ) -> Any:
         """The groups `posterior`, `sample_stats` and `log_likelihood`, which has a term for each trial."""
         require_extra("sampling", "to_arviz")
-        from cuefit.inference.chains import to_arviz
+        from cuefit.bayes.chains import to_arviz
 
         record = self.record(participant, model)
         posterior = {name: np.array(each.draws) for name, each in record.parameters.items()}
@@ -107,7 +107,7 @@ class SamplesData(Stored):
             own = self.trials.by_participant[record.participant]
             objective = Objective(Binding(model_of(self.models, record), own, fitting=True))
             points = objective.binding.space.to_point(np.stack(list(posterior.values()), axis=-1))
-            levels = np.full(len(objective.cases.weights), USUAL_LEVEL + 1)
+            levels = np.full(len(objective.cases.weights), USUAL_DEPTH + 1)
             groups["log_likelihood"] = {"trials": Pointwise(objective).of_each_trial(points, levels)}
         return to_arviz(groups)
 

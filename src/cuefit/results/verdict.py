@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from cuefit.inference.record import Fit
+from cuefit.record import Fit
 
 CLOSE, CLEAR = 2, 10  # differences of BIC
 

@@ -18,14 +18,14 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from threadpoolctl import ThreadpoolController
 
+from cuefit.engines.compiled import keep_compilations
+from cuefit.engines.grid.requirements import may_need_grid
 from cuefit.errors import InputError
 from cuefit.extras import require_extra
-from cuefit.inference.progress import listener
-from cuefit.inference.sight import may_need_grid
-from cuefit.likelihood.compiled import keep_compilations
 from cuefit.model import Model
 from cuefit.observers import is_built_in, look_up
 from cuefit.output import PathName, check_folder
+from cuefit.progress import listener
 from cuefit.results.checkpoint import Checkpoint, Record
 from cuefit.results.cluster import cluster
 

@@ -5,9 +5,9 @@ from math import isnan
 
 import pandas as pd
 
-from cuefit.inference.diagnostics import warnings
-from cuefit.inference.fit_check import misfit
-from cuefit.inference.record import Fit
+from cuefit.analyses.diagnostics import warnings
+from cuefit.checks.fit_check import misfit
+from cuefit.record import Fit
 from cuefit.results.compare import beyond_bic
 from cuefit.results.conclusion import additions_in_words, cautions, grounds, headline, misses
 from cuefit.results.fits import FitsData

@@ -11,13 +11,13 @@ from cuefit.explorer.panels.inputs import derived
 from cuefit.explorer.panels.panel import CUE_COLOURS, PRIOR_COLOUR, Axes, Panel, require, stimuli_and_axes
 from cuefit.explorer.sliders import Travel, along
 from cuefit.figures.chart import Chart, Plot, Series, round_span
-from cuefit.inference.evaluate import chances
-from cuefit.inference.predict import CHANCE_LEVEL, percept_moments
 from cuefit.observers import look_up
 from cuefit.observers.asynchrony import Asynchrony
 from cuefit.observers.body import BodySingle
 from cuefit.observers.observer import Observer
 from cuefit.parameters import Parameter, Span
+from cuefit.prediction.evaluate import chances
+from cuefit.prediction.predict import CHANCE_DEPTH, percept_moments
 from cuefit.presets import PRESETS, body_model, rubber_hand
 from cuefit.tasks.task import LAPSE, Setup
 from cuefit.trials.designs import hand_design
@@ -201,7 +201,7 @@ class Timing(Panel):
         rows = view.trials.table.iloc[np.zeros(len(offsets) + 1, int)].assign(
             **{f"stim_{name}": np.append(now, offsets)}
         )
-        yes, label = chances(binding.model, view.trials, rows, "same", 1.0, CHANCE_LEVEL), "chance of “yes”"
+        yes, label = chances(binding.model, view.trials, rows, "same", 1.0, CHANCE_DEPTH), "chance of “yes”"
         series = [
             Series(label, "solid", offsets, yes[1:], CUE_COLOURS[0], in_key=False),
             Series(label, "circle", now, yes[0], CUE_COLOURS[0], in_key=False),

@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, ClassVar
 import jax.numpy as jnp
 import numpy as np
 
+from cuefit.engines.compiled import in_chunks
+from cuefit.engines.gaussian.polynomial import dot
+from cuefit.engines.percepts import HARD
+from cuefit.engines.signature import Signature
 from cuefit.errors import InputError
 from cuefit.explorer.panels.inputs import derived
 from cuefit.explorer.panels.panel import PRIOR_COLOUR, Axes, Panel
 from cuefit.explorer.sliders import Travel
 from cuefit.figures.chart import Chart, Plot, Series
-from cuefit.inference.predict import by_layout
-from cuefit.likelihood.compiled import in_chunks
-from cuefit.likelihood.kernel import Layout
-from cuefit.likelihood.percepts import HARD
-from cuefit.likelihood.polynomial import dot
 from cuefit.observers.encoding import ENCODING, assumed_noise
 from cuefit.observers.observer import Observer
 from cuefit.observers.robust_likelihood import RobustLikelihood
 from cuefit.parameters import Parameter, Value
+from cuefit.prediction.predict import by_signature
 
 if TYPE_CHECKING:
     from cuefit.explorer.view import View
@@ -62,16 +62,16 @@ class CouplingPrior(Panel):
         ):
             raise InputError("This panel needs a value for each of two cues, on a plain scale.")
         binding, (low, *_, high) = view.binding, view.axes[""]
-        ((layout, _, inputs),) = by_layout(binding)
+        ((signature, _, inputs),) = by_signature(binding)
         axis, cues = np.linspace(low, high, PIXELS), binding.setup.cues
         sources = np.meshgrid(axis, axis)
         # The evidence for measurements with next to no noise is the prior over their sources.
         sharp = {f"sigma_{cue}": (axis[1] - axis[0]) / 2 for cue in cues} | {"rho": 0}
         rows = [
-            np.asarray(sharp.get(name, value)) for name, value in zip(layout.varying, inputs, strict=False)
+            np.asarray(sharp.get(name, value)) for name, value in zip(signature.varying, inputs, strict=False)
         ]
-        prior = in_chunks(_beliefs, layout, [*rows, *sources], chunk=PIXELS**2)[0]
-        estimate = in_chunks(_beliefs, layout, list(inputs))[1:, 0]
+        prior = in_chunks(_beliefs, signature, [*rows, *sources], chunk=PIXELS**2)[0]
+        estimate = in_chunks(_beliefs, signature, list(inputs))[1:, 0]
         misses = {cue: source - x for cue, source, x in zip(cues, sources, measured, strict=True)}
         precision = assumed_noise(binding.by_trial(), cues).precision()
         likelihood = -sum(value * misses[a] * misses[b] for (a, b), value in precision.items()) / 2
@@ -102,10 +102,10 @@ class CouplingPrior(Panel):
         return Chart(plots, percepts | derived(binding))
 
 
-def _beliefs(layout: Layout, packed: Value) -> list[Value]:
+def _beliefs(signature: Signature, packed: Value) -> list[Value]:
     """The log evidence for two measurements, up to a constant, and the percepts that they give on average."""
-    parameters, measured = layout.unpack(packed)
-    beliefs = layout.scene(parameters, measured, merge=False).infer([0.0, 0.0])
-    shares = layout.setup.rule.shares(beliefs, HARD)
-    percepts = [dot(shares, [each[signal] for each in beliefs.estimates]) for signal in layout.present]
+    parameters, measured = signature.unpack(packed)
+    beliefs = signature.scene(parameters, measured, merge=False).infer([0.0, 0.0])
+    shares = signature.setup.rule.shares(beliefs, HARD)
+    percepts = [dot(shares, [each[signal] for each in beliefs.estimates]) for signal in signature.present]
     return [reduce(jnp.logaddexp, beliefs.log_weights), *percepts]

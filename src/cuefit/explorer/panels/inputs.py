@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuefit.inference.binding import NO_POINT, Binding
-from cuefit.inference.derived import derived_by_level
-from cuefit.inference.predict import percept_moments
+from cuefit.binding.binding import NO_POINT, Binding
 from cuefit.observers.encoding import measure
 from cuefit.observers.shapes import Prior
 from cuefit.parameters import Signal, Value, Values
+from cuefit.prediction.derived import derived_by_level
+from cuefit.prediction.predict import percept_moments
 
 MOMENTS_LEVEL = 8
 

@@ -21,9 +21,9 @@ from cuefit.explorer.panels.panel import (
 )
 from cuefit.explorer.sliders import Travel, along
 from cuefit.figures.chart import Chart, Plot, Series, round_span
-from cuefit.inference.predict import percept_moments
 from cuefit.observers.observer import Observer
 from cuefit.parameters import Span
+from cuefit.prediction.predict import percept_moments
 from cuefit.tasks.task import Setup
 from cuefit.trials.read import read_trials
 from cuefit.trials.table import Trials

@@ -11,9 +11,9 @@ from cuefit.explorer.panels.inputs import encodings, moments, prior, prior_densi
 from cuefit.explorer.panels.panel import PRIOR_COLOUR, Axes, Panel, colour_of, stimuli_and_axes
 from cuefit.explorer.sliders import Travel
 from cuefit.figures.chart import Chart, Plot, Series, Style, round_ceiling
-from cuefit.inference.evaluate import chances
 from cuefit.observers.shapes import PRIOR_PARTS, PRIOR_SHAPE
 from cuefit.parameters import Parameter, Signal, Span
+from cuefit.prediction.evaluate import chances
 from cuefit.tasks.task import LAPSE, MOTOR_SD, Setup
 from cuefit.trials.table import Trials
 

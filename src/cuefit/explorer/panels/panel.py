@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, ClassVar, TypeAlias, TypeVar
 import numpy as np
 import pandas as pd
 
+from cuefit.binding.binding import OF_TASKS
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.explorer.sliders import Travel, along
 from cuefit.figures.chart import Chart
-from cuefit.inference.binding import OF_TASKS
 from cuefit.observers.encoding import NOISE_SHAPE
 from cuefit.observers.observer import Observer
 from cuefit.observers.shapes import NEED_A_GRID

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from contourpy import contour_generator
 
+from cuefit.binding.binding import Binding
+from cuefit.engines.compiled import in_chunks
+from cuefit.engines.percepts import draw
 from cuefit.explorer.panels.inputs import Normal, encodings, moments, prior
 from cuefit.explorer.panels.one_dimension import SUMMARIES, TOGGLES, value_text
 from cuefit.explorer.panels.panel import PRIOR_COLOUR, Axes, Panel, colour_of, stimuli_and_axes
 from cuefit.figures.chart import Chart, Plot, Series
-from cuefit.inference.binding import Binding
-from cuefit.inference.predict import by_layout
-from cuefit.likelihood.compiled import in_chunks
-from cuefit.likelihood.percepts import draw
 from cuefit.parameters import Signal
+from cuefit.prediction.predict import by_signature
 from cuefit.tasks.task import Setup
 from cuefit.trials.table import Trials
 
@@ -91,10 +91,12 @@ class SpaceTime(Panel):
 
 def _percepts(binding: Binding) -> dict[Signal, np.ndarray]:
     """The percepts on many trials whose noise is evenly spread, so the picture never flickers."""
-    ((layout, _, inputs),) = by_layout(binding)
-    found = in_chunks(draw, layout, [*inputs, *_noise(len(layout.present))], chunk=NODES)
+    ((signature, _, inputs),) = by_signature(binding)
+    found = in_chunks(draw, signature, [*inputs, *_noise(len(signature.present))], chunk=NODES)
     logged = binding.setup.log_dimensions
-    return {s: np.exp(x) if s.dimension in logged else x for s, x in zip(layout.present, found, strict=False)}
+    return {
+        s: np.exp(x) if s.dimension in logged else x for s, x in zip(signature.present, found, strict=False)
+    }
 
 
 @cache

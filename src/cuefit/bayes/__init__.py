@@ -1,0 +1,1 @@
+"""Priors, posteriors, evidence and pooling."""

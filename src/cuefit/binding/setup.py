@@ -1,0 +1,106 @@
+"""A model meets an experiment: which signals there are, and so which parameters."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from cuefit.binding.conditions import subject
+from cuefit.errors import InputError, quoted, unknown
+from cuefit.model import Model
+from cuefit.observers import OBSERVERS, ON_GRID, look_up
+from cuefit.observers.observer import OWN_PRIOR, P_COMMON
+from cuefit.parameters import Parameter, Signal
+from cuefit.tasks import TASKS
+from cuefit.tasks.task import LAPSE, Setup
+from cuefit.trials.names import of_kind, subject_of
+from cuefit.trials.reaching import is_reaching
+from cuefit.trials.table import Trials, split_signals
+
+MOST_CUES = 4
+MOST_SIGNALS = 9
+
+
+def set_up(model: Model, trials: Trials) -> Setup:
+    observer, rule = look_up(model.name)
+    signals = tuple(Signal(*parts) for parts in split_signals(trials.signals).values())
+    if not observer.encoding:  # it names its own signals, whose dimensions two columns alone would not show
+        known = {signal.name: signal for signal in observer.example_signals}
+        signals = tuple(known.get(signal.name, signal) for signal in signals)
+    dimensions = tuple(dict.fromkeys(signal.dimension for signal in signals))
+    logged = dimensions * model.log_scale if isinstance(model.log_scale, bool) else model.log_scale
+    joint = model.reports == "joint" or observer.always_joint
+    asked = [subject_of(column) for column in of_kind(trials.table, "same", "rating")]
+    asked += [subject(name).removeprefix(OWN_PRIOR) for name in model.params if name.startswith(OWN_PRIOR)]
+    setup = Setup(
+        *(model.name, observer, rule, signals, joint, logged, model.judged_cue),
+        questions=tuple(filter(None, dict.fromkeys(asked))),
+        rating_levels=trials.ratings[1] - trials.ratings[0] + 1,
+        rated=bool(trials.table[of_kind(trials.table, "rating")].notna().any(axis=None)),
+    )
+    if of_kind(trials.table, "test") and not observer.compares_intervals:
+        raise InputError(f'"{model.name}" cannot compare two intervals. Use another model or task.')
+    if observer.reaches and not is_reaching(trials.table):
+        raise InputError(
+            f'"{model.name}" models reaching. It needs the columns rotation and reach, and no cues.'
+        )
+    if is_reaching(trials.table) and not observer.reaches:
+        names = [name for name, each in OBSERVERS.items() if each.reaches]
+        raise InputError(f'"{model.name}" does not model reaching under a rotation. Use {quoted(names)}.')
+    if len(setup.cues) > MOST_CUES or len(signals) > MOST_SIGNALS:
+        raise InputError(
+            f"A model takes up to {MOST_CUES} cues and {MOST_SIGNALS} stimulus columns, and there are"
+            f" {quoted(f'stim_{name}' for name in trials.signals)}. Leave some out with --drop."
+        )
+    for signal in observer.limits.keys() & set(signals):
+        (low, high), values = observer.limits[signal], trials.table[f"stim_{signal.name}"].to_numpy()
+        for position in np.flatnonzero((values < low) | (values > high)):
+            raise InputError(
+                f'{trials.place(position)}, column "stim_{signal.name}": {values[position]:g} is not between'
+                f" {low:g} and {high:g}. Rescale the column, for instance with --values."
+            )
+    for dimension in set(logged) - set(dimensions):
+        raise unknown("dimension", dimension, dimensions)
+    if model.judged_cue not in (None, *setup.cues, *trials.signals):
+        raise unknown("cue", str(model.judged_cue), setup.cues)
+    return setup
+
+
+@contextmanager
+def refusal_by(setup: Setup) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f'"{setup.name}" cannot model these trials: {error}.') from None
+
+
+def declared_parameters(setup: Setup) -> dict[str, Parameter]:
+    """Every parameter that the model could have, in the order in which results list them."""
+    with refusal_by(setup):
+        own = setup.observer.declare(setup.signals)
+    of_tasks = dict.fromkeys(parameter for task in TASKS.values() for parameter in task.declare(setup))
+    by_question = [
+        replace(each, name=OWN_PRIOR + question, about=f'the same, when asked "{question}"', fitted=False)
+        for each in own
+        for question in setup.questions
+        if each.name == P_COMMON.name and not setup.observer.learns
+    ]
+    own = [*own, *by_question, *ON_GRID.get(setup.observer, ())]
+    listed = [
+        *(parameter for parameter in own if parameter.between_cues),
+        *(
+            parameter
+            for parameter in setup.observer.encoding
+            if parameter.name != "rho" or len(setup.cues) == 2
+        ),
+        *(parameter for parameter in own if not parameter.between_cues),
+        *(parameter for parameter in of_tasks if parameter.name not in [each.name for each in own]),
+        LAPSE,
+    ]
+    perceived = list(filter(setup.observer.perceives, setup.signals))
+    return {
+        each.name: each
+        for parameter in listed
+        for each in parameter.expanded(perceived if parameter in of_tasks else setup.signals)
+    }

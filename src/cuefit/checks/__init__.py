@@ -1,0 +1,1 @@
+"""How a fit stands against the answers, and what would mend it."""

@@ -1,0 +1,1 @@
+"""From parameters to the probability of each answer, its gradient, and the percepts."""

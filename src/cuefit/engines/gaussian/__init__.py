@@ -1,0 +1,1 @@
+"""The quick engine, for estimates that are linear in the noise and log weights that are quadratic."""

@@ -1,0 +1,250 @@
+"""An observer on a grid, bound to one participant's trials."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from math import log, sqrt
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cuefit.binding.binding import OF_TASKS, Binding
+from cuefit.binding.space import extent
+from cuefit.dual import Dual, assembled, chain, plain
+from cuefit.engines.cases import Cases, Group
+from cuefit.engines.compiled import LARGE, in_chunks
+from cuefit.engines.grid.cells import Cells
+from cuefit.engines.grid.lattice import FIRST_TRUSTED, MARGIN, Measured, lattice
+from cuefit.engines.grid.requirements import believed_noise, reads_of_setting, reads_of_stimulus
+from cuefit.engines.grid.sums import Sums
+from cuefit.engines.grid.tabulated import Interval, log_chance, log_difference
+from cuefit.engines.normal import TINY
+from cuefit.engines.signature import Signature, answers_in, meant_subsets, with_lapses_and_slopes
+from cuefit.errors import InputError, quoted
+from cuefit.observers.encoding import believed_sd, true_mean, true_sd
+from cuefit.observers.shapes import FLATTENS
+from cuefit.parameters import Signal, Value, Values
+from cuefit.tasks.events import Report
+from cuefit.tasks.task import Answer
+from cuefit.trials.distinct import distinct_columns
+
+MOST_SETTINGS = 200
+CASES_AT_ONCE = 2000  # which bounds the memory
+
+
+class Point(NamedTuple):
+    """One set of free values."""
+
+    free: Mapping[str, Value]
+    table: Mapping[str, Value]  # each parameter in each context
+
+    @property
+    def has_slopes(self) -> bool:
+        return any(isinstance(value, Dual) for value in self.free.values())
+
+
+class Job(NamedTuple):
+    """Cases of one batch that share their settings, and all of their answers but continuous reports."""
+
+    batch: int
+    rows: np.ndarray  # in the batch
+    group: Group
+
+
+class Grid:
+    """Contexts that differ only in the true measurements share a setting, and so one table of beliefs."""
+
+    first_trusted, margin = FIRST_TRUSTED, MARGIN
+
+    def __init__(self, binding: Binding) -> None:
+        self.binding, self.setup, self.defined = binding, binding.setup, binding.definitions
+        self.origin, self.unit = extent(self.setup, binding.trials, "")
+        self._noise = {
+            x: (
+                reads_of_stimulus(self.defined, x),
+                self.defined.steps.behind(believed_noise(self.defined, x)),
+            )
+            for x in self.setup.signals
+        }
+        reads = reads_of_setting(self.defined)
+        columns = np.array([np.zeros(binding.contexts.max() + 1), *(binding.columns[name] for name in reads)])
+        _, self.settings = distinct_columns(np.where(np.isnan(columns), np.inf, columns))
+        if self.settings.max() >= MOST_SETTINGS:
+            raise InputError(
+                f'"{binding.model.label}" needs a grid for each of {self.settings.max() + 1:,} values of'
+                f" {quoted(reads)}, and the limit is {MOST_SETTINGS}. Use fewer levels."
+            )
+
+    def point(self, position: np.ndarray, with_slopes: bool = False) -> Point:
+        space = self.binding.space
+        values: Value = space.to_values(position)
+        if with_slopes and len(values):
+            values = Dual(values, tuple(range(len(values))), np.diag(np.exp(space.log_rates(values))))
+        free = {name: values[index] for index, name in enumerate(self.defined.free)}
+        return Point(free, self.binding.parameters(values))
+
+    def scores(
+        self, points: np.ndarray, cases: Cases, depths: np.ndarray | int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """As `OnNodes.scores`."""
+        depths = np.max(depths)  # tables take most of the time, and one fine one costs less than several
+        logs = np.empty((len(points), len(cases.weights)))
+        slopes = np.zeros((*points.shape, len(cases.weights)))
+        for number, found in enumerate(self._evaluate([self.point(x, True) for x in points], cases, depths)):
+            logs[number] = plain(found)
+            if isinstance(found, Dual):
+                slopes[number, list(found.slots)] = found.slopes
+        return logs, slopes
+
+    def logs(self, position: np.ndarray, cases: Cases, depths: np.ndarray | int) -> np.ndarray:
+        """The log probabilities alone, which on a fine lattice saves much time and memory."""
+        return np.asarray(next(self._evaluate([self.point(position)], cases, depths)))
+
+    def lapse_slopes(self, position: np.ndarray, cases: Cases, depth: int) -> np.ndarray:
+        free, table = self.point(position)
+        point = Point(free, {**table, "lapse": Dual(table["lapse"], (0,), np.ones((1, 1)))})
+        return np.asarray(next(self._evaluate([point], cases, depth)).slopes[0])
+
+    def _evaluate(self, points: Sequence[Point], cases: Cases, depths: np.ndarray | int) -> Iterator[Value]:
+        """Each case's log probability at each point. Jobs that can share a table of beliefs do."""
+        batches = list(cases.batches(depths))
+        shared: dict[Any, list[Job]] = defaultdict(list)
+        for number, (group, depth, _) in enumerate(batches):
+            signature = group.signature
+            for rows in self._alike(group):
+                settings = tuple(self.settings[group.contexts[:, rows[0]]])
+                key = signature.present, signature.tested, signature.question, settings, depth
+                shared[key].append(Job(number, rows, group.take(rows)))
+        for point in points:
+            if any(np.isnan(plain(value)).any() for value in point.table.values()):
+                yield np.full(len(cases.weights), np.nan)
+                continue
+            pieces: list[list[Any]] = [[] for _ in batches]
+            for (_, tested, _, _, depth), jobs in shared.items():
+                integrate = self._two_intervals if tested else self._one_interval
+                for job, logs in zip(jobs, integrate(point, jobs, depth), strict=True):
+                    pieces[job.batch] += [((subset, job.rows), value) for subset, value in enumerate(logs)]
+            parts = zip(batches, pieces, strict=True)
+            found = [((where,), _with_lapses(point, group, own)) for (group, _, where), own in parts]
+            yield assembled(cases.weights.shape, found)
+
+    def sums(self, point: Point, signature: Signature, context: int, merge: bool) -> Sums:
+        """The observer in one context."""
+        inputs = {name: column[context] for name, column in self.binding.columns.items()} | dict(point.free)
+        bare = {name: plain(value) for name, value in inputs.items()}
+
+        def noise(signal: Signal, sources: np.ndarray, with_slopes: bool) -> Value:
+            stimuli = np.exp(np.minimum(sources, 700)) if self.setup.log_dimensions else sources
+            reads, steps = self._noise[signal]
+            given = (inputs if with_slopes else bare) | dict.fromkeys(reads, stimuli)
+            with np.errstate(all="ignore"):
+                return (
+                    believed_sd(Values(self.defined.steps.evaluate(given, steps)), signal, sources)
+                    + 0 * sources
+                )
+
+        priors = self.defined.knots.keys() & FLATTENS.keys()
+        heights = self.defined.steps.evaluate(inputs, self.defined.steps.behind(priors) - priors)
+        curves = {name: self.defined.curve(name, heights) for name in priors}
+        p = signature.values([point.table[name][context] for name in signature.varying])
+        noises = {signal: partial(noise, signal) for signal in signature.present}
+        return Sums(self.setup.observer, p, self.setup.cues, noises, curves, merge)
+
+    def _one_interval(self, point: Point, jobs: Sequence[Job], depth: int) -> Iterator[list[Value]]:
+        """For each job, the log probability of each subset of its answers."""
+        measured = [self.measured(point, job.group) for job in jobs]
+        merge = not any(task.judges for job in jobs for task in job.group.signature.tasks)
+        cells = self.cells(point, jobs[0].group, measured, depth, _reach(point, depth), merge)
+        for job, cues in zip(jobs, measured, strict=True):
+            weights, events = cells.weights(cues), self._events(point, job.group)
+            yield [
+                log_chance(cells, weights, [events[i] for i in meant])
+                for meant in meant_subsets(len(events))[1:]
+            ]
+
+    def _two_intervals(self, point: Point, jobs: Sequence[Job], depth: int) -> Iterator[list[Value]]:
+        for _, _, group in jobs:
+            signature, count, intervals = group.signature, len(group.signature.present), []
+            for number, signals in enumerate((signature.present, signature.tested)):
+                stimuli = group.data[number * count :][: len(signals)]
+                distinct, which = distinct_columns(np.concatenate([group.contexts[[number]], stimuli]))
+                shown = Group(self.binding.signature(signals), distinct[1:], distinct[:1].astype(int))
+                measured = self.measured(point, shown)
+                cells = self.cells(point, shown, [measured], depth, _reach(point, depth), merge=True)
+                intervals.append(Interval(cells, cells.weights(measured), which))
+            (report,) = self._events(point, group)
+            yield [log_difference(intervals[0], intervals[1], report, depth)]
+
+    def cells(
+        self,
+        point: Point,
+        shown: Group,
+        measured: Sequence[list[Measured]],
+        depth: int,
+        reach: float,
+        merge: bool,
+    ) -> Cells:
+        present, found = shown.signature.present, lattice(measured, self.unit, depth, reach, point.has_slopes)
+        # Trials take windows of the rows, which saves most on the longer axis.
+        axes = dict(sorted(zip(present, found, strict=True), key=lambda pair: -len(pair[1].nodes)))
+        sums = self.sums(point, shown.signature, shown.contexts[0, 0], merge)
+        beliefs = sums.beliefs({signal: axis.nodes for signal, axis in axes.items()}, depth, crossed=True)
+        return Cells(self.binding.signature(present), beliefs, axes, self.origin, self.unit)
+
+    def measured(self, point: Point, shown: Group) -> list[Measured]:
+        names = [name for name in shown.signature.varying if self.defined.declared[name].owner.cue]
+        p = Values({name: point.table[name][shown.contexts[0]] for name in names})
+        found = []
+        for signal, stimuli in zip(shown.signature.present, shown.data, strict=False):
+            sd = true_sd(p, signal, stimuli)
+            believed = p.get("assumed_sigma", signal.cue, sd)
+            found.append(Measured(true_mean(p, signal, stimuli), sd, np.minimum(plain(sd), plain(believed))))
+        return found
+
+    def _events(self, point: Point, group: Group) -> list[Any]:
+        signature = group.signature
+        names = [name for name in signature.varying if name.startswith(tuple(OF_TASKS))]
+        p = Values(
+            dict(signature.constants) | {name: point.table[name][group.contexts[0, 0]] for name in names}
+        )
+        events = []
+        for task, answer in zip(signature.tasks, answers_in(signature, list(group.data))[0], strict=True):
+            target = self.setup.signals[int(answer.target[0])]
+            low = answer.low if task.continuous else answer.low[0]
+            events.append(task.event(p, {target: 1.0}, Answer(0, low, answer.high[0])))
+        reports = [event for event in events if isinstance(event, Report)]
+        if len(reports) > 2 or len({report.high is None for report in reports}) > 1:
+            raise InputError(
+                f'"{self.binding.model.label}" is on a grid, which scores up to two reports jointly, both'
+                " continuous or neither. Use separate reports, or --levels continuous."
+            )
+        return events
+
+    def _alike(self, group: Group) -> Iterator[np.ndarray]:
+        keys = list(self.settings[group.contexts])
+        answers, _ = answers_in(group.signature, list(group.data))
+        for task, answer in zip(group.signature.tasks, answers, strict=True):
+            keys += [answer.target] if task.continuous else [answer.target, answer.low]
+        return in_parts(distinct_columns(np.array(keys))[1])
+
+
+def in_parts(labels: np.ndarray) -> Iterator[np.ndarray]:
+    for label in np.unique(labels):
+        rows = np.flatnonzero(labels == label)
+        yield from np.array_split(rows, 1 + len(rows) // CASES_AT_ONCE)
+
+
+def _reach(point: Point, depth: int) -> float:
+    """In SDs. What lies beyond is far less likely than a lapse."""
+    lapse = max(plain(point.table["lapse"]).min(), 1e-30 if point.has_slopes else TINY)
+    return sqrt(2 * (8 + depth / 2 - log(lapse)))
+
+
+def _with_lapses(point: Point, group: Group, pieces: Sequence[tuple[Any, Value]]) -> Value:
+    signature, lapse = group.signature, point.table["lapse"][group.contexts[0]]
+    pile_rate = point.table.get("pile_rate", 0 * plain(point.table["lapse"]))[group.contexts[0]]
+    logs = assembled((len(meant_subsets(len(signature.tasks))) - 1, group.data.shape[1]), pieces)
+    rows = [plain(lapse), plain(pile_rate), *plain(logs), *group.data]
+    value, *slopes = in_chunks(with_lapses_and_slopes, signature, rows, chunk=2 * LARGE)
+    inputs = [lapse, pile_rate, *(logs[row] for row in range(logs.shape[0]))]
+    return chain(value, *zip(slopes, inputs, strict=True))

@@ -1,0 +1,165 @@
+"""Inference by sums over the source, for priors of any shape and noise that depends on the source."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial, reduce
+from operator import mul
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from cuefit.dual import chain, mapped, plain
+from cuefit.engines.grid.sources import source_nodes
+from cuefit.observers.hypotheses import Cause, Hypothesis
+from cuefit.observers.observer import Beliefs, Observer
+from cuefit.observers.shapes import COUPLING_SHAPE, PRIOR_SHAPE, Curve, Prior
+from cuefit.parameters import Signal, Value, Values
+
+FAINTEST = -300  # the least log likelihood of a source against the best; a product of two must not underflow
+TEMPERED = 1 / 16  # a power of the posterior, which leaves the mean of a normal one where it is
+
+NoiseCurve: TypeAlias = Callable[..., Value]  # the assumed SD at each source, with slopes if asked
+Explained: TypeAlias = tuple[Value, dict[str, Value]]  # the evidence, and the estimate of each cue
+
+
+class Account(NamedTuple):
+    hypothesis: Hypothesis
+    causes: list[tuple[Cause, Prior]]
+    offsets: dict[str, Value]  # the SD of a cue's own Gaussian offset from its cause
+
+
+class Sums:
+    """An observer in one condition, with one or two cues. The values in `p` are single numbers."""
+
+    def __init__(
+        self,
+        observer: Observer,
+        p: Values,
+        cues: Sequence[str],
+        noise: Mapping[Signal, NoiseCurve],
+        curves: Mapping[str, Curve],
+        merge: bool,
+    ) -> None:
+        self.p, self.noise = p, noise
+        coupling = curves.get(COUPLING_SHAPE.name) if len(noise) == 2 else None
+        # A corner in the coupling prior would cut across the panels of the sum.
+        self.coupling = coupling and coupling._replace(level_ends=True)
+        self.accounts: list[Account] = []
+        priors: dict[tuple[int, int], Prior] = {}
+        for hypothesis, by_dimension in observer.accounts(p, cues, list(noise), merge):
+            (causes,), account = by_dimension.values(), Account(hypothesis, [], {})
+            # A cue's last cause is drawn from the prior, and one before that is its offset.
+            last = {cue: cause for cause in causes for cue in cause.loadings}
+            for cause in causes:
+                if cause is last[cue := next(iter(cause.loadings))]:
+                    prior = Prior(p, cause.mean, cause.sd, curves.get(PRIOR_SHAPE.name))
+                    account.causes.append((cause, priors.setdefault((id(cause.mean), id(cause.sd)), prior)))
+                else:
+                    account.offsets[cue] = cause.sd
+            self.accounts.append(account)
+        self.priors = list(priors.values())
+
+    def beliefs(self, measurements: Mapping[Signal, np.ndarray], depth: int, *, crossed: bool) -> Beliefs:
+        """At measurements that are paired off, or `crossed`: then the first cue's run down a table's rows."""
+        offsets = [float(plain(sd)) for account in self.accounts for sd in account.offsets.values()]
+        sources, widths = source_nodes(
+            [(x, partial(self.noise[signal], with_slopes=False)) for signal, x in measurements.items()],
+            self.priors,
+            [*offsets, *(np.diff(self.coupling.knots) / 2 if self.coupling else ())],
+            depth,
+        )
+        sds = {signal: self.noise[signal](sources, with_slopes=True) for signal in measurements}
+        densities = {prior: prior.density(sources) for prior in self.priors}
+
+        def nodes_at(power: float) -> _Nodes:
+            likelihoods = {s.cue: _likelihood(x, sources, sds[s], power) for s, x in measurements.items()}
+            masses = {prior: (x if power == 1 else x**power) * widths for prior, x in densities.items()}
+            return _Nodes(sources, widths, likelihoods, masses, crossed)
+
+        nodes, log_weights, estimates = nodes_at(1), [], []
+        for account in self.accounts:
+            log_evidence, faintest, found = nodes.weigh(account, self.coupling)
+            # At a vast conflict the sum underflows. That matters only if no other hypothesis can take over.
+            if (
+                plain(account.hypothesis.weight) > 1 - 1e-9
+                and (lost := faintest < np.exp(0.9 * FAINTEST)).any()
+            ):
+                rough = nodes_at(TEMPERED).weigh(account, self.coupling)[2]
+                found = {cue: np.where(lost, rough[cue], x) for cue, x in found.items()}
+            log_weights.append(log_evidence + np.log(np.maximum(account.hypothesis.weight, 1e-300)))
+            estimates.append({signal: found[signal.cue] for signal in measurements})
+        return Beliefs(log_weights, estimates, [account.hypothesis.common for account in self.accounts])
+
+
+class _Nodes(NamedTuple):
+    sources: np.ndarray
+    widths: np.ndarray
+    likelihoods: Mapping[str, Value]  # (measurements, sources) for each cue
+    masses: Mapping[Prior, Value]
+    crossed: bool
+
+    def weigh(self, account: Account, coupling: Curve | None) -> tuple[Value, np.ndarray, dict[str, Value]]:
+        """The log evidence, the least of the sums behind it, and the estimate of each cue."""
+        tops = [plain(self.masses[prior]).max() for _, prior in account.causes]
+        causes = [
+            (list(x.loadings), self.masses[prior] / top)
+            for (x, prior), top in zip(account.causes, tops, strict=True)
+        ]
+        if coupling:
+            found = [self.coupled({cue: masses for (cue,), masses in causes}, coupling)]
+        else:
+            found = [self.explain(cues, masses, account.offsets) for cues, masses in causes]
+        return (
+            sum((np.log(total) for total, _ in found), np.log(tops).sum()),
+            reduce(np.minimum, [plain(total) for total, _ in found]),
+            {cue: estimate for _, part in found for cue, estimate in part.items()},
+        )
+
+    def explain(self, cues: Sequence[str], masses: Value, offsets: Mapping[str, Value]) -> Explained:
+        """By one cause, which has these prior masses."""
+        own = {cue: self.likelihoods[cue] for cue in cues}
+        spread = {cue: _spread(self.sources, self.widths, offsets[cue]) for cue in cues if cue in offsets}
+        factors = own | {cue: own[cue] @ matrix for cue, matrix in spread.items()}
+        evidence = self.total(factors, masses)
+        if spread:
+            moved = {cue: (own[cue] * self.sources) @ spread[cue] for cue in cues}
+            estimates = {cue: self.total(factors | {cue: moved[cue]}, masses) / evidence for cue in cues}
+        else:
+            estimates = dict.fromkeys(cues, self.total(factors, masses * self.sources) / evidence)
+        return evidence, estimates
+
+    def coupled(self, masses: Mapping[str, Value], coupling: Curve) -> Explained:
+        """By two causes, whose pairs are weighted by the coupling prior of the first less the second."""
+        (first, second), ones = masses, np.ones(len(self.sources))
+        own = {cue: self.likelihoods[cue] * x for cue, x in masses.items()}
+        across = coupling(self.sources - self.sources[:, None])
+        factors = own | {second: own[second] @ across}
+        moved = own | {second: (own[second] * self.sources) @ across}
+        evidence = self.total(factors, ones)
+        sums = {first: self.total(factors, self.sources), second: self.total(moved, ones)}
+        return evidence, {cue: total / evidence for cue, total in sums.items()}
+
+    def total(self, factors: Mapping[str, Value], masses: Value) -> Value:
+        """The sum over the sources of `masses`, times a factor like the likelihood for one cue or both."""
+        if not self.crossed:
+            return reduce(mul, factors.values()) @ masses
+        rows, *columns = (factors.get(cue) for cue in self.likelihoods)
+        if len(factors) == 2:
+            return rows @ (columns[0] * masses).T
+        return (columns[0] @ masses).reshape(1, -1) if rows is None else (rows @ masses).reshape(-1, 1)
+
+
+def _likelihood(measurements: np.ndarray, sources: np.ndarray, sd: Value, power: float) -> Value:
+    """(measurements, sources), against each row's highest. A source with no valid noise is ruled out."""
+    valid = (plain(sd) > 0) & np.isfinite(plain(sd))
+    log_sd = np.log(np.where(valid, sd, 1.0))
+    squares = np.square((measurements[:, None] - sources) * np.exp(-plain(log_sd)))
+    logs = (-0.5 * power) * squares - np.where(valid, power * plain(log_sd), np.inf)
+    found = np.exp(np.maximum(logs - np.maximum(logs.max(axis=1, keepdims=True), -1e300), FAINTEST))
+    return chain(found, (found * (squares - 1), power * log_sd))
+
+
+def _spread(sources: np.ndarray, widths: np.ndarray, sd: Value) -> Value:
+    """The chance of each source (rows) given each cause (columns), when an offset of this SD parts them."""
+    squares = np.square(sources[:, None] - sources) / 2
+    chances = np.exp(-np.minimum(squares / (np.square(sd) + 1e-100), -FAINTEST)) * widths[:, None]
+    return chances / mapped(lambda x: x.sum(axis=-2), chances)

@@ -1,0 +1,224 @@
+"""What an experimenter can know of a learner's state, from the answers so far.
+
+The state is held as a normal distribution. Each trial gives the means and covariances of the next state and
+the percepts, and each answer then corrects them. With a linear learner, continuous answers and no lapse,
+that is the Kalman filter, and exact. Otherwise it is an assumed-density filter.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import jax
+import jax.numpy as jnp
+
+from cuefit.engines import normal
+from cuefit.engines.gaussian.forms import chance_of_judgement
+from cuefit.engines.gaussian.polynomial import Polynomial, dot, variable
+from cuefit.engines.nodes import rule
+from cuefit.engines.sequential.sequence import Trial, learner_of, scan, values_on, with_stimuli
+from cuefit.engines.signature import Signature, target_of
+from cuefit.observers.learner import Outlook
+from cuefit.parameters import Signal, Value, Values
+from cuefit.tasks.events import Judgement, Report
+
+NODES, OPEN_NODES = 48, 384  # within a step that is not linear: with answers to fit, and without
+TRACE = 1e-100
+SHARPNESS = 4.0  # of the soft choice that stands in for a hard one, on the few nodes of one step
+
+Triangle: TypeAlias = list[list[Value]]  # the lower half of a matrix
+Outcomes: TypeAlias = Callable[
+    [Sequence[Value]], list[tuple[Value, list[Value]]]
+]  # draws -> (chance, values)
+
+
+class Normal(NamedTuple):
+    means: list[Value]
+    covariance: Triangle
+
+    def column(self, j: int) -> list[Value]:
+        return [self.covariance[max(i, j)][min(i, j)] for i in range(len(self.means))]
+
+    def corrected(self, column: Sequence[Value], pull: Value, tightening: Value) -> "Normal":
+        """Given an answer whose log probability has these two derivatives in the mean of what it reports."""
+        return Normal(
+            [mean + c * pull for mean, c in zip(self.means, column, strict=True)],
+            [
+                [x - column[i] * column[j] * tightening for j, x in enumerate(row)]
+                for i, row in enumerate(self.covariance)
+            ],
+        )
+
+
+def track(signature: Signature, before: Any, table: Value, trials: Trial) -> Any:
+    """Filter a stretch of trials. `table` has shape (contexts, 2, parameters, lanes): values and slopes.
+
+    Returns the last state and, for each trial, the values of the learner's forecast and the state's means
+    and variances. All come as pairs of values and slopes.
+    """
+
+    def one(before: Any, trial: Trial) -> Any:
+        values, slopes = map(list, table[trial.context])
+        found = jax.jvp(
+            lambda state, parameters: _advance(signature, state, parameters, trial),
+            (before[0], values),
+            (before[1], slopes),
+        )
+        after, outputs = zip(*found, strict=True)
+        return after, outputs
+
+    few_nodes = learner_of(signature).linear or bool(signature.tasks)
+    return (scan if few_nodes else jax.lax.scan)(one, before, trials)
+
+
+def _advance(signature: Signature, before: Normal, parameters: Sequence[Value], trial: Trial) -> Any:
+    learner, p, zero = (
+        learner_of(signature),
+        values_on(signature, parameters, trial),
+        jnp.zeros_like(before.means[0]),
+    )
+    start = learner.initial(p, signature.setup.cues)
+    names, count = list(start), len(start)
+    state = Normal(
+        [jnp.where(trial.fresh, start[name], mean) for name, mean in zip(names, before.means, strict=True)],
+        [[jnp.where(trial.fresh, 0.0, x) for x in row] for row in before.covariance],
+    )
+
+    def expect(stimuli: dict[Signal, Value]) -> Normal:
+        outcomes, size = _outcomes(signature, p, names, state, stimuli), count + len(stimuli)
+        found = (
+            _exact_moments(outcomes, size)
+            if learner.linear
+            else _summed_moments(outcomes, size, NODES if signature.tasks else OPEN_NODES, zero)
+        )
+        return Normal(*jax.tree.map(lambda x: x + zero, tuple(found)))
+
+    joint = with_stimuli(signature, trial, expect)
+    percepts = slice(count, count + len(signature.present))
+    outlook = Outlook(
+        dict(zip(names, state.means, strict=True)),
+        state.covariance,
+        joint.means[percepts],
+        _cholesky([row[percepts] for row in joint.covariance[percepts]]),
+    )
+    joint = _after_answers(signature, p, names, joint, trial.extra)
+    variances = {name: row[-1] for name, row in zip(names, state.covariance, strict=True)}
+    outputs = learner.forecast.values(outlook, signature.present), outlook.state_means, variances
+    return Normal(joint.means[:count], joint.covariance[:count]), outputs
+
+
+def _outcomes(
+    signature: Signature, p: Values, names: Sequence[str], state: Normal, stimuli: dict[Signal, Value]
+) -> Outcomes:
+    """The values are the next state, the percepts and, if that is asked, the chance of "same"."""
+    decision, factor = signature.setup.rule, _cholesky(state.covariance)
+
+    def outcomes(draws: Sequence[Value]) -> list[tuple[Value, list[Value]]]:
+        now = [mean + dot(row, draws[: len(row)]) for mean, row in zip(state.means, factor, strict=True)]
+        step = learner_of(signature).step(
+            p, signature.setup.cues, dict(zip(names, now, strict=True)), stimuli, draws[len(names) :]
+        )
+        beliefs, judged = step.beliefs, any(task.judges for task in signature.tasks)
+        values = [
+            [
+                *(after[name] for name in names),
+                *(estimates.get(s, 0.0) for s in signature.present),
+                *[1.0 * common] * judged,
+            ]
+            for after, estimates, common in zip(step.states, beliefs.estimates, beliefs.common, strict=True)
+        ]
+        if len(values) == 1:
+            return [(1.0, values[0])]
+        shares = decision.shares(beliefs, SHARPNESS)
+        if not decision.blends:
+            return list(zip(shares, values, strict=True))
+        blend = [dot(shares, each) for each in zip(*values, strict=True)]
+        if judged:
+            blend[-1] = chance_of_judgement(
+                decision, beliefs.log_weights, beliefs.common, Judgement(1), SHARPNESS
+            )
+        return [(1.0, blend)]
+
+    return outcomes
+
+
+def _exact_moments(outcomes: Outcomes, size: int) -> Normal:
+    ((_, values),) = outcomes([variable(number) for number in range(size)])
+    forms = list(map(Polynomial.of, values))
+    slopes = [[form.coefficient(number) for number in range(size)] for form in forms]
+    covariance = [[dot(row, other) for other in slopes[: i + 1]] for i, row in enumerate(slopes)]
+    return Normal([form.coefficient() for form in forms], covariance)
+
+
+def _summed_moments(outcomes: Outcomes, size: int, count: int, zero: Value) -> Normal:
+    """The first axis runs over `count` nodes."""
+    nodes, weights = rule(size, count)
+    chances, values = zip(*outcomes(list(nodes.T[..., None])), strict=True)
+    chances = tuple(chance * weights[:, None] + zero for chance in chances)
+    means = [
+        jnp.asarray(dot(chances, each) + 0 * chances[0]).sum(axis=0) for each in zip(*values, strict=True)
+    ]
+    gaps = [[value - mean for value in each] for mean, *each in zip(means, *values, strict=True)]
+    weighted = [[chance * gap for chance, gap in zip(chances, each, strict=True)] for each in gaps]
+    return Normal(
+        means, [[dot(row, other).sum(axis=0) for other in gaps[: i + 1]] for i, row in enumerate(weighted)]
+    )
+
+
+def filled(size: int, value: Value) -> Normal:
+    return Normal([value] * size, [[value] * (i + 1) for i in range(size)])
+
+
+def _after_answers(
+    signature: Signature, p: Values, names: Sequence[str], joint: Normal, answers: Any
+) -> Normal:
+    """Each of `answers` is whether it was given, the `Answer`, and the log probability of a guess."""
+    seen = learner_of(signature).per_motor_error(p)
+    slip = [seen.get(name, 0.0) for name in names] + [0.0] * (len(joint.means) - len(names))
+    joint = joint.corrected(slip, 0.0, -(p.motor_sd**2)) if seen else joint
+    for task, (given, answer, log_guess) in zip(signature.tasks, answers, strict=True):
+        event = task.event(p, target_of(signature, answer), answer)
+        if isinstance(event, Report):
+            shares, places = (
+                list(event.target.values()),
+                slice(len(names), len(names) + len(signature.present)),
+            )
+            motor = 0.0 if event.motor_sd is None else event.motor_sd**2
+            columns = [joint.column(j) for j in range(places.start, places.stop)]
+            column = [dot([*shares, g], [*row, motor]) for g, *row in zip(slip, *columns, strict=True)]
+            variance = jnp.where(given, dot(shares, column[places]) + motor, 1.0)
+            meant, slipped = task.log_origins(answer, log_guess, p.lapse, p.get("pile_rate", default=0))
+            pull, tightening = _surprise(event, dot(shares, joint.means[places]), variance, meant - slipped)
+        else:  # regression on a yes or no gives the exact mean
+            assert isinstance(event, Judgement)
+            column, chance = joint.column(len(slip) - 1), (1 - p.lapse) * joint.means[-1] + p.lapse / 2
+            scale = (1 - p.lapse) / (chance * (1 - chance) + 1e-3)
+            pull, tightening = scale * (event.same - chance), scale * (1 - p.lapse)
+        joint = joint.corrected(column, jnp.where(given, pull, 0.0), jnp.where(given, tightening, 0.0))
+    return joint
+
+
+def _surprise(report: Report, mean: Value, variance: Value, log_odds: Value) -> tuple[Value, Value]:
+    """The slope and the downward curvature, in the mean, of the report's log probability with lapses."""
+    scale = jax.lax.rsqrt(variance)
+    low = (report.low - mean) * scale
+    if report.high is None:
+        log_meant, first, second = normal.log_density(low) + jnp.log(scale), low, low**2 - 1
+    else:
+        high = (report.high - mean) * scale
+        log_meant = normal.log_between(low, high)
+        at_low, at_high = (jnp.exp(normal.log_density(end) - log_meant) for end in (low, high))
+        first, second = at_low - at_high, low * at_low - high * at_high
+    meant = jax.nn.sigmoid(log_odds + log_meant)
+    return meant * first * scale, meant * (meant * first**2 - second) * scale**2
+
+
+def _cholesky(matrix: Triangle) -> Triangle:
+    """It may be singular, as when one error moves two states. A trace of noise keeps the slopes finite."""
+    factor: Triangle = []
+    for i, row in enumerate(matrix):
+        found: list[Value] = []
+        for j in range(i):
+            found.append((row[j] - dot(found, factor[j][:j])) / (factor[j][j] + TRACE))
+        rest = row[i] - dot(found, found)
+        factor.append([*found, jnp.sqrt(jnp.where(rest > 1e-13 * abs(row[i]), rest, 0) + TRACE**2) - TRACE])
+    return factor

@@ -1,0 +1,83 @@
+"""A learner's trials, one after another: the loop that filtering and simulation share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import combinations
+from typing import Any, NamedTuple, cast
+
+import jax
+import jax.numpy as jnp
+from jax.experimental.xla_metadata import set_xla_metadata
+
+from cuefit.engines.gaussian.polynomial import dot
+from cuefit.engines.percepts import drawn
+from cuefit.engines.signature import Signature
+from cuefit.observers.learner import Learner
+from cuefit.parameters import Signal, Value, Values
+
+
+class Trial(NamedTuple):
+    context: Value  # which row of the table of parameters it takes
+    fresh: Value  # whether the state is reset before it
+    pattern: Value  # which of `patterns` it shows
+    stimuli: Sequence[Value]
+    inputs: Mapping[str, Value]
+    extra: Any  # its answers, or its random numbers
+
+
+def learner_of(signature: Signature) -> Learner:
+    return cast(Learner, signature.setup.observer)
+
+
+def patterns(signals: Sequence[Signal]) -> list[tuple[Signal, ...]]:
+    return [shown for size in range(len(signals)) for shown in combinations(signals, size + 1)]
+
+
+def values_on(signature: Signature, parameters: Sequence[Value], trial: Trial) -> Values:
+    return Values({**signature.values(parameters).named, **trial.inputs})
+
+
+def with_stimuli(signature: Signature, trial: Trial, function: Callable[[dict[Signal, Value]], Any]) -> Any:
+    """`function` of the stimuli that the trial shows."""
+    stimuli = dict(zip(signature.present, trial.stimuli, strict=True))
+    branches = [partial(function, {s: stimuli[s] for s in shown}) for shown in patterns(signature.present)]
+    return branches[0]() if len(branches) == 1 else jax.lax.switch(trial.pattern, branches)
+
+
+def scan(step: Callable[[Any, Trial], Any], state: Any, trials: Trial) -> Any:
+    """`lax.scan`, marked for XLA to compile as one kernel, which is several times quicker.
+
+    XLA fails on such a kernel if `step` has a loop of its own, or sums over thousands of values.
+    """
+    (first, *rest), tree = jax.tree.flatten(jax.jit(partial(jax.lax.scan, step))(state, trials))
+    marked = set_xla_metadata(first, xla_cpu_small_call="true", inlineable="false")
+    return jax.tree.unflatten(tree, [marked, *rest])
+
+
+def act(signature: Signature, before: Sequence[Value], table: Value, trials: Trial) -> Any:
+    """Simulate. Each trial's `extra` is its sensory draws, its motor noise and a uniform draw.
+
+    Returns the last state and, for each trial, the percepts with motor noise, and what `drawn` judges.
+    """
+    learner, cues = learner_of(signature), signature.setup.cues
+
+    def one(before: Sequence[Value], trial: Trial) -> Any:
+        p, (draws, slips, uniform) = values_on(signature, list(table[trial.context]), trial), trial.extra
+        start = learner.initial(p, cues)
+        state = {name: jnp.where(trial.fresh, start[name], x) for name, x in zip(start, before, strict=True)}
+
+        def experience(stimuli: dict[Signal, Value]) -> list[Value]:
+            step = learner.step(p, cues, state, stimuli, draws[: len(stimuli)])
+            shares, *judged = drawn(signature.setup.rule, step.beliefs, uniform)
+            after = [dot(shares, [each[name] for each in step.states]) for name in state]
+            percepts = [
+                dot(shares, [e.get(s, jnp.nan) for e in step.beliefs.estimates]) for s in signature.present
+            ]
+            return [jnp.zeros_like(uniform) + value for value in (*after, *percepts, *judged)]
+
+        found, seen = with_stimuli(signature, trial, experience), learner.per_motor_error(p)
+        after = [x + seen.get(name, 0.0) * slips[0] for name, x in zip(state, found, strict=False)]
+        reports = [percept + slip for percept, slip in zip(found[len(state) : -2], slips, strict=True)]
+        return after, [*reports, *found[-2:]]
+
+    return scan(one, before, trials)

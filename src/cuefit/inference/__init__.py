@@ -1,1 +1,0 @@
-"""From probabilities to estimates: parameters, fitting, intervals and comparison."""

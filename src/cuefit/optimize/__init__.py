@@ -1,0 +1,1 @@
+"""Maximum likelihood: the search for the best fit, and its intervals."""

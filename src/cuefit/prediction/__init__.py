@@ -1,0 +1,1 @@
+"""What a model with fixed parameters perceives and answers."""

@@ -1,0 +1,186 @@
+"""Mean answers beside a fitted model's predictions, as a table that a figure has only to draw."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from cuefit.binding.binding import Binding
+from cuefit.model import Model
+from cuefit.parameters import Signal
+from cuefit.prediction.evaluate import chances
+from cuefit.prediction.predict import percept_moments
+from cuefit.prediction.simulate import replicates
+from cuefit.tasks import questions
+from cuefit.trials.names import GRADED, kind_of, subject_of
+from cuefit.trials.table import Trials
+
+MOST_POINTS, MOST_LINES = 13, 5
+DRAWS = 300
+
+Missed: TypeAlias = Mapping[str, np.ndarray]  # for the column with the worst misfit, the rows that have it
+
+
+def curves(
+    model: Model, trials: Trials, by: Sequence[str], columns: Sequence[str], missed: Missed
+) -> pd.DataFrame:
+    """Mean answers, observed and predicted on the same trials, along the stimulus that matters most.
+
+    Columns: `panel`, `x_label`, `y_label`, `condition`, `line_label`, `line`, `line_from`, `line_to`, `x`,
+    `observed`, `se`, `predicted`, `n` and `missed`.
+    """
+    binding, table = Binding.fixed(model, trials, conditioned=False), trials.table
+    conditions = np.array(
+        [
+            ", ".join(f"{k} {_short(v)}" for k, v in zip(by, row, strict=True) if v == v)
+            for row in table[list(by)].to_numpy()
+        ],
+        object,
+    )
+    parts = []
+    for column, predicted in expected_answers(binding, columns):
+        observed, worst = table[column].to_numpy(float), missed.get(column, np.zeros(len(table), bool))
+        if column.startswith("resp_"):  # a stray code would carry its whole bin away
+            observed = np.where(trials.scale(subject_of(column)).outside(observed), np.nan, observed)
+        elif column.startswith("side"):
+            observed = (observed + 1) / 2
+        for labels, rows, x, line, baseline in _views(binding, column, ~np.isnan(observed)):
+            for condition in dict.fromkeys(conditions[rows]):
+                mine = rows & (conditions == condition)
+                answers = (observed - baseline)[mine], (predicted - baseline)[mine], worst[mine]
+                parts.append(
+                    _means(x[mine], line[mine], *answers, trials.counts[mine]).assign(
+                        condition=condition, **labels
+                    )
+                )
+    return most_missed(pd.concat(parts, ignore_index=True))
+
+
+def most_missed(table: pd.DataFrame) -> pd.DataFrame:
+    """`missed` has the share of each row's answers that are in the worst misfit. It becomes a mark."""
+    return table.assign(missed=table["missed"] > table["missed"].max() / 2)
+
+
+def expected_answers(binding: Binding, columns: Sequence[str]) -> Iterator[tuple[str, np.ndarray]]:
+    trials, asked = binding.trials, questions(binding.trials)
+    means = percept_moments(binding, 6) if any(asked[column].continuous for column in columns) else {}
+    for column in columns:
+        choices, given = asked[column].choices(trials, column), trials.table[column].notna().to_numpy()
+        if asked[column].continuous and trials.scale(subject_of(column)).heaps:
+            yield column, replicates(binding, DRAWS, np.random.default_rng(0))[column].mean(axis=0)
+            continue
+        if asked[column].continuous:
+            lapse = binding.by_trial().lapse
+            yield column, (1 - lapse) * means[f"mean_{subject_of(column)}"] + lapse * np.mean(choices)
+            continue
+        worth, given = choices if kind_of(column) in GRADED else [1.0], np.where(given, 1, np.nan)
+        yield (
+            column,
+            np.sum([x * chances(binding.model, trials, trials.table, column, x * given) for x in worth], 0),
+        )
+
+
+View = tuple[dict[str, str], np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
+
+def _views(binding: Binding, column: str, answered: np.ndarray) -> Iterator[View]:
+    """For each set of cues: labels, rows, what runs along x, what parts the lines, and a baseline for y."""
+    table, signals = binding.trials.table, binding.setup.signals
+    stimuli = {signal: table[f"stim_{signal.name}"].to_numpy() for signal in signals}
+    task = questions(binding.trials)[column]
+    targets = np.broadcast_to(task.read(binding.setup, binding.trials, column).target, len(table))
+    kinds = np.array([*(~np.isnan(values) for values in stimuli.values()), targets]).T.astype(int)
+    for kind in np.unique(kinds[answered], axis=0):
+        rows, present = answered & (kinds == kind).all(axis=1), binding.setup.shown(kind[:-1])
+        target = signals[kind[-1]]
+        own = target if target in present else present[0]
+        conflicts = {signal: _conflict(signal, present, stimuli) for signal in present}
+        # A judgement is about no one signal, so it goes by whichever conflicts vary most.
+        varied = sorted(
+            {s.dimension: s for s in present[::-1]}.values(), key=lambda s: -len(set(conflicts[s][0][rows]))
+        )
+        own = varied[0] if task.judges and len(varied) > 1 else own
+        others = [signal for signal in present if signal != own and signal.dimension == own.dimension]
+        gap, gap_label = conflicts[own] if others else (np.zeros(len(table)), "")
+        x, x_label, line, line_label, baseline = stimuli[own], own.name, gap, gap_label, np.zeros(len(table))
+        y_label = {
+            "resp": "mean report",
+            "side": "P(right)",
+            "same": "P(yes)",
+            "rating": "mean rating",
+            "chose": "P(chose test)",
+        }.get(column.split("_")[0], column)
+        if task.two_intervals:
+            x, x_label = (
+                table[f"test_{target.name}"].to_numpy() - stimuli[own],
+                f"test {target.name} − {own.name}",
+            )
+        elif others and not column.startswith("side"):
+            x, x_label, line, line_label = gap, gap_label, np.zeros(len(table)), ""
+            if column.startswith("resp_"):
+                baseline, y_label = stimuli[own], "mean report − stimulus"
+        if task.judges and len(varied) > 1 and len(set(conflicts[varied[1]][0][rows])) > 1:
+            line, line_label = conflicts[varied[1]]
+        panel = f"{column}: {' + '.join(dict.fromkeys(signal.cue for signal in present))}"
+        if len(dimensions := dict.fromkeys(s.dimension for s in present)) < len(
+            {s.dimension for s in signals}
+        ):
+            panel += f", in {', '.join(dimensions)} only"
+        yield (
+            {"panel": panel, "x_label": x_label, "y_label": y_label, "line_label": line_label},
+            rows,
+            x,
+            line,
+            baseline,
+        )
+
+
+def _conflict(
+    own: Signal, present: Sequence[Signal], stimuli: Mapping[Signal, np.ndarray]
+) -> tuple[np.ndarray, str]:
+    """How far the next cue in its dimension is from `own`, or else its own stimulus; with a label."""
+    for other in (signal for signal in present if signal != own and signal.dimension == own.dimension):
+        return stimuli[other] - stimuli[own], f"{other.name} − {own.name}"
+    return stimuli[own], own.name
+
+
+def _means(
+    x: np.ndarray,
+    line: np.ndarray,
+    observed: np.ndarray,
+    predicted: np.ndarray,
+    missed: np.ndarray,
+    counts: np.ndarray,
+) -> pd.DataFrame:
+    lines = _bins(line, max(1, min(MOST_LINES, int(counts.sum()) // 150)))
+    cell = np.zeros(len(x), int)
+    for number in range(lines.max() + 1):
+        mine = lines == number
+        cell[mine] = number * MOST_POINTS + _bins(
+            x[mine], max(7, min(MOST_POINTS, int(counts[mine].sum()) // 20))
+        )
+    cells, cell = np.unique(cell, return_inverse=True)
+    n = np.bincount(cell, counts)
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.bincount(cell, values * counts) / n
+
+    centres = np.bincount(lines, line * counts) / np.bincount(lines, counts)
+    spread = mean((observed - predicted - mean(observed - predicted)[cell]) ** 2)
+    found = {"x": mean(x), "observed": mean(observed), "se": np.sqrt(spread / np.maximum(n - 1, 1))}
+    spans, own = pd.Series(line).groupby(lines).agg(["min", "max"]).to_numpy().T, cells // MOST_POINTS
+    lined = {"line": centres[own], "line_from": spans[0, own], "line_to": spans[1, own]}
+    return pd.DataFrame({**lined, **found, "predicted": mean(predicted), "n": n, "missed": mean(missed)})
+
+
+def _bins(values: np.ndarray, most: int) -> np.ndarray:
+    """A bin for each distinct value if they are few, and otherwise bins of about equal size."""
+    values = np.round(values / (np.abs(values).max() or 1), 9)
+    if len(np.unique(values)) > most:
+        values = np.searchsorted(np.quantile(values, np.arange(1, most) / most), values)
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _short(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)

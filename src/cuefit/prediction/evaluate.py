@@ -1,0 +1,78 @@
+"""The probability of answers under a model whose parameters are all fixed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from math import inf
+
+import numpy as np
+import pandas as pd
+
+from cuefit.binding.binding import NO_POINT, Binding
+from cuefit.binding.conditions import read_by, subject
+from cuefit.engines.normal import TINY
+from cuefit.model import Model, as_model
+from cuefit.observers import learns, look_up
+from cuefit.optimize.objective import Objective
+from cuefit.tasks import questions
+from cuefit.trials.names import ANSWERS, of_kind, subject_of, tidy
+from cuefit.trials.read import Source, read_trials
+from cuefit.trials.table import Trials
+
+DRAWING_DEPTH = 3  # finer than the eye
+
+
+def loglik(model: Model, trials: Source) -> float:
+    """The log likelihood of all the answers, in nats. It is −inf if the model rules one of them out."""
+    model = as_model(model)
+    people = list(prepared(model, as_met(read_trials(trials), [model])).by_participant.values())
+    total = 0.0
+    for own in [own for own in people if questions(own)] or people:
+        objective = Objective(Binding.fixed(model, own))
+        logs = objective.refined(NO_POINT).log_probabilities
+        total += -inf if objective.first_impossible(logs) else float(logs @ objective.cases.weights)
+    return total
+
+
+def chances(
+    model: Model,
+    like: Trials,
+    table: pd.DataFrame,
+    column: str,
+    answers: np.ndarray | float,
+    depth: int = DRAWING_DEPTH,
+) -> np.ndarray:
+    """The probability, or density, of one imagined answer on each row of `table`, on the scales of `like`."""
+    imagined = like.imagined(table.drop(columns=of_kind(table, *ANSWERS)).assign(**{column: answers}))
+    objective = Objective(Binding.fixed(model, imagined, conditioned=False))
+    logs = objective.scores(NO_POINT[None], depth)[0][0]
+    found = np.full(len(table), np.nan)
+    found[objective.origins.trials] = np.exp(logs[objective.origins.cases])
+    return np.where(found < 10 * TINY, 0, found)
+
+
+def as_met(trials: Trials, models: Sequence[Model]) -> Trials:
+    """If any model learns, the trials include those that were run and then filtered out."""
+    return trials.as_run if any(learns(model.name) for model in models) else trials
+
+
+def prepared(model: Model, trials: Trials) -> Trials:
+    """The trials for a model with fixed values, once its spelling is checked against them.
+
+    A cue that the model gives a noise, and the trials lack, is added as absent, unless it looks misspelt.
+    """
+    read = read_by(model.params.values())
+    named = dict.fromkeys(subject(name) for name in model.params if name.startswith("sigma_"))
+    encodes = bool(look_up(model.name)[0].encoding)
+    for signal in (subject_of(name) for name in named if encodes and name not in read):
+        other_cues = [
+            name for name in trials.signals if name.rpartition("_")[0] != (signal.rpartition("_")[0] or "?")
+        ]
+        if (
+            signal == tidy(signal)
+            and signal not in trials.signals
+            and not get_close_matches(signal, other_cues, cutoff=0.7)
+        ):
+            trials = replace(trials, table=trials.table.assign(**{f"stim_{signal}": np.nan}))
+    Binding(model, trials, fitting=False).definitions.refuse_misspellings()
+    return trials

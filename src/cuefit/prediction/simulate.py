@@ -1,0 +1,153 @@
+"""Trials drawn from a model with fixed parameters."""
+
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from cuefit.binding.binding import NO_POINT, Binding
+from cuefit.binding.setup import set_up
+from cuefit.engines.compiled import LARGE, in_chunks
+from cuefit.engines.grid.engine import Grid
+from cuefit.engines.grid.percepts import grid_draw
+from cuefit.engines.percepts import draw
+from cuefit.errors import InputError
+from cuefit.model import Free, Model, as_model
+from cuefit.observers import learns
+from cuefit.prediction.evaluate import prepared
+from cuefit.prediction.form import blank_form
+from cuefit.prediction.predict import by_signature
+from cuefit.tasks import questions
+from cuefit.tasks.task import Percepts, Setup
+from cuefit.trials.designs import as_table, one_row_a_trial, without_answers
+from cuefit.trials.names import ORDER, of_kind, subject_of
+from cuefit.trials.reaching import REACH, is_reaching
+from cuefit.trials.read import Source, read_trials
+from cuefit.trials.table import Range, Trials
+
+
+def simulate(
+    model: Model,
+    design: Source,
+    seed: int | np.random.Generator | None = None,
+    *,
+    tasks: str | Sequence[str] = (),
+    repeats: int = 1,
+    response_range: Range | None = None,
+    levels: Sequence[float] | None = None,
+) -> pd.DataFrame:
+    """A trial table: the design, `repeats` times over, with the model's answers.
+
+    `tasks` names tasks ("estimate", "same", ...) or answer columns ("resp_visual", "side_visual", ...).
+    Without it, a design that has answers is asked the same questions, a design with test stimuli gets
+    `chose_test`, and any other gets `resp_<cue>`. Reports are continuous unless `levels` are given. Lapses
+    fall within `response_range`, or else within the range of the other reports.
+    """
+    try:
+        rng = np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(f"The seed must be a whole number, 0 or more, and it is {seed!r}.") from None
+    model = as_model(model)
+    given = prepared(model, read_trials(design, response_range=response_range, levels=levels))
+    trials = one_row_a_trial(given, repeats)
+    usual = _usual_tasks(set_up(model, trials), trials)
+    if repeats > 1 and ORDER in trials.table and learns(model.name):
+        numbers = trials.table.groupby("participant").cumcount() + 1.0
+        trials = replace(trials, table=trials.table.assign(**{ORDER: numbers.to_numpy()}))
+    table = without_answers(trials).table
+    people = table.groupby("participant", sort=False).indices
+    answers: dict[str, np.ndarray] = {}
+    for participant, repeated in trials.by_participant.items():
+        own = given.by_participant[participant].imagined(repeated.table)  # repeats are no sign of levels
+        form = own if questions(own) and not tasks else blank_form(own, tasks or usual)
+        for column, values in _answers(model, form, rng).items():
+            answers.setdefault(column, np.full(len(table), np.nan))[people[participant]] = values
+    return as_table(table.assign(**answers), design)
+
+
+def with_values(model: Model, values: Mapping[str, float]) -> Model:
+    """The model with its free parameters fixed."""
+    stated = {name: setting for name, setting in model.params.items() if not isinstance(setting, Free)}
+    return model.replace(params={**stated, **values})
+
+
+def answered_again(binding: Binding, values: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """Each column of answers, with a row for each trial, as the model gives them at these free values."""
+    model = with_values(binding.model, dict(zip(binding.definitions.free, values, strict=True)))
+    table = simulate(model, binding.trials, rng)
+    table = table.rename(columns={"reach": REACH}) if is_reaching(binding.trials.table) else table
+    return {column: table[column].to_numpy() for column in questions(binding.trials)}
+
+
+def _usual_tasks(setup: Setup, trials: Trials) -> list[str]:
+    reports = [f"resp_{signal.name}" for signal in setup.signals if setup.observer.perceives(signal)]
+    if len(reports) < len(setup.signals):
+        return [*reports, *([f"same_{question}" for question in setup.observer.questions] or ["same"])]
+    return ["two-interval" if of_kind(trials.table, "test") else "estimate"]
+
+
+def _answers(model: Model, form: Trials, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    binding, asked = Binding.fixed(model, form), questions(form)
+    start, seen, perceive = deepcopy(rng), dict[str, Percepts](), _act if binding.history else _perceive
+    answers = {}
+    for column, task in asked.items():
+        question = binding.question_key(subject_of(column) if task.judges else "")
+        if not (binding.setup.joint or binding.history):
+            seen[question] = perceive(binding, rng, question)
+        elif question not in seen:  # every question is put to the same measurements
+            seen[question] = perceive(binding, deepcopy(start) if seen else rng, question)._replace(rng=rng)
+        meant = task.respond(binding.setup, form, column, seen[question])
+        answers[column] = np.where(form.table[column].notna(), meant, np.nan)
+
+    # With no stated range and no reports to go by, guesses fall where the simulated reports do.
+    blank = not form.response_range and all(form.table[c].nunique() == 1 for c in of_kind(asked, "resp"))
+    scales = replace(form, table=form.table.assign(**answers)) if blank else form
+    p = binding.by_trial()
+    return {
+        column: np.where(np.isnan(meant), np.nan, asked[column].given(scales, column, meant, p, rng))
+        for column, meant in answers.items()
+    }
+
+
+def replicates(binding: Binding, count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """`count` answers to each question on each trial. A learner gives them after the real earlier answers."""
+    seen, answers, trials = dict[str, Percepts](), {}, binding.trials
+    for column, task in questions(trials).items():
+        question = binding.question_key(subject_of(column) if task.judges else "")
+        if question not in seen:
+            seen[question] = _perceive(binding, rng, question, (count,))
+        meant = task.respond(binding.setup, trials, column, seen[question])
+        answers[column] = task.given(trials, column, meant, seen[question].p, rng)
+    return answers
+
+
+def _act(binding: Binding, rng: np.random.Generator, question: str) -> Percepts:
+    """A learner's percepts, each after its own earlier ones."""
+    assert binding.history
+    p = binding.by_trial()
+    found = binding.history.simulate(binding.parameters(NO_POINT[None]), p.motor_sd, rng)
+    return Percepts(found[:-2], found[:-2], found[-2], found[-1], p, rng)
+
+
+def _perceive(
+    binding: Binding, rng: np.random.Generator, question: str, times: tuple[int, ...] = ()
+) -> Percepts:
+    signals, shape, p = binding.setup.signals, (*times, len(binding.trials.table)), binding.by_trial()
+    reports, (same, belief) = np.full((2, len(signals), *shape), np.nan), np.full((2, 2, *shape), np.nan)
+    for interval in range(len(binding.contexts)):
+        for signature, rows, inputs in by_signature(binding, interval, question):
+            size = (*times, len(rows))
+            noise = [*rng.standard_normal((len(signature.present), *size)), rng.random(size)]
+            *percepts, same[interval][..., rows], belief[interval][..., rows] = (
+                grid_draw(Grid(binding), signature, rows, interval, noise)
+                if binding.on_grid
+                else in_chunks(draw, signature, [*inputs, *noise], chunk=4 * LARGE)
+            )
+            for signal, percept in zip(signature.perceived, percepts, strict=True):
+                reports[interval, signals.index(signal)][..., rows] = percept
+        for index, signal in enumerate(signals):
+            motor_sd = p.within(signal.dimension).get("motor_sd", default=0)
+            reports[interval, index] += motor_sd * rng.standard_normal(shape)
+    return Percepts(reports[0], reports[1], same[0], belief[0], p, rng)
