@@ -108,6 +108,11 @@ class Parameter:
     stands_in: bool = False  # for the cues that have no value of their own, and so is unused if all have
     relative: bool = False  # only its ratios between cues count, so the first cue's is 1 unless set
     owner: Signal = NOBODY
+    question: str = ""  # it takes the place of its base when this question is asked
+    base: str = ""  # its name as declared, before a cue, a dimension or a question was added
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "base", self.base or self.name)
 
     def expanded(self, signals: Sequence[Signal]) -> Iterator["Parameter"]:
         """One parameter for each cue or dimension: `sigma` becomes `sigma_visual`, `sigma_auditory`."""

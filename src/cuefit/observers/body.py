@@ -30,7 +30,8 @@ TOLERANCE = replace(NOISE, starts=(0.3, 1.5))
 
 
 def _of(signal: Signal, name: str, kind: Kind, about: str, neutral: float | None = None) -> Parameter:
-    return Parameter(name, kind, about, "signal", neutral, fitted=neutral is None, owner=signal)
+    base = name.removesuffix(f"_{signal.name}")
+    return Parameter(name, kind, about, "signal", neutral, fitted=neutral is None, owner=signal, base=base)
 
 
 SENSES = (

@@ -104,7 +104,7 @@ class TwoStateKalman(Kalman):
         *GAIN,
         RETAINED,
         Parameter("slow_share", MINOR_SHARE, "the slow state's share of each correction"),
-        replace(RETAINED, name="slow_retention", about="the same, for the slow state"),
+        Parameter("slow_retention", RETENTION, "the same, for the slow state", neutral=1),
         REACH_BIAS,
         REACH_NOISE,
     )
