@@ -112,11 +112,14 @@ class Space:
         return np.asarray(values * self._units)
 
     def log_rates(self, values: np.ndarray) -> np.ndarray:
-        """The log of how fast each value changes with its point."""
+        return np.asarray(np.log(self.jacobian(values)))
+
+    def jacobian(self, values: np.ndarray) -> np.ndarray:
+        """The derivative of each value by its own coordinate of the point, at `values`."""
         rates, chances = np.zeros_like(values) + self._units, values[..., self.probabilities]
         rates[..., self._logs] = values[..., self._logs]
         rates[..., self.probabilities] = (chances + SOFTEN) * (1 + SOFTEN - chances) / (1 + 2 * SOFTEN)
-        return np.asarray(np.log(rates))
+        return np.asarray(rates)
 
     @cached_property
     def bounds(self) -> np.ndarray:
