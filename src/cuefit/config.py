@@ -14,10 +14,11 @@ from cuefit.errors import InputError, plain_validation, unknown
 from cuefit.model import DEFAULT_MODELS, Free, Model, ModelOptions, Names, Plain, Setting
 from cuefit.optimize.options import FitOptions
 from cuefit.presets import PRESETS
-from cuefit.trials.names import ANSWERS, of_kind, tidy
+from cuefit.tasks import answer_columns
+from cuefit.trials.names import tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.reaching import is_reaching
-from cuefit.trials.table import Trials, split_signals
+from cuefit.trials.table import Trials, split_signals, stimuli_in
 
 
 class Config(Plain):
@@ -83,17 +84,17 @@ class Config(Plain):
 def usual_models(trials: Trials, judged_cue: str | None = None) -> list[Model]:
     if is_reaching(trials.table):
         return [Model("kalman", {"retention": Free()}), Model("kalman-two-state")]
-    answers = of_kind(trials.table, *ANSWERS)
-    if len(trials.signals) == 1 and answers and answers == of_kind(answers, "same", "rating"):
+    tasks = answer_columns(trials.table).values()
+    one_cue = len(trials.signals) == 1 and bool(tasks)
+    if one_cue and all(task.judges for task in tasks):
         return [Model("asynchrony")]
-    psychometric = len(trials.signals) == 1 and answers and answers == of_kind(answers, "side", "chose_test")
+    judges, reports = any(task.judges for task in tasks), any(task.on_scale for task in tasks)
+    psychometric = one_cue and not (judges or reports)
     # Only a model of two percepts can judge sameness, so there the user has to name the judged cue.
-    if psychometric or (
-        not (judged_cue or of_kind(answers, "same", "rating")) and _needs_one_percept(trials)
-    ):
-        # Two-way answers hardly show a prior, and a side may be biased.
-        flat: dict[str, Any] = {} if of_kind(answers, "resp") else {"prior_mean": 0, "prior_sd": inf}
-        bias = {"side_bias": Free()} if of_kind(answers, "side") else {}
+    if psychometric or (not (judged_cue or judges) and _needs_one_percept(trials)):
+        # Choices hardly show a prior.
+        flat: dict[str, Any] = {} if reports else {"prior_mean": 0, "prior_sd": inf}
+        bias = {parameter.name: Free() for task in tasks for parameter in task.usually_free}
         return [
             Model(name, flat | bias) for name in (["fusion"] if psychometric else ["fusion", "switching"])
         ]
@@ -102,12 +103,13 @@ def usual_models(trials: Trials, judged_cue: str | None = None) -> list[Model]:
 
 def _needs_one_percept(trials: Trials) -> bool:
     """Whether some answer is about several cues of one dimension, and does not say which was judged."""
-    table = trials.table
-    return not any(dimension for _, dimension in split_signals(trials.signals).values()) and any(
-        (table.loc[table[answer].notna(), of_kind(table, kind)].count(axis="columns") > 1).any()
-        for answer, kind in (("side", "stim"), ("chose_test", "test"))
-        if answer in table
-    )
+    if any(dimension for _, dimension in split_signals(trials.signals).values()):
+        return False
+    for column, task in answer_columns(trials.table).items():
+        shown = stimuli_in(trials.table, "test" if task.two_intervals else "stim").count(axis="columns")
+        if not task.subject(column) and (shown[trials.table[column].notna()] > 1).any():
+            return True
+    return False
 
 
 def _amended(old: Setting | None, new: Setting) -> Setting:

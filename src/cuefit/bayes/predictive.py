@@ -35,16 +35,16 @@ def predictive_checks(binding: Binding, values: np.ndarray, rng: np.random.Gener
     keys = table[
         [*of_kind(table, "stim", "test"), *sorted(of_kind(binding.definitions.used_columns, "condition"))]
     ]
-    if binding.history:
+    if binding.setup.observer.learns:
         keys = keys.assign(**{"trial number": np.arange(1, len(table) + 1)})
     checks = []
-    for column in questions(binding.trials):
+    for column, task in questions(binding.trials).items():
         given = np.array([table[column], *(each[column] for each in experiments)])
         for condition, rows in _conditions(keys[table[column].notna()]).items():
-            found = {"mean": given[:, rows].mean(axis=1)}
-            if column.startswith("resp_") and len(rows) > 1:
-                found["sd"] = given[:, rows].std(axis=1, ddof=1)
-            for statistic, both in found.items():
+            statistics = {"mean": given[:, rows].mean(axis=1)}
+            if task.on_scale and len(rows) > 1:
+                statistics["sd"] = given[:, rows].std(axis=1, ddof=1)
+            for statistic, both in statistics.items():
                 observed, simulated = both[0], both[1:]
                 low, high = np.quantile(simulated, [0.025, 0.975], method="weibull")
                 checks.append(

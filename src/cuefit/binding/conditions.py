@@ -10,8 +10,9 @@ import pandas as pd
 
 from cuefit.errors import InputError, unknown
 from cuefit.formula import parse
+from cuefit.tasks import task_of
 from cuefit.tasks.task import Setup
-from cuefit.trials.names import ANSWERS, kind_of, tidy
+from cuefit.trials.names import of_kind, tidy
 from cuefit.trials.table import Trials
 
 Level: TypeAlias = tuple[tuple[str, str], ...]  # (column, value) pairs, in the order of the columns' names
@@ -75,7 +76,7 @@ class Conditions:
 
     def __init__(self, setup: Setup, trials: Trials) -> None:
         self.setup, self.trials = setup, trials
-        self.intervals = ("stim", "test") if any(map(_is_test, trials.table.columns)) else ("stim",)
+        self.intervals = ("stim", "test") if of_kind(trials.table, "test") else ("stim",)
         self.shown = np.concatenate(
             [~np.isnan(setup.stimuli(trials, name)) for name in self.intervals], axis=1
         )
@@ -87,7 +88,7 @@ class Conditions:
         table, name = self.trials.table, tidy(name)
         if name not in table:
             raise unknown("column", name, table.columns)
-        if kind_of(name) in ANSWERS:
+        if task_of(name):
             raise InputError(f'A parameter cannot depend on "{name}", which is an answer.')
         names = [re.sub("^stim(?=_)", interval, name) for interval in self.intervals]
         return pd.concat([table.reindex(columns=[each])[each] for each in names], ignore_index=True)
@@ -109,8 +110,8 @@ class Conditions:
         cells = self.column(column)
         if is_test:
             codes, words = pd.factorize(cells)
-            found = matching(spelled(word), spellings := list(map(spelled, words)))
-            return np.asarray(np.array([*(each in found for each in spellings), np.nan], float)[codes])
+            meant = matching(spelled(word), spellings := list(map(spelled, words)))
+            return np.asarray(np.array([*(each in meant for each in spellings), np.nan], float)[codes])
         if not pd.api.types.is_numeric_dtype(cells):
             truths = cells.astype("str").str.casefold().map({"true": 1.0, "false": 0.0})
             if truths.count() < cells.count():
@@ -128,15 +129,11 @@ class Conditions:
         if with_empty:
             cells = cells.map(lambda cell: EMPTY if pd.isna(cell) else spelled(cell))
         filled = rows & cells.notna().all(axis="columns").to_numpy()
-        found = pd.MultiIndex.from_frame(cells[filled].drop_duplicates()).sort_values()
-        if len(found) > MOST_LEVELS:
+        distinct = pd.MultiIndex.from_frame(cells[filled].drop_duplicates()).sort_values()
+        if len(distinct) > MOST_LEVELS:
             raise InputError(
-                f"{' and '.join(cells.columns)} has {len(found):,} levels, and a parameter may have"
+                f"{' and '.join(cells.columns)} has {len(distinct):,} levels, and a parameter may have"
                 f" {MOST_LEVELS}. Use a formula over the column instead."
             )
-        levels = [tuple(zip(cells.columns, map(spelled, values), strict=True)) for values in found]
-        return levels, found.get_indexer(pd.MultiIndex.from_frame(cells))
-
-
-def _is_test(column: str) -> bool:
-    return kind_of(column) == "test"
+        levels = [tuple(zip(cells.columns, map(spelled, values), strict=True)) for values in distinct]
+        return levels, distinct.get_indexer(pd.MultiIndex.from_frame(cells))

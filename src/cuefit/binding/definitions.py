@@ -27,10 +27,9 @@ from cuefit.errors import InputError, quoted, unknown
 from cuefit.formula import parse
 from cuefit.model import KNOT, Free, Model
 from cuefit.observers.encoding import NOISE_SHAPE
-from cuefit.observers.observer import OWN_PRIOR
-from cuefit.observers.shapes import FLATTENS, Curve, with_shapes
-from cuefit.tasks import TASKS, questions
-from cuefit.trials.names import of_kind, subject_of, tidy
+from cuefit.observers.shapes import COUPLING_SHAPE, FLATTENS, Curve, with_shapes
+from cuefit.tasks import TASKS, answer_columns, questions
+from cuefit.trials.names import tidy
 
 MOST_FREE = 200
 
@@ -68,6 +67,9 @@ class Definitions:
         for name in self._names:
             self._add_parameter(name, given.get(name, {}))
         self.varying = tuple(name for name in self.declared if name in self.steps)
+        self.by_question: dict[str, dict[str, str]] = {}  # for each question, what takes the place of what
+        for parameter in (self.declared[name] for name in self.varying if self.declared[name].question):
+            self.by_question.setdefault(parameter.question, {})[parameter.base] = parameter.name
         with refusal_by(self.setup):
             self.setup.observer.check([self.declared[name] for name in self.varying], self.setup.cues)
         self._refuse_unasked(strictly=False)
@@ -106,10 +108,11 @@ class Definitions:
                     raise unknown(f'value of "{column}":', word, words)
 
     def _refuse_unasked(self, strictly: bool) -> None:
-        """A prior for a question that is not asked; unless `strictly`, only if it looks misspelt."""
-        asked = [OWN_PRIOR + subject_of(name) for name in of_kind(self.trials.table, "same", "rating")]
+        """Refuse a prior for a question that is not asked; unless `strictly`, only if it looks misspelt."""
+        posed = {task.question(column) for column, task in answer_columns(self.trials.table).items()}
+        asked = [name for name, each in self.declared.items() if each.question and each.question in posed]
         unset = [name for name in asked if name not in self.varying]
-        for name in (name for name in self.varying if name.startswith(OWN_PRIOR) and name not in asked):
+        for name in (name for name in self.varying if self.declared[name].question and name not in asked):
             if strictly or get_close_matches(name, unset, cutoff=0.9):
                 raise unknown("parameter", name, [*asked, *(self.declared.keys() - {name})])
 
@@ -128,8 +131,8 @@ class Definitions:
 
     def _is_curve(self, name: str, given: Mapping[Level, Setting]) -> bool:
         """Noise may have a shape of any other kind too, such as a formula."""
-        at_knots = name.startswith(NOISE_SHAPE.name) and any(KNOT in dict(level) for level in given)
-        return name in self.declared and (at_knots or name in FLATTENS)
+        base = self.declared[name].base if name in self.declared else None
+        return base in FLATTENS or (base == NOISE_SHAPE.name and any(KNOT in dict(level) for level in given))
 
     def _find_knots(self, name: str, given: Mapping[Level, Setting]) -> None:
         places = pd.to_numeric(
@@ -139,7 +142,7 @@ class Definitions:
             raise InputError(
                 f'"{name}" is a curve. Give it two or more different knots, as in "{name}[at=0,5,20]".'
             )
-        if name.startswith("coupling") and places.min() > 0:
+        if name == COUPLING_SHAPE.name and places.min() > 0:
             raise InputError(f'The knots of "{name}" must begin at a discrepancy of 0, or below.')
         entries = {float(x): join_name(name, level) for x, level in zip(places, given, strict=True)}
         self.knots[name] = dict(sorted(entries.items()))
@@ -147,10 +150,10 @@ class Definitions:
     def _entry(self, name: str, level: Level) -> str:
         """The name of the level that a user means, as the trials spell it."""
         key = join_name(name, level)
-        found = matching(key, self._entries.get(name, []), loose_name)
-        if len(found) > 1:
-            raise InputError(f'"{key}" could be any of {quoted(found)}. Spell it as one of those.')
-        return found[0] if found else key
+        matches = matching(key, self._entries.get(name, []), loose_name)
+        if len(matches) > 1:
+            raise InputError(f'"{key}" could be any of {quoted(matches)}. Spell it as one of those.')
+        return matches[0] if matches else key
 
     def _add_parameter(self, name: str, given: Mapping[Level, Setting]) -> None:
         parameter = self.declared.get(name)
@@ -254,7 +257,7 @@ class Definitions:
             rows = rows & (self.conditions.numbers(parameter.only_with) != 0)
         if self.setup.observer.learns:  # unanswered trials teach too
             return rows
-        users = [task for task in TASKS.values() if any(name.startswith(p.name) for p in task.parameters)]
+        users = [task for task in TASKS.values() if parameter.base in (p.base for p in task.all_parameters)]
         if users and (asked := questions(self.trials)):
             columns = [column for column, task in asked.items() if task in users]
             answered = self.trials.table[columns].notna().to_numpy().any(axis=1)

@@ -1,20 +1,22 @@
 """A model meets an experiment: which signals there are, and so which parameters."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from cuefit.binding.conditions import subject
+from cuefit.binding.conditions import read_by, subject
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.model import Model
 from cuefit.observers import OBSERVERS, ON_GRID, look_up
-from cuefit.observers.observer import OWN_PRIOR, P_COMMON
-from cuefit.parameters import Parameter, Signal
-from cuefit.tasks import TASKS
-from cuefit.tasks.task import LAPSE, Setup
-from cuefit.trials.names import of_kind, subject_of
+from cuefit.observers.observer import P_COMMON
+from cuefit.parameters import Parameter, Signal, suffixed
+from cuefit.tasks import TASKS, answer_columns
+from cuefit.tasks.task import LAPSE, MOTOR_SD, Setup
+from cuefit.trials.names import of_kind
 from cuefit.trials.reaching import is_reaching
 from cuefit.trials.table import Trials, split_signals
 
@@ -31,14 +33,7 @@ def set_up(model: Model, trials: Trials) -> Setup:
     dimensions = tuple(dict.fromkeys(signal.dimension for signal in signals))
     logged = dimensions * model.log_scale if isinstance(model.log_scale, bool) else model.log_scale
     joint = model.reports == "joint" or observer.always_joint
-    asked = [subject_of(column) for column in of_kind(trials.table, "same", "rating")]
-    asked += [subject(name).removeprefix(OWN_PRIOR) for name in model.params if name.startswith(OWN_PRIOR)]
-    setup = Setup(
-        *(model.name, observer, rule, signals, joint, logged, model.judged_cue),
-        questions=tuple(filter(None, dict.fromkeys(asked))),
-        rating_levels=trials.ratings[1] - trials.ratings[0] + 1,
-        rated=bool(trials.table[of_kind(trials.table, "rating")].notna().any(axis=None)),
-    )
+    setup = Setup(model.name, observer, rule, signals, joint, logged, model.judged_cue)
     if of_kind(trials.table, "test") and not observer.compares_intervals:
         raise InputError(f'"{model.name}" cannot compare two intervals. Use another model or task.')
     if observer.reaches and not is_reaching(trials.table):
@@ -64,7 +59,27 @@ def set_up(model: Model, trials: Trials) -> Setup:
         raise unknown("dimension", dimension, dimensions)
     if model.judged_cue not in (None, *setup.cues, *trials.signals):
         raise unknown("cue", str(model.judged_cue), setup.cues)
-    return setup
+    return replace(setup, questions=_questions(model, trials), task_parameters=_of_tasks(setup, trials))
+
+
+def _questions(model: Model, trials: Trials) -> tuple[str, ...]:
+    """Those that the trials ask, and those for which the model names a prior, as a design asks none."""
+    asked = [task.question(column) for column, task in answer_columns(trials.table).items()]
+    read = read_by(model.params.values())
+    for name in (subject(name) for name in model.params if name not in read):
+        if match := re.fullmatch(rf"{P_COMMON.name}_(.+)", name):
+            asked.append(match[1])
+    return tuple(filter(None, dict.fromkeys(asked)))
+
+
+def _of_tasks(setup: Setup, trials: Trials) -> tuple[Parameter, ...]:
+    """The parameters of all tasks. One that no answer depends on is not fitted."""
+    answered = [
+        task for name, task in answer_columns(trials.table).items() if trials.table[name].notna().any()
+    ]
+    used = {MOTOR_SD.base, *(parameter.base for task in answered for parameter in task.parameters)}
+    declared = {each.name: each for task in TASKS.values() for each in task.declare(setup, trials)}
+    return tuple(each if each.base in used else replace(each, fitted=False) for each in declared.values())
 
 
 @contextmanager
@@ -79,12 +94,14 @@ def declared_parameters(setup: Setup) -> dict[str, Parameter]:
     """Every parameter that the model could have, in the order in which results list them."""
     with refusal_by(setup):
         own = setup.observer.declare(setup.signals)
-    of_tasks = dict.fromkeys(parameter for task in TASKS.values() for parameter in task.declare(setup))
+    of_tasks = setup.task_parameters or _of_tasks(setup, Trials(pd.DataFrame()))
+    taken = {each.name for parameter in (*own, *of_tasks) for each in parameter.expanded(setup.signals)}
     by_question = [
-        replace(each, name=OWN_PRIOR + question, about=f'the same, when asked "{question}"', fitted=False)
+        replace(each, name=name, about=f'the same, when asked "{question}"', fitted=False, question=question)
         for each in own
         for question in setup.questions
         if each.name == P_COMMON.name and not setup.observer.learns
+        if (name := suffixed(each.name, question)) not in taken
     ]
     own = [*own, *by_question, *ON_GRID.get(setup.observer, ())]
     listed = [

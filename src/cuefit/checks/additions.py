@@ -13,8 +13,8 @@ from cuefit.binding.space import extent
 from cuefit.model import Free, Model
 from cuefit.parameters import Signal, suffixed
 from cuefit.record import Addition
-from cuefit.tasks import questions
-from cuefit.trials.names import ANSWERS, ORDER, of_kind, subject_of
+from cuefit.tasks import answer_columns, questions
+from cuefit.trials.names import ORDER, of_kind, subject_of
 from cuefit.trials.table import Trials
 
 JOINT, PILE = Addition(name="reports"), Addition(name="pile_rate")
@@ -38,10 +38,15 @@ MEANINGS = {
 }
 
 
+def _parts(addition: Addition) -> tuple[str, str]:
+    """Its parameter's declared name, and the cue or dimension. Results store only the two joined."""
+    match = re.fullmatch(rf"({'|'.join(MEANINGS)})_?(.*)", addition.name)
+    return (match[1], match[2]) if match else (addition.name, "")
+
+
 def meaning(addition: Addition) -> str:
-    kind = next(kind for kind in MEANINGS if addition.name.startswith(kind))
-    owner = addition.name.removeprefix(kind).strip("_")
-    return MEANINGS[kind].format(owner, by=addition.by, **{"in": f" in {owner}" if owner else ""})
+    base, owner = _parts(addition)
+    return MEANINGS.get(base, base).format(owner, by=addition.by, **{"in": f" in {owner}" if owner else ""})
 
 
 def option(addition: Addition) -> str:
@@ -97,13 +102,12 @@ def can_take(binding: Binding, addition: Addition) -> bool:
 
 def are_twins(first: Addition, second: Addition) -> bool:
     """Whether they are the gains, or the shifts, of two cues."""
-    kind = first.name.partition("_")[0]
-    return first != second and kind in ("gain", "shift") and second.name.startswith(f"{kind}_")
+    return first != second and _parts(first)[0] == _parts(second)[0] in ("gain", "shift")
 
 
 def is_offered(addition: Addition) -> bool:
     """Whether `analyse` would make it. Growing noise needs a grid, which is far slower."""
-    return not addition.name.startswith("weber_")
+    return _parts(addition)[0] != "weber"
 
 
 def is_open(binding: Binding, name: str) -> bool:
@@ -169,7 +173,7 @@ def noise_conditions(binding: Binding, signal: Signal) -> Iterator[tuple[str, np
 
 def _follows_from_trial(table: pd.DataFrame, codes: np.ndarray) -> bool:
     """Whether the levels only restate the stimuli, which the observer must not know, or the answers."""
-    stimuli, answers = of_kind(table, "stim", "test"), of_kind(table, *ANSWERS)
+    stimuli, answers = of_kind(table, "stim", "test"), list(answer_columns(table))
     several = "count" in table  # then each row stands for many trials, and need not repeat
     for columns in (stimuli, stimuli + answers):
         cell = table.groupby(columns, dropna=False).ngroup().to_numpy()

@@ -21,8 +21,9 @@ from cuefit.optimize.rank import conditions_of
 from cuefit.prediction.simulate import replicates
 from cuefit.record import Place
 from cuefit.tasks import questions
+from cuefit.tasks.task import Task
 from cuefit.trials.distinct import distinct_columns
-from cuefit.trials.names import GRADED, ORDER, kind_of, of_kind, subject_of
+from cuefit.trials.names import ORDER, of_kind, subject_of
 from cuefit.trials.reaching import REACH
 from cuefit.trials.table import Trials, split_signals
 from cuefit.wording import listed, shown
@@ -37,11 +38,12 @@ class Answers(NamedTuple):
     """Those of one column. The first axis of each array runs over them."""
 
     column: str
+    task: Task
     rows: np.ndarray
     counts: np.ndarray
     observed: np.ndarray  # (answers, categories), as shares
     expected: np.ndarray
-    errors: np.ndarray  # the answer less the mean that is predicted
+    errors: np.ndarray  # what the task plots of the answer, less its predicted mean
     sds: np.ndarray  # that are predicted
     inflation: np.ndarray  # of the variance of a count, as answers to one condition share their draws
 
@@ -58,7 +60,7 @@ def deviance(objective: Objective, fitted: Model) -> Deviance:
     binding, answers = objective.binding, _categorised(objective, fitted)
     keys = _keys(binding.trials, sorted(of_kind(binding.used_columns - {ORDER}, "condition")))
     crossed = [name for name in keys if name in binding.trials.table]
-    if not binding.history:
+    if not binding.setup.observer.learns:
         del keys[POSITION]
     cues = distinct_columns(binding.conditions.shown[:, : len(binding.trials.table)])[1]
     numbered = {
@@ -90,14 +92,12 @@ def rows_at(place: Place, trials: Trials) -> np.ndarray:
         _keys(trials, of_kind(place.spans.keys() & set(table), "condition")),
         of_kind(table, "stim"),
     )
-    rows = (table[stimuli].notna() == np.isin(stimuli, place.cues)).all(axis="columns")
-    found = np.asarray(rows & table[place.column].notna())
+    cued = (table[stimuli].notna() == np.isin(stimuli, place.cues)).all(axis="columns")
+    rows = np.asarray(cued & table[place.column].notna())
     for name, span in place.spans.items():
         values = keys[name]
-        found = found & (
-            values == span if isinstance(span, str) else (values >= span[0]) & (values <= span[1])
-        )
-    return found
+        rows = rows & (values == span if isinstance(span, str) else (values >= span[0]) & (values <= span[1]))
+    return rows
 
 
 def _keys(trials: Trials, conditions: Sequence[str]) -> dict[str, np.ndarray]:
@@ -118,7 +118,7 @@ def _categorised(objective: Objective, fitted: Model) -> list[Answers]:
     first = np.unique(condition, return_index=True)[1]
     count = int(np.clip(DRAWS // len(first) // 20 * 20, FEWEST_DRAWS, MOST_DRAWS)) - 1
     # One answer's distribution is the same with joint reports. A learner's depends on what the filter saw.
-    model = fitted if objective.binding.history else fitted.replace(reports="separate")
+    model = fitted if objective.binding.setup.observer.learns else fitted.replace(reports="separate")
     once = Binding.fixed(model, trials.imagined(trials.table.iloc[first]))
     draws = replicates(once, count, np.random.default_rng(0))
     return [
@@ -131,8 +131,9 @@ def _answers(trials: Trials, column: str, rows: np.ndarray, which: np.ndarray, d
     """`draws` has shape (conditions, draws), and `which` has the condition of each of the `rows`."""
     used, which = np.unique(which, return_inverse=True)
     draws, given, counts = draws[used], trials.table[column].to_numpy(float)[rows], trials.counts[rows]
-    size, scale = draws.shape[1], trials.scale(subject_of(column)) if kind_of(column) == "resp" else None
-    errors = given - draws.mean(axis=1)[which]
+    task, size = questions(trials)[column], draws.shape[1]
+    scale, plotted = trials.scale(subject_of(column)) if task.on_scale else None, task.plotted(draws)
+    errors = task.plotted(given) - plotted.mean(axis=1)[which]
     if scale:  # a stray code would carry the mean of its cell away
         given, errors = scale.settled(given), np.where(scale.outside(given), 0, errors)
     if scale and scale.is_fine:
@@ -148,12 +149,14 @@ def _answers(trials: Trials, column: str, rows: np.ndarray, which: np.ndarray, d
         observed = np.diff(np.clip(QUANTILES * (size + 1), low, high)) / (high - low)
         expected = np.broadcast_to(np.diff(QUANTILES), observed.shape)
     else:
-        choices = np.array(questions(trials)[column].choices(trials, column))
+        choices = np.array(task.choices(trials, column))
         observed = np.eye(len(choices))[abs(given[:, None] - choices).argmin(axis=1)]
         shares = np.column_stack([(draws == choice).sum(axis=1) for choice in choices]) + 0.1
         expected = (shares / shares.sum(axis=1, keepdims=True))[which]
     inflation = 1 + np.bincount(which, counts)[which] / size
-    return Answers(column, rows, counts, observed, expected, errors, draws.std(axis=1)[which], inflation)
+    return Answers(
+        column, task, rows, counts, observed, expected, errors, plotted.std(axis=1)[which], inflation
+    )
 
 
 def _cells(cues: np.ndarray, keys: Sequence[np.ndarray], answers: Answers) -> np.ndarray:
@@ -210,15 +213,15 @@ def _place(trials: Trials, column: str, rows: np.ndarray, keys: Mapping[str, np.
 
 
 def _how(answers: Answers, chosen: np.ndarray) -> str:
-    counts, errors, kind = answers.counts[chosen], answers.errors[chosen], kind_of(answers.column)
+    counts, errors = answers.counts[chosen], answers.errors[chosen]
     mean = np.average(errors, weights=counts)
     spread, predicted = (
         np.sqrt(np.average(x**2, weights=counts)) for x in (errors - mean, answers.sds[chosen])
     )
-    if kind not in GRADED:
-        answer = {"side": "right", "chose_test": "test"}.get(kind, "yes")
-        points = 100 * abs(mean) / (2 if kind == "side" else 1)
-        return f'"{answer}" is {points:.0f} points {"commoner" if mean > 0 else "rarer"} than predicted'
+    if answer := answers.task.counted:
+        return (
+            f'"{answer}" is {100 * abs(mean):.0f} points {"commoner" if mean > 0 else "rarer"} than predicted'
+        )
     if abs(mean) > 1.4 * abs(spread - predicted):  # whichever costs more log likelihood
         return f"the answers lie {shown(abs(mean))} {'above' if mean > 0 else 'below'} the prediction"
     if abs(spread - predicted) > 0.15 * predicted:

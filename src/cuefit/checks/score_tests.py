@@ -27,8 +27,8 @@ class ScoreTests:
 
     def __init__(self, objective: Objective, optimum: Optimum) -> None:
         self.objective, self.binding, self.point = objective, objective.binding, optimum.point
-        self.levels, space = optimum.rough_depths, objective.binding.space
-        (self.logs,), (self.slopes,) = objective.scores(self.point[None], self.levels)
+        self.depths, space = optimum.rough_depths, objective.binding.space
+        (self.logs,), (self.slopes,) = objective.scores(self.point[None], self.depths)
         self.by_trial = dict(zip(self.binding.definitions.free, self._summed(self.slopes), strict=True))
         self.roots = np.sqrt(self.binding.trials.counts)
         inside = (self.point > space.box[0]) & (self.point < space.box[1])
@@ -43,10 +43,10 @@ class ScoreTests:
 
     def calls(self) -> list[Call]:
         """Each addition that could be tested, the strongest first."""
-        found = [*self._of_noise()]
-        if not self.binding.history:  # whose forecasts stand in for the stimuli
-            found += [*self._of_bias(), *self._of_motor_noise()]
-        return sorted([*found, *self._of_dependence()], key=lambda call: (call.p, -call.gain))
+        calls = [*self._of_noise()]
+        if not self.binding.setup.observer.learns:  # whose forecasts stand in for the stimuli
+            calls += [*self._of_bias(), *self._of_motor_noise()]
+        return sorted([*calls, *self._of_dependence()], key=lambda call: (call.p, -call.gain))
 
     def _of_noise(self) -> Iterator[Call]:
         for signal in self.noise:
@@ -115,7 +115,7 @@ class ScoreTests:
         """In each case's log probability, when the data of each group are edited."""
         cases = self.objective.cases
         edited = replace(cases, groups=[group._replace(data=edit(group)) for group in cases.groups])
-        return np.asarray(self.objective.on(edited).scores(self.point[None], self.levels)[0][0] - self.logs)
+        return np.asarray(self.objective.on(edited).scores(self.point[None], self.depths)[0][0] - self.logs)
 
     def _summed(self, of_cases: np.ndarray) -> np.ndarray:
         origins, count = self.objective.origins, len(self.binding.trials.table)
@@ -146,7 +146,7 @@ def _moved(dimension: str, step: float, group: Group) -> np.ndarray:
     data, signature = group.data.copy(), group.signature
     mine = np.array([signal.dimension == dimension for signal in signature.setup.signals])
     for task, answer in zip(signature.tasks, answers_in(signature, list(data))[0], strict=True):
-        if not (task.judges or task.two_intervals):
+        if task.on_scale:
             for end in (answer.low, answer.high):  # which are views of the data
                 end += step * mine[answer.target.astype(int)]
     return data

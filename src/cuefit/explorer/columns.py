@@ -1,7 +1,7 @@
 """The preview of a file, in which a user says what each column is."""
 
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TypeAlias
 
 from bokeh.models import CheckboxGroup, Column, Select, TextInput
@@ -10,6 +10,7 @@ from cuefit.errors import InputError, plain_validation
 from cuefit.explorer.recipes import repeated
 from cuefit.explorer.uploads import Upload, understood
 from cuefit.explorer.widgets import div, heading, html, line, stack, watch
+from cuefit.tasks import TASKS
 from cuefit.trials.formats import read_file
 from cuefit.trials.names import tidy
 from cuefit.trials.options import ReadOptions
@@ -103,11 +104,12 @@ class Columns:
             role.options = list(dict.fromkeys([*names, role.value]))
 
 
-def _roles(cues: str) -> Iterator[str]:
-    yield "participant"
-    for kind in ("stim", "resp", "side", "test"):
-        yield from (f"{kind}_{cue}" for cue in map(tidy, cues.split(",")) if cue)
-    yield from ("same", "side", "chose_test", "rating_same", "count", "trial", "rotation", "reach")
+def _roles(cues: str) -> list[str]:
+    names = list(filter(None, map(tidy, cues.split(","))))
+    stems = dict.fromkeys(["stim", *(task.stem for task in TASKS.values() if task.suffix == "cue"), "test"])
+    roles = ["participant", *(f"{stem}_{cue}" for stem in stems for cue in names)]
+    answers = [column for task in TASKS.values() for column in task.usual_columns(names)]
+    return [*roles, *answers, "count", "trial", "rotation", "reach"]
 
 
 def _card(label: str, cells: list[str], role: Select) -> Column:

@@ -13,19 +13,13 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from cuefit.figures.style import COLOURS, MARKERS, bias_axes
+from cuefit.tasks import answer_columns
 from cuefit.trials.describe import Description, across_participants
-from cuefit.trials.names import kind_of
 from cuefit.wording import shorten
 
 MOST_PANELS = 12
 MOST_FAINT_LINES = 60  # more would hide the means
 MOST_IN_LEGEND = 12
-MEANINGS = {
-    "same": "share “yes”",
-    "side": "share “right”",
-    "chose_test": "share “test”",
-    "rating": "mean rating",
-}
 
 
 def draw_measures(description: Description) -> Figure:
@@ -80,8 +74,9 @@ def _bias(rows: pd.DataFrame, axes: Axes) -> None:
 def _answers(rows: pd.DataFrame, axes: Axes) -> None:
     answer, versus = rows[["answer", "versus"]].iloc[0]
     _curves(axes, rows, _series(rows, rows["cues"]), "value", "mean")
-    axes.set(title=shorten(answer, 40), xlabel=shorten(versus, 40), ylabel=MEANINGS[kind_of(answer)])
-    if kind_of(answer) != "rating":
+    task = answer_columns([answer])[answer]
+    axes.set(title=shorten(answer, 40), xlabel=shorten(versus, 40), ylabel=task.axis)
+    if task.counted:
         axes.set_ylim(-0.03, 1.03)
 
 

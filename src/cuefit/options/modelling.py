@@ -62,7 +62,7 @@ def _run_plugins(files: list[Path] | None) -> list[Path] | None:
 Plugins = Annotated[
     list[Path] | None,
     typer.Option(
-        metavar="FILE.py", callback=_run_plugins, help="Run a file that registers your own observer."
+        metavar="FILE.py", callback=_run_plugins, help="Run a file that registers your own observer or task."
     ),
 ]
 
@@ -114,10 +114,10 @@ def assignment(option: str, text: str, form: str) -> tuple[str, str]:
 
 def lists(option: str, texts: list[str] | None, form: str) -> dict[str, list[str]]:
     """Each NAME=A,B,... A name that is given twice gets both lists."""
-    found: dict[str, list[str]] = {}
+    by_name: dict[str, list[str]] = {}
     for name, listed in (assignment(option, text, form) for text in texts or ()):
-        found.setdefault(name, []).extend(part.strip() for part in listed.split(","))
-    return found
+        by_name.setdefault(name, []).extend(part.strip() for part in listed.split(","))
+    return by_name
 
 
 def priors(given: list[str] | None, plan: "Config") -> dict[str, str]:

@@ -13,7 +13,7 @@ from cuefit.prediction.evaluate import chances
 from cuefit.prediction.predict import percept_moments
 from cuefit.prediction.simulate import replicates
 from cuefit.tasks import questions
-from cuefit.trials.names import GRADED, kind_of, subject_of
+from cuefit.trials.names import subject_of
 from cuefit.trials.table import Trials
 
 MOST_POINTS, MOST_LINES = 13, 5
@@ -27,8 +27,8 @@ def curves(
 ) -> pd.DataFrame:
     """Mean answers, observed and predicted on the same trials, along the stimulus that matters most.
 
-    Columns: `panel`, `x_label`, `y_label`, `condition`, `line_label`, `line`, `line_from`, `line_to`, `x`,
-    `observed`, `se`, `predicted`, `n` and `missed`.
+    Columns: `panel`, `x_label`, `y_label`, `is_share`, `condition`, `line_label`, `line`, `line_from`,
+    `line_to`, `x`, `observed`, `se`, `predicted`, `n` and `missed`.
     """
     binding, table = Binding.fixed(model, trials, conditioned=False), trials.table
     conditions = np.array(
@@ -38,20 +38,19 @@ def curves(
         ],
         object,
     )
-    parts = []
+    parts, asked = [], questions(trials)
     for column, predicted in expected_answers(binding, columns):
-        observed, worst = table[column].to_numpy(float), missed.get(column, np.zeros(len(table), bool))
-        if column.startswith("resp_"):  # a stray code would carry its whole bin away
+        observed = asked[column].plotted(table[column].to_numpy(float))
+        worst = missed.get(column, np.zeros(len(table), bool))
+        if asked[column].on_scale:  # a stray code would carry its whole bin away
             observed = np.where(trials.scale(subject_of(column)).outside(observed), np.nan, observed)
-        elif column.startswith("side"):
-            observed = (observed + 1) / 2
         for labels, rows, x, line, baseline in _views(binding, column, ~np.isnan(observed)):
             for condition in dict.fromkeys(conditions[rows]):
                 mine = rows & (conditions == condition)
                 answers = (observed - baseline)[mine], (predicted - baseline)[mine], worst[mine]
                 parts.append(
                     _means(x[mine], line[mine], *answers, trials.counts[mine]).assign(
-                        condition=condition, **labels
+                        condition=condition, is_share=bool(asked[column].counted), **labels
                     )
                 )
     return most_missed(pd.concat(parts, ignore_index=True))
@@ -63,22 +62,24 @@ def most_missed(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def expected_answers(binding: Binding, columns: Sequence[str]) -> Iterator[tuple[str, np.ndarray]]:
+    """For each column, the mean on each trial of what its task plots."""
     trials, asked = binding.trials, questions(binding.trials)
     means = percept_moments(binding, 6) if any(asked[column].continuous for column in columns) else {}
     for column in columns:
-        choices, given = asked[column].choices(trials, column), trials.table[column].notna().to_numpy()
-        if asked[column].continuous and trials.scale(subject_of(column)).heaps:
+        task, choices = asked[column], np.array(asked[column].choices(trials, column), float)
+        if task.continuous and trials.scale(subject_of(column)).heaps:
             yield column, replicates(binding, DRAWS, np.random.default_rng(0))[column].mean(axis=0)
-            continue
-        if asked[column].continuous:
+        elif task.continuous:
             lapse = binding.by_trial().lapse
-            yield column, (1 - lapse) * means[f"mean_{subject_of(column)}"] + lapse * np.mean(choices)
-            continue
-        worth, given = choices if kind_of(column) in GRADED else [1.0], np.where(given, 1, np.nan)
-        yield (
-            column,
-            np.sum([x * chances(binding.model, trials, trials.table, column, x * given) for x in worth], 0),
-        )
+            yield column, (1 - lapse) * means[f"mean_{subject_of(column)}"] + lapse * choices.mean()
+        else:
+            given = np.where(trials.table[column].notna(), 1, np.nan)
+            terms = [
+                worth * chances(binding.model, trials, trials.table, column, choice * given)
+                for choice, worth in zip(choices, task.plotted(choices), strict=True)
+                if worth
+            ]
+            yield column, np.sum(terms, axis=0)
 
 
 View = tuple[dict[str, str], np.ndarray, np.ndarray, np.ndarray, np.ndarray]
@@ -104,22 +105,16 @@ def _views(binding: Binding, column: str, answered: np.ndarray) -> Iterator[View
         others = [signal for signal in present if signal != own and signal.dimension == own.dimension]
         gap, gap_label = conflicts[own] if others else (np.zeros(len(table)), "")
         x, x_label, line, line_label, baseline = stimuli[own], own.name, gap, gap_label, np.zeros(len(table))
-        y_label = {
-            "resp": "mean report",
-            "side": "P(right)",
-            "same": "P(yes)",
-            "rating": "mean rating",
-            "chose": "P(chose test)",
-        }.get(column.split("_")[0], column)
+        y_label = task.axis
         if task.two_intervals:
             x, x_label = (
                 table[f"test_{target.name}"].to_numpy() - stimuli[own],
                 f"test {target.name} − {own.name}",
             )
-        elif others and not column.startswith("side"):
+        elif others and (task.judges or task.on_scale):
             x, x_label, line, line_label = gap, gap_label, np.zeros(len(table)), ""
-            if column.startswith("resp_"):
-                baseline, y_label = stimuli[own], "mean report − stimulus"
+            if task.on_scale:
+                baseline, y_label = stimuli[own], f"{task.axis} − stimulus"
         if task.judges and len(varied) > 1 and len(set(conflicts[varied[1]][0][rows])) > 1:
             line, line_label = conflicts[varied[1]]
         panel = f"{column}: {' + '.join(dict.fromkeys(signal.cue for signal in present))}"
@@ -168,10 +163,10 @@ def _means(
 
     centres = np.bincount(lines, line * counts) / np.bincount(lines, counts)
     spread = mean((observed - predicted - mean(observed - predicted)[cell]) ** 2)
-    found = {"x": mean(x), "observed": mean(observed), "se": np.sqrt(spread / np.maximum(n - 1, 1))}
+    points = {"x": mean(x), "observed": mean(observed), "se": np.sqrt(spread / np.maximum(n - 1, 1))}
     spans, own = pd.Series(line).groupby(lines).agg(["min", "max"]).to_numpy().T, cells // MOST_POINTS
     lined = {"line": centres[own], "line_from": spans[0, own], "line_to": spans[1, own]}
-    return pd.DataFrame({**lined, **found, "predicted": mean(predicted), "n": n, "missed": mean(missed)})
+    return pd.DataFrame({**lined, **points, "predicted": mean(predicted), "n": n, "missed": mean(missed)})
 
 
 def _bins(values: np.ndarray, most: int) -> np.ndarray:

@@ -25,7 +25,7 @@ def distributions(model: Model, trials: Trials, by: Sequence[str], missed: Misse
     `predicted` and `missed`. It is empty if there are too many conditions for a panel each.
     """
     keys = [*of_kind(trials.table, "stim"), *by]
-    asked = {column: task for column, task in questions(trials).items() if column.startswith("resp_")}
+    asked = {column: task for column, task in questions(trials).items() if task.on_scale}
     reported = trials.table[list(asked)].notna().any(axis="columns")
     if not 0 < (~trials.table[reported].duplicated(keys)).sum() <= MOST_PANELS:
         return pd.DataFrame()
@@ -61,14 +61,14 @@ def distributions(model: Model, trials: Trials, by: Sequence[str], missed: Misse
                 chances(model, trials, conditions, column, heap)[:, None] * scale.width / width
             )
         worst = np.bincount(condition, counts * missed[column][given]) if column in missed else 0
-        found = {
+        panels = {
             "report": reports,
             "width": width,
             "observed": np.repeat(shares, each),
             "predicted": predicted.ravel(),
             "missed": np.repeat(worst / np.bincount(condition, counts), len(fine)),
         }
-        parts.append(grid[keys].assign(column=column, **found))
+        parts.append(grid[keys].assign(column=column, **panels))
     return most_missed(pd.concat(parts, ignore_index=True))
 
 

@@ -1,19 +1,16 @@
+"""Reports on a continuous scale."""
+
 from collections.abc import Sequence
 from math import log
 
 import numpy as np
 
 from cuefit.errors import InputError
-from cuefit.observers.observer import RULED_OUT
 from cuefit.parameters import Values, unless_zero
-from cuefit.tasks.events import FAR
+from cuefit.tasks.events import FAR, RULED_OUT
 from cuefit.tasks.task import MOTOR_SD, PILE_RATE, Answer, Percepts, Setup, Task
 from cuefit.trials.scale import ResponseScale
 from cuefit.trials.table import Trials
-
-
-def scale_of(trials: Trials, column: str) -> ResponseScale:
-    return trials.scale(column.removeprefix("resp_"))
 
 
 def encoded(edges: np.ndarray, on_log_scale: bool) -> np.ndarray:
@@ -27,6 +24,7 @@ class Stretch(Task):
     """A continuous report that is rounded, or at an end of its scale, and so stands for many percepts."""
 
     parameters = (MOTOR_SD, PILE_RATE)
+    on_scale = True
 
 
 STRETCH = Stretch()
@@ -35,27 +33,32 @@ STRETCH = Stretch()
 class Estimate(Task):
     """Where, how large or how long: the percept of one cue, on a continuous scale."""
 
+    stem, bare = "resp", False
     parameters = Stretch.parameters
-    continuous = True
+    on_scale = continuous = True
+
+    def scale(self, trials: Trials, column: str) -> ResponseScale:
+        return trials.scale(self.subject(column))
 
     def columns(self, trials: Trials) -> list[str]:
-        answered = [f"resp_{name}" for name in trials.signals if f"resp_{name}" in trials.table]
-        return [column for column in answered if bool(scale_of(trials, column).levels) != self.continuous]
+        answered = [column for column in self.usual_columns(trials.signals) if column in trials.table]
+        return [column for column in answered if bool(self.scale(trials, column).levels) != self.continuous]
 
-    def askable(self, trials: Trials) -> dict[str, np.ndarray]:
-        return {f"resp_{name}": trials.table[f"stim_{name}"].notna().to_numpy() for name in trials.signals}
+    def target(self, setup: Setup, trials: Trials, column: str) -> int:
+        """The number of the signal that is reported."""
+        setup.require_percept(target := setup.index(self.subject(column)), trials, column)
+        return target
 
     def choices(self, trials: Trials, column: str) -> tuple[float, ...]:
-        scale = scale_of(trials, column)
+        scale = self.scale(trials, column)
         return scale.levels or (scale.low, scale.high)
 
     def read(self, setup: Setup, trials: Trials, column: str) -> Answer:
-        target = setup.index(column.removeprefix("resp_"))
-        setup.require_percept(target, trials, column)
+        target = self.target(setup, trials, column)
         low, high = self.choices(trials, column)
         if low == high:
             raise InputError(f'Every report in "{column}" is {low:g}, so they have no range. Give --range.')
-        reports, scale = trials.table[column].to_numpy(float), scale_of(trials, column)
+        reports, scale = trials.table[column].to_numpy(float), self.scale(trials, column)
         logged, answer = setup.on_log_scale(target), Answer(target, reports, 0.0)
         if logged:
             logs = np.log(np.where(reports > 0, reports, 1))
@@ -80,19 +83,18 @@ class Estimate(Task):
         )
 
     def scored_as(self, trials: Trials, column: str) -> Sequence[tuple[Task, np.ndarray | bool]]:
-        stretched = _stretched(scale_of(trials, column), trials.table[column].to_numpy(float))
+        stretched = _stretched(self.scale(trials, column), trials.table[column].to_numpy(float))
         return [(self, ~stretched), (STRETCH, stretched)]
 
     def respond(self, setup: Setup, trials: Trials, column: str, percepts: Percepts) -> np.ndarray:
-        target = setup.index(column.removeprefix("resp_"))
-        setup.require_percept(target, trials, column)
+        target = self.target(setup, trials, column)
         reports = np.asarray(percepts.reports[target])
         return np.exp(reports) if setup.on_log_scale(target) else reports
 
     def given(
         self, trials: Trials, column: str, meant: np.ndarray, p: Values, rng: np.random.Generator
     ) -> np.ndarray:
-        scale = scale_of(trials, column)
+        scale = self.scale(trials, column)
         reports = scale.recorded(super().given(trials, column, meant, p, rng))
         if unless_zero(p.pile_rate) is None:
             return reports

@@ -1,7 +1,9 @@
+"""Reports that are one of a few levels."""
+
 import numpy as np
 
-from cuefit.observers.observer import RULED_OUT
-from cuefit.tasks.estimate import Estimate, encoded, scale_of
+from cuefit.tasks.estimate import Estimate, encoded
+from cuefit.tasks.events import RULED_OUT
 from cuefit.tasks.task import Answer, Percepts, Setup
 from cuefit.trials.table import Trials
 
@@ -12,9 +14,8 @@ class Level(Estimate):
     continuous = False
 
     def read(self, setup: Setup, trials: Trials, column: str) -> Answer:
-        target = setup.index(column.removeprefix("resp_"))
-        setup.require_percept(target, trials, column)
-        scale, reports = scale_of(trials, column), trials.table[column].to_numpy(float)
+        target = self.target(setup, trials, column)
+        scale, reports = self.scale(trials, column), trials.table[column].to_numpy(float)
         borders = _borders(np.array(scale.levels))
         nearest = np.searchsorted(borders, reports)
         edges = encoded(np.concatenate([[-np.inf], borders, [np.inf]]), setup.on_log_scale(target))

@@ -1,16 +1,18 @@
+"""Ratings of a common cause, as an ordered probit (McKelvey & Zavoina 1975)."""
+
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, count, takewhile
 from math import inf
 
 import numpy as np
 
 from cuefit.errors import InputError
 from cuefit.parameters import POSITIVE, Kind, Parameter, Signal, Value, Values
-from cuefit.tasks.events import FAR, Grade
-from cuefit.tasks.same import Same, require_judge
+from cuefit.tasks.choice import interval
+from cuefit.tasks.events import Grade
+from cuefit.tasks.same import AboutCauses
 from cuefit.tasks.task import Answer, Percepts, Setup
-from cuefit.trials.names import of_kind
 from cuefit.trials.table import Trials
 
 SLOPE = Parameter(
@@ -27,28 +29,25 @@ GAP = Parameter(
 )
 
 
-class Rating(Same):
+class Rating(AboutCauses):
     """How strongly: an ordinal rating that rises with the probability of one cause (an ordered probit)."""
 
+    stem, bare = "rating", False
     parameters = (SLOPE, CUT, GAP)
 
-    def declare(self, setup: Setup) -> Sequence[Parameter]:
-        gaps = [replace(GAP, name=f"{GAP.name}_{place}") for place in range(2, setup.rating_levels)]
-        declared = [SLOPE, CUT, *gaps] if setup.observer.judges_sameness else []
-        return [replace(parameter, fitted=setup.rated) for parameter in declared]
+    def usual_columns(self, signals: Sequence[str]) -> list[str]:
+        return ["rating_same"]
 
-    def columns(self, trials: Trials) -> list[str]:
-        return of_kind(trials.table, "rating")
-
-    def askable(self, trials: Trials) -> dict[str, np.ndarray]:
-        return {"rating_same": super().askable(trials)["same"]}
+    def declare(self, setup: Setup, trials: Trials) -> Sequence[Parameter]:
+        low, high = trials.ratings
+        return [SLOPE, CUT, *map(_gap, range(2, high - low + 1))] if setup.observer.judges_sameness else []
 
     def choices(self, trials: Trials, column: str) -> tuple[float, ...]:
         low, high = trials.ratings
         return tuple(range(low, high + 1))
 
     def read(self, setup: Setup, trials: Trials, column: str) -> Answer:
-        require_judge(setup, column)
+        self.require_judge(setup, column)
         ratings, (low, high) = trials.table[column].to_numpy(float), trials.ratings
         for position in np.flatnonzero(~np.isnan(ratings) & ~np.isin(ratings, self.choices(trials, column))):
             raise InputError(
@@ -58,19 +57,19 @@ class Rating(Same):
         return Answer(0, ratings - low, 0.0)
 
     def event(self, p: Values, target: Mapping[Signal, Value], answer: Answer) -> Grade:
-        edges = [-FAR, *_cuts(p), FAR]
-        low, high = (
-            sum((answer.low == place) * x for place, x in enumerate(ends)) for ends in (edges, edges[1:])
-        )
-        return Grade(low, high, p.rating_slope)
+        return Grade(*interval(_cuts(p), answer.low), p.rating_slope)
 
     def respond(self, setup: Setup, trials: Trials, column: str, percepts: Percepts) -> np.ndarray:
-        require_judge(setup, column)
+        self.require_judge(setup, column)
         p, belief = percepts.p, percepts.belief
         felt = p.rating_slope * belief + percepts.rng.standard_normal(belief.shape)
         return np.asarray(trials.ratings[0] + sum(felt > cut for cut in _cuts(p)), float)
 
 
+def _gap(place: int) -> Parameter:
+    return replace(GAP, name=f"{GAP.name}_{place}")
+
+
 def _cuts(p: Values) -> list[Value]:
-    count = sum(name.startswith(GAP.name) for name in p.named)
-    return list(accumulate([p.rating_cut, *(p.named[f"{GAP.name}_{place + 2}"] for place in range(count))]))
+    gaps = takewhile(p.named.__contains__, (_gap(place).name for place in count(2)))
+    return list(accumulate([p.rating_cut, *(p.named[name] for name in gaps)]))

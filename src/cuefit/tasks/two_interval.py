@@ -1,55 +1,78 @@
-from collections.abc import Mapping
+"""The two-interval forced choice."""
+
+import re
+from collections.abc import Iterator, Mapping
 from math import sqrt
+from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 
 from cuefit.errors import InputError
 from cuefit.parameters import Signal, Value, Values
+from cuefit.tasks.choice import Choice, interval
 from cuefit.tasks.events import Report
-from cuefit.tasks.side import sign_answer
-from cuefit.tasks.task import Answer, Percepts, Setup, Task, motor_noise
-from cuefit.trials.names import of_kind
-from cuefit.trials.table import Trials
+from cuefit.tasks.task import YES_NO, Answer, Origin, Percepts, Setup, motor_noise
+from cuefit.trials.table import Trials, stimuli_in
+
+INTERVAL = re.compile(r"interval|order|first|second")
 
 
-class TwoInterval(Task):
+class TwoInterval(Choice):
     """Which was larger: whether the percept of the test exceeds that of the standard."""
 
+    stem, suffix = "chose_test", None
+    answers: ClassVar = {"standard": 0, "test": 1}
+    synonyms = YES_NO
     two_intervals = True
 
-    def columns(self, trials: Trials) -> list[str]:
-        return ["chose_test"] if "chose_test" in trials.table else []
+    def answerable(self, table: pd.DataFrame, column: str) -> np.ndarray:
+        return stimuli_in(table, "test").notna().any(axis="columns").to_numpy()
 
-    def askable(self, trials: Trials) -> dict[str, np.ndarray]:
-        return {"chose_test": trials.table[of_kind(trials.table, "test")].notna().any(axis=1).to_numpy()}
+    def miscoded(self, numbers: np.ndarray) -> Iterator[tuple[np.ndarray, str, str]]:
+        if np.isin(numbers[~np.isnan(numbers)], (1, 2)).all():
+            yield (
+                numbers == 2,
+                "looks like the interval that was chosen",
+                'In place of its --column, give --compute "chose_test={column}==COLUMN", with the column'
+                " that says which interval had the test, or with 1 or 2 if that never changed.",
+            )
 
-    def choices(self, trials: Trials, column: str) -> tuple[float, ...]:
-        return 0, 1
+    def doubts(self, trials: Trials, column: str, origin: Origin) -> Iterator[str]:
+        for name in filter(INTERVAL.search, origin.conditions):
+            if INTERVAL.search(origin.label.lower()) and trials.table[name].nunique() == 2:
+                yield (
+                    f'"{origin.label}" looks like the interval that was chosen, and "{name}" like the one'
+                    " that had the test. In place of its --column, give --compute"
+                    f' "chose_test={origin.label}=={name}".'
+                )
 
-    def read(self, setup: Setup, trials: Trials, column: str) -> Answer:
-        return sign_answer(_compared(setup, trials, column), trials.table[column].to_numpy() > 0)
+    def drivers(self, table: pd.DataFrame, column: str) -> dict[str, pd.Series]:
+        standard, test = stimuli_in(table), stimuli_in(table, "test")
+        # A test of one cue may be compared with a standard of another.
+        across_cues = test.mean(axis="columns") - standard.mean(axis="columns")
+        return {"test minus standard": (test - standard).mean(axis="columns").fillna(across_cues)}
+
+    def target(self, setup: Setup, trials: Trials, column: str) -> np.ndarray:
+        """The signal of the test that is judged. The standard must have it too, or have only one."""
+        target = setup.judged(trials, column, "test")
+        setup.require_percept(target, trials, column)
+        standard, test = (~np.isnan(setup.stimuli(trials, name)) for name in ("stim", "test"))
+        comparable = np.choose(target, test) & (np.choose(target, standard) | (standard.sum(axis=0) == 1))
+        for position in np.flatnonzero(~comparable & trials.table[column].notna()):
+            raise InputError(
+                f'{trials.place(position)}: "{column}" needs a test_<cue> stimulus whose cue is in the'
+                " standard too, or a standard with one cue."
+            )
+        return target
 
     def event(self, p: Values, target: Mapping[Signal, Value], answer: Answer) -> Report:
         motor_sd = motor_noise(p, target)
-        return Report(target, answer.low, answer.high, None if motor_sd is None else motor_sd * sqrt(2))
+        return Report(target, *interval([0.0], answer.low), None if motor_sd is None else motor_sd * sqrt(2))
 
     def respond(self, setup: Setup, trials: Trials, column: str, percepts: Percepts) -> np.ndarray:
-        target = _compared(setup, trials, column)
+        target = self.target(setup, trials, column)
         standard = np.where(
             np.isnan(percepts.reports), np.nanmean(percepts.reports, axis=0), percepts.reports
         )
         return np.asarray(np.choose(target, percepts.test_reports - standard) > 0, float)
-
-
-def _compared(setup: Setup, trials: Trials, column: str) -> np.ndarray:
-    """The signal of the test that is judged. The standard must have it too, or have only one."""
-    target = setup.judged(trials, column, "test")
-    setup.require_percept(target, trials, column)
-    standard, test = (~np.isnan(setup.stimuli(trials, interval)) for interval in ("stim", "test"))
-    comparable = np.choose(target, test) & (np.choose(target, standard) | (standard.sum(axis=0) == 1))
-    for position in np.flatnonzero(~comparable & trials.table[column].notna()):
-        raise InputError(
-            f'{trials.place(position)}: "{column}" needs a test_<cue> stimulus whose cue is in the standard'
-            " too, or a standard with one cue."
-        )
-    return target

@@ -7,9 +7,10 @@ from math import tau
 import numpy as np
 
 from cuefit.errors import InputError
-from cuefit.trials.names import ANSWERS, of_kind, subject_of
+from cuefit.tasks import answer_columns
+from cuefit.trials.names import of_kind, subject_of
 from cuefit.trials.reaching import is_reaching
-from cuefit.trials.table import Trials, split_signals
+from cuefit.trials.table import Trials, same_dimension
 
 TURNS = {360: "360", tau: "6.2832"}
 FEWEST_ACROSS = 3  # pairs of values that lie across the seam
@@ -17,7 +18,7 @@ FEWEST_ACROSS = 3  # pairs of values that lie across the seam
 
 def unwrapped(trials: Trials, period: float | None) -> Trials:
     """With a `period`, each angle is moved by whole turns to lie near the others. 0 says there are none."""
-    if period == 0 or (period is None and (is_reaching(trials.table) or not of_kind(trials.table, *ANSWERS))):
+    if period == 0 or (period is None and (is_reaching(trials.table) or not answer_columns(trials.table))):
         return trials
     table, dimensions = trials.table, list(_dimensions(trials))
     for stimuli, reports in dimensions:
@@ -34,10 +35,9 @@ def unwrapped(trials: Trials, period: float | None) -> Trials:
 
 def _dimensions(trials: Trials) -> Iterator[tuple[list[str], list[str]]]:
     """The stimulus columns and the report columns of each."""
-    parts = split_signals(trials.signals)
-    for dimension in dict.fromkeys(dimension for _, dimension in parts.values()):
+    for alike in dict.fromkeys(tuple(same_dimension(signal, trials.signals)) for signal in trials.signals):
         stimuli, reports = (
-            [name for name in of_kind(trials.table, *kinds) if parts[subject_of(name)][1] == dimension]
+            [name for name in of_kind(trials.table, *kinds) if subject_of(name) in alike]
             for kinds in (("stim", "test"), ("resp",))
         )
         yield stimuli, reports

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError
-from cuefit.trials.names import ANSWERS, of_kind, subject_of
+from cuefit.tasks import answer_columns
+from cuefit.trials.names import of_kind, subject_of
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.spelling import TYPED
 from cuefit.trials.table import Trials, split_signals
@@ -45,7 +46,7 @@ def refuse_codes(trials: Trials, options: ReadOptions) -> None:
 def find_codes(trials: Trials) -> Iterator[Code]:
     """A value is suspect if it lies far off or draws no report, and a sure code if there is a second sign."""
     table, parts = trials.table, split_signals(trials.signals)
-    if not of_kind(table, *ANSWERS):  # a design may probe a model anywhere
+    if not answer_columns(table):  # a design may probe a model anywhere
         return
     shown = {column: table[column].dropna().unique() for column in of_kind(table, "stim", "test")}
     dimensions = {column: parts[subject_of(column)][1] for column in shown}
@@ -106,6 +107,6 @@ def _about_another_cue(table: pd.DataFrame, column: str, report: str, value: flo
     coded = table[column] == value
     if table[report][coded].nunique(dropna=False) > 1:  # "none" is an answer to a question sometimes put
         return False
-    answers = table.loc[coded, of_kind(table, *ANSWERS)].drop(columns=report)
+    answers = table.loc[coded, list(answer_columns(table))].drop(columns=report)
     answered = (answers.notna() & (answers != value)).any(axis="columns").sum()
     return bool(answered * table[report][table[column].notna() & ~coded].notna().mean() >= FEWEST_TRIALS)

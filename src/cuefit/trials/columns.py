@@ -1,13 +1,14 @@
 """From a file's column names to cuefit's."""
 
 from cuefit.errors import InputError, quoted, unknown
+from cuefit.tasks import answer_columns
 from cuefit.trials.limits import check_limit
 from cuefit.trials.names import ROTATION, USUAL, kind_of, of_kind, subject_of, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.proposal import proposal
 from cuefit.trials.raw import RawTable
 from cuefit.trials.spelling import is_blank, is_number
-from cuefit.trials.table import signals_of, split_signals
+from cuefit.trials.table import signals_of
 from cuefit.wording import shorten
 
 # Experiment software logs these beside the answer. They become conditions: resp_time is response_time.
@@ -69,24 +70,14 @@ def rename_columns(raw: RawTable, options: ReadOptions) -> None:
     check_limit(raw.file, len(signals_of(raw.cells)), "stimulus columns")
 
 
-def stimuli_behind(name: str, signals: tuple[str, ...]) -> list[str]:
-    """The stimulus columns that a resp_, side_ or test_ column is about. A side may name a whole cue."""
-    subject = subject_of(name)
-    return [
-        f"stim_{signal}"
-        for signal, (cue, _) in split_signals(signals).items()
-        if subject == signal or (subject == cue and kind_of(name) == "side")
-    ]
-
-
 def match_answers(raw: RawTable) -> None:
     """Refuse a column about a cue that has no stimulus: a misspelling would lose its answers."""
-    signals = signals_of(raw.cells)
-    for name in of_kind(raw.labels, "resp", "side", "test"):
-        subject, label = subject_of(name), raw.labels[name]
-        if not subject or stimuli_behind(name, signals):
+    signals, tasks, tests = signals_of(raw.cells), answer_columns(raw.labels), of_kind(raw.labels, "test")
+    for name in [*(name for name, task in tasks.items() if task.suffix == "cue"), *tests]:
+        subject, label, task = subject_of(name), raw.labels[name], tasks.get(name)
+        if subject in ("", *signals) or (task and task.signals_asked(signals, name)):
             continue
-        logged = kind_of(name) == "resp" and ABOUT_A_RESPONSE & set(subject.split("_"))
+        logged = task and task.on_scale and ABOUT_A_RESPONSE & set(subject.split("_"))
         if logged and f"response_{subject}" not in raw.labels:
             raw.put(f"response_{subject}", raw.pop(name).cells, label)
             continue
@@ -95,8 +86,8 @@ def match_answers(raw: RawTable) -> None:
             f'{unknown("cue", subject, signals)} Rename it with --column NAME="{label}", '
             f'or leave it out with --drop "{label}".'
         )
-    if "chose_test" in raw.labels and not of_kind(raw.labels, "test"):
+    for name in (name for name, task in tasks.items() if task.two_intervals and not tests):
         raise InputError(
-            f'{raw.file}, column "{raw.labels["chose_test"]}": chose_test needs the comparison stimulus. '
+            f'{raw.file}, column "{raw.labels[name]}": {name} needs the comparison stimulus. '
             f"Name it, as in --column test_{signals[0]}=NAME."
         )

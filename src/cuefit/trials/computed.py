@@ -2,13 +2,15 @@
 
 import re
 from dataclasses import replace
+from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError, unknown
 from cuefit.formula import parse
-from cuefit.trials.names import ANSWERS, ORDER, kind_of, tidy
+from cuefit.tasks import task_of
+from cuefit.trials.names import ORDER, kind_of, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import Column, RawTable
 from cuefit.trials.spelling import NOTHING, TYPED
@@ -45,7 +47,7 @@ def _operand(
     found = raw.find(options.source_of(wanted))
     column = raw[found]
     if is_test:
-        return _equals(column, word, [*options.missing, *(NOTHING if kind_of(target) in ANSWERS else ())]), ""
+        return _equals(column, word, [*options.missing, *(NOTHING if task_of(target) else ())]), ""
     renamed = (new for new, old in options.columns.items() if tidy(old) == tidy(column.label))
     role = next(renamed, tidy(wanted))
     numbers, is_word = column.parse(meanings_of(role, column, options))
@@ -63,9 +65,9 @@ def _operand(
 def _equals(column: Column, word: str, missing: list[str]) -> np.ndarray:
     texts, which = column.distinct()
     keys, wanted = [column.spelling.key(text) for text in texts], TYPED.key(word)
-    nearly = unknown("value", word, (key for key in keys[:100] if isinstance(key, str)))
-    if wanted not in keys and "Did you mean" in str(nearly):  # else this file may simply lack it
-        raise InputError(f'{column.file}, column "{column.label}": {nearly}')
+    words = [key for key in keys[:100] if isinstance(key, str) and key]
+    if wanted not in keys and get_close_matches(word, words, cutoff=0.75):  # else the file may simply lack it
+        raise InputError(f'{column.file}, column "{column.label}": {unknown("value", word, words)}')
     empty = {"", *(key for key in map(TYPED.key, missing) if isinstance(key, str))} - {wanted}
     return np.asarray(np.array([np.nan if key in empty else key == wanted for key in keys], float)[which])
 

@@ -86,8 +86,7 @@ def _convert(
     body: bytes, separator: str, rows: np.ndarray, header: Header, spelling: Spelling, options: ReadOptions
 ) -> pd.DataFrame:
     """The `rows` of `body`, counted from 1. Columns of plain numbers become numbers, except participants."""
-    people = set(map(tidy, [options.source_of("participant"), *options.participant_from]))
-    is_verbatim = {str(at): tidy(name) in people for at, name in enumerate(header.names)}
+    is_verbatim = {str(at): tidy(name) in options.participant_sources for at, name in enumerate(header.names)}
     skipped = np.ones(rows.max(initial=0) + 1, bool)
     skipped[0] = skipped[rows] = False
     return pd.read_csv(

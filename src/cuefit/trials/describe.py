@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError, quoted, unknown
+from cuefit.tasks import answer_columns
 from cuefit.trials import measures
-from cuefit.trials.names import ANSWERS, kind_of, of_kind, tidy
+from cuefit.trials.names import kind_of, of_kind, tidy
 from cuefit.trials.raw import Column
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.spelling import TYPED
@@ -75,7 +76,7 @@ def describe(
     if not keep_suspects:
         for column, cells in suspects.groupby("column")["position"]:
             # A stray stimulus spoils every answer on its trial.
-            spoilt = of_kind(table, *ANSWERS) if kind_of(str(column)) == "stim" else [str(column)]
+            spoilt = list(answer_columns(table)) if kind_of(str(column)) == "stim" else [str(column)]
             table.loc[cells.to_numpy(), spoilt] = np.nan
     never = np.zeros(len(table), bool)
     times = phases(trials, *aftereffect) if aftereffect else (never, never)

@@ -10,8 +10,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cuefit.errors import InputError
+from cuefit.tasks import answer_columns
 from cuefit.trials.limits import check_limit
-from cuefit.trials.names import ANSWERS, of_kind, tidy
+from cuefit.trials.names import tidy
 from cuefit.trials.reaching import as_written
 from cuefit.trials.table import Trials
 
@@ -53,7 +54,7 @@ def hand_design(
 
 
 def without_answers(trials: Trials) -> Trials:
-    return replace(trials, table=trials.table.drop(columns=of_kind(trials.table, *ANSWERS)))
+    return replace(trials, table=trials.table.drop(columns=list(answer_columns(trials.table))))
 
 
 def one_row_a_trial(trials: Trials, repeats: int) -> Trials:

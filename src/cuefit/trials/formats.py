@@ -15,6 +15,7 @@ from cuefit.trials.raw import RawTable
 from cuefit.trials.workbook import read_workbook
 
 JSON = (".json", ".jsonl", ".ndjson")
+DECODER = json.JSONDecoder()
 NOT_READ = {
     "E-Prime's own data file. Export it from E-DataAid as text": (
         ".edat",
@@ -46,7 +47,7 @@ def read_json(path: Path, options: ReadOptions) -> RawTable:
     text, values, end = text_of(path, options).strip(), [], 0
     try:
         while end < len(text):
-            value, end = json.JSONDecoder().raw_decode(text, end)
+            value, end = DECODER.raw_decode(text, end)
             values.append(value)
             while text[end : end + 1].isspace():
                 end += 1

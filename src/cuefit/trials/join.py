@@ -7,18 +7,19 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError, quoted, unknown
+from cuefit.tasks import answer_columns
 from cuefit.trials.angles import unwrapped
 from cuefit.trials.codes import refuse_codes
-from cuefit.trials.columns import stimuli_behind
 from cuefit.trials.computed import with_previous
 from cuefit.trials.misreads import refuse_misreads
-from cuefit.trials.names import ANSWERS, kind_of, of_kind, subject_of, tidy
+from cuefit.trials.names import of_kind, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.people import refuse_pooled_or_split
 from cuefit.trials.raw import RawTable
 from cuefit.trials.reaching import signed_angles
 from cuefit.trials.spelling import TYPED
-from cuefit.trials.table import Trials, signals_of, split_signals
+from cuefit.trials.summary import ReadTrials
+from cuefit.trials.table import Trials
 
 
 def join_files(tables: list[RawTable], options: ReadOptions) -> Trials:
@@ -35,12 +36,12 @@ def join_files(tables: list[RawTable], options: ReadOptions) -> Trials:
 
     table = _stack({raw.file: raw.cells for raw in filled})
     trials = Trials(table, levels=filled[0].levels)
-    for name in of_kind(table, *ANSWERS):
-        void = table[name].notna().to_numpy() & ~_could_be_asked(name, table)
+    for name, task in answer_columns(table).items():
+        void = table[name].notna().to_numpy() & ~task.answerable(table, name)
         if void.any():
             table[name] = np.where(void, np.nan, table[name])
             set_aside["answers about an absent cue"] += int(trials.counts[void].sum())
-    trials = Trials(table, levels=trials.levels, set_aside=dict(set_aside))
+    trials = ReadTrials(table, levels=trials.levels, set_aside=dict(set_aside))
     refuse_pooled_or_split(trials, all(raw.named_by_file for raw in filled), options)
     refuse_codes(trials, options)
     unscored = {raw.file: raw.unscored for raw in filled if raw.unscored is not None and len(raw.unscored)}
@@ -48,7 +49,7 @@ def join_files(tables: list[RawTable], options: ReadOptions) -> Trials:
     whole = with_previous(unwrapped(signed_angles(as_run), options.period), options)
     if unscored:
         kept = whole.table.index.isin(table.index)
-        filtered = whole.table[~kept].drop(columns=of_kind(table, *ANSWERS))
+        filtered = whole.table[~kept].drop(columns=list(answer_columns(table)))
         whole = replace(whole, table=whole.table[kept], filtered=filtered)
     refuse_misreads(whole, options)
     return whole
@@ -67,24 +68,6 @@ def _stack(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return table[["participant", *table.columns.drop("participant")]]
 
 
-def _could_be_asked(name: str, table: pd.DataFrame) -> np.ndarray:
-    """The trials that have the stimuli which the answer `name` is about."""
-
-    def any_of(columns: list[str]) -> np.ndarray:
-        return table[columns].notna().any(axis="columns").to_numpy()
-
-    kind, signals = kind_of(name), signals_of(table)
-    if kind == "chose_test":
-        return any_of(of_kind(table, "test"))
-    if kind in ("resp", "side") and subject_of(name):
-        return any_of(stimuli_behind(name, signals))
-    if kind == "same":  # one cue alone is enough only where it is the offset between two, as an asynchrony is
-        cues = {cue for cue, _ in split_signals(signals).values()}
-        present = np.array([any_of(stimuli_behind(f"side_{cue}", signals)) for cue in cues])
-        return np.asarray(present.sum(axis=0) >= min(2, len(cues)))
-    return np.ones(len(table), bool)
-
-
 def _check_mapped_columns(tables: list[RawTable], options: ReadOptions) -> None:
     """A value mapping for a misspelt column would otherwise do nothing, in silence."""
     names = [name for raw in tables for pair in raw.labels.items() for name in pair]
@@ -97,12 +80,13 @@ def _check_mapped_columns(tables: list[RawTable], options: ReadOptions) -> None:
 
 def _check_alike(tables: list[RawTable], options: ReadOptions) -> None:
     """A column that is misspelt in one file would turn its two-cue trials into one-cue trials."""
-    # With a task column, each file has the answer columns of the tasks that it holds.
-    kinds = ("stim", "test", *(ANSWERS if options.response_column is None else ()))
     first = tables[0]
     for other in tables[1:]:
         for has, lacks in ((first, other), (other, first)):
-            lacking = [has.labels[name] for name in of_kind(has.labels, *kinds) if name not in lacks.labels]
+            # With a task column, each file has the answer columns of the tasks that it holds.
+            answers = answer_columns(has.labels) if options.response_column is None else ()
+            needed = [*of_kind(has.labels, "stim", "test"), *answers]
+            lacking = [has.labels[name] for name in needed if name not in lacks.labels]
             if lacking and not options.uneven_files:
                 raise InputError(
                     f"{lacks.file} has no column {quoted(lacking)}, which {has.file} has. "

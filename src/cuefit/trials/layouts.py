@@ -4,14 +4,15 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError
+from cuefit.tasks import answer_columns, task_of
 from cuefit.trials.limits import check_limit
-from cuefit.trials.names import ANSWERS, kind_of, tidy
+from cuefit.trials.names import kind_of, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.patterns import matched
 from cuefit.trials.raw import Column, RawTable
 from cuefit.trials.spelling import NOTHING, TYPED
 from cuefit.trials.table import signals_of
-from cuefit.trials.values import codes_of, whole_numbers
+from cuefit.trials.values import whole_numbers
 from cuefit.wording import listed
 
 
@@ -57,8 +58,9 @@ def expand_counts(raw: RawTable, options: ReadOptions) -> None:
     raw.keep(total > 0, "rows with a count of 0")
     rows, answers = np.nonzero(counts[total > 0])
     raw.cells = raw.cells.iloc[rows]
-    codes = np.array(codes_of(options.counted_answer))
-    for name, values in {options.counted_answer: codes[answers], "count": counts[counts > 0]}.items():
+    answer = options.counted_answer
+    codes = np.array([*answer_columns([answer])[answer].answers.values()][::-1], float)
+    for name, values in {answer: codes[answers], "count": counts[counts > 0]}.items():
         _require_free(raw, name)
         raw.put(name, values, name)
 
@@ -74,7 +76,7 @@ def split_tasks(raw: RawTable, options: ReadOptions) -> None:
     texts, which = task.distinct()
     names = [tidy(stated.get(task.spelling.key(text), text)) for text in texts]
     names = [f"resp_{name}" if name in signals else name for name in names]
-    is_answer = np.array([kind_of(name) in ANSWERS for name in names])
+    is_answer = np.array([bool(task_of(name)) for name in names])
 
     numbers, is_word = response.parse(dict.fromkeys(map(TYPED.key, [*options.missing, *NOTHING]), np.nan))
     task.refuse(
@@ -83,7 +85,7 @@ def split_tasks(raw: RawTable, options: ReadOptions) -> None:
         f'Say what was asked, as in --task "{{cell}}=resp_{signals[0]}" or --task "{{cell}}=same", '
         "or leave those rows out with --where.",
     )
-    for name in dict.fromkeys(name for name in names if kind_of(name) in ANSWERS):
+    for name in answer_columns(names):
         _require_free(raw, name)
         raw.put(name, response.cells.where((np.array(names) == name)[which]), response.label)
 

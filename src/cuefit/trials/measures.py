@@ -5,14 +5,12 @@ for each participant and condition.
 """
 
 from collections.abc import Iterator
-from itertools import permutations
 
 import numpy as np
 import pandas as pd
 
-from cuefit.trials.columns import stimuli_behind
-from cuefit.trials.names import kind_of, of_kind, subject_of
-from cuefit.trials.table import signals_of, split_signals
+from cuefit.tasks import answer_columns
+from cuefit.trials.table import disparity, signal_pairs, signals_of, split_signals, stimuli_in
 
 WHO = ["participant", "condition"]
 MOST_VALUES = 15  # with more different values than this, they are put in bins
@@ -24,9 +22,9 @@ NEAR_SIZE, NEAR_SPAN = 0.05, 0.02
 def cross_modal_bias(table: pd.DataFrame) -> pd.DataFrame:
     """How far the report of each cue is drawn toward each other cue, as a share of the disparity."""
     parts = []
-    for cue, toward in _pairs(table):
+    for cue, toward in signal_pairs(signals_of(table)):
         if f"resp_{cue}" in table:
-            gap = _disparity(table, toward, cue)
+            gap = disparity(table, toward, cue)
             pull = (table[f"resp_{cue}"] - table[f"stim_{cue}"]) * np.sign(gap)
             rows = _rows(table, (gap != 0) & pull.notna(), cue=cue, toward=toward, x=gap.abs(), y=pull)
             parts.append(rows.assign(disparity=_binned(rows["x"], rows["count"])))
@@ -72,56 +70,24 @@ def aftereffect(table: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> p
 
 
 def answer_curves(table: pd.DataFrame) -> pd.DataFrame:
-    """The share of "yes" or "right" answers, or the mean rating, against the stimulus that drives it."""
+    """The curve of each task, such as the share of "yes", against the stimulus that drives it."""
     signals, parts = signals_of(table), []
-    shown = table[of_kind(table, "stim")].notna()
+    shown = stimuli_in(table).notna()
     patterns, which = np.unique(shown.to_numpy() @ 2 ** np.arange(len(signals)), return_inverse=True)
     cues = np.array(
         ["+".join(s for at, s in enumerate(signals) if pattern >> at & 1) for pattern in patterns]
     )
-    for answer in of_kind(table, "side", "same", "rating", "chose_test"):
-        y = (table[answer] + 1) / 2 if kind_of(answer) == "side" else table[answer]
-        for versus, x in _drivers(table, answer).items():
+    for answer, task in answer_columns(table).items():
+        if task.on_scale:  # reports have measures of their own
+            continue
+        y = pd.Series(task.plotted(table[answer].to_numpy()), table.index)
+        for versus, x in task.drivers(table, answer).items():
             rows = _rows(
                 table, x.notna() & y.notna(), answer=answer, cues=cues[which], versus=versus, x=x, y=y
             )
             parts.append(rows.assign(value=_binned(rows["x"], rows["count"])))
     sums = _moments(parts, [*WHO, "answer", "cues", "versus", "value"])
     return _tidy(sums, mean=sums.y, se=_standard_error(sums.yy, sums.n))
-
-
-def _drivers(table: pd.DataFrame, answer: str) -> dict[str, pd.Series]:
-    """What an answer is plotted against, by its label."""
-    kind, signals = kind_of(answer), signals_of(table)
-    if kind == "chose_test":
-        tests = of_kind(table, "test")
-        gaps = pd.DataFrame({name: table[name] - table[f"stim_{subject_of(name)}"] for name in tests})
-        standards = table[of_kind(table, "stim")].mean(axis="columns")
-        # A test of one cue may be compared with a standard of another.
-        return {
-            "test minus standard": gaps.mean(axis="columns").fillna(
-                table[tests].mean(axis="columns") - standards
-            )
-        }
-    if kind == "side" and subject_of(answer):
-        return {subject_of(name): table[name] for name in stimuli_behind(answer, signals)}
-    if kind == "side":
-        return {"mean stimulus": table[of_kind(table, "stim")].mean(axis="columns")}
-    pairs = [(a, b) for a, b in _pairs(table) if signals.index(a) < signals.index(b)]
-    gaps_between = {f"{a} minus {b}": _disparity(table, a, b) for a, b in pairs}
-    return gaps_between or {signal: table[f"stim_{signal}"] for signal in signals}
-
-
-def _pairs(table: pd.DataFrame) -> list[tuple[str, str]]:
-    """Ordered pairs of signals that share a dimension."""
-    parts = split_signals(signals_of(table))
-    return [(a, b) for a, b in permutations(parts, 2) if parts[a][1] == parts[b][1]]
-
-
-def _disparity(table: pd.DataFrame, a: str, b: str) -> pd.Series:
-    """a − b to ten digits of the stimuli, so that 0.3 − 0.2 and 0.2 − 0.1 are one disparity."""
-    size = np.fmax.reduce(table[[f"stim_{a}", f"stim_{b}"]].abs().to_numpy(), axis=None, initial=1e-100)
-    return (table[f"stim_{a}"] - table[f"stim_{b}"]).round(10 - int(np.ceil(np.log10(size))))
 
 
 def _one_cue_errors(table: pd.DataFrame) -> Iterator[pd.DataFrame]:

@@ -6,31 +6,24 @@ from collections.abc import Iterator
 import numpy as np
 
 from cuefit.errors import InputError
+from cuefit.tasks import answer_columns
+from cuefit.tasks.choice import Choice
+from cuefit.tasks.task import Origin
 from cuefit.trials.codes import NINES
-from cuefit.trials.names import ANSWERS, kind_of, of_kind, subject_of, tidy
+from cuefit.trials.names import kind_of, of_kind, subject_of, tidy
 from cuefit.trials.options import ReadOptions
-from cuefit.trials.table import Trials, split_signals
+from cuefit.trials.table import Trials, same_dimension, split_signals
 from cuefit.wording import listed, plural
 
 FEWEST = 10  # rows, below which a pattern may be chance
-FEWEST_FAULTLESS = 100  # answers, where there are no others
 FAR_SPANS, MOST_STRAYS, SURE = 3, 0.05, 4.0  # the last is a z score
 MODALITY = re.compile(r"modal|^(mod|cues?|senses?)$")
-INTERVAL = re.compile(r"interval|order|first|second")
 
 Doubts = Iterator[tuple[str, str]]  # the column, and what is wrong and what would mend it
 
 
 def refuse_misreads(trials: Trials, options: ReadOptions) -> None:
-    for check in (
-        _counter,
-        _stimulus_side,
-        _one_column,
-        _chosen_interval,
-        _key_codes,
-        _no_answer_codes,
-        _reversed,
-    ):
+    for check in (_counter, _one_column, _of_tasks, _key_codes, _no_answer_codes, _reversed):
         for column, doubt in check(trials, options):
             if not options.confirms(column):
                 raise InputError(
@@ -47,23 +40,11 @@ def _counter(trials: Trials, options: ReadOptions) -> Doubts:
         )
 
 
-def _stimulus_side(trials: Trials, options: ReadOptions) -> Doubts:
-    table = trials.table
-    if "side" not in table or options.makes("side"):
-        return
-    sides = table["side"].to_numpy()
-    fewest = FEWEST if len(of_kind(table, *ANSWERS)) > 1 else FEWEST_FAULTLESS
-    for name in of_kind(table, "stim"):
-        signs = np.sign(table[name].to_numpy())
-        both = ~np.isnan(signs + sides)
-        pairs = np.unique(signs[both] + 1j * sides[both])
-        # One side for each sign, even for a stimulus at 0, where a person would answer either way.
-        if both.sum() >= fewest and len(set(pairs.real)) == len(pairs) and len(set(pairs.imag)) == 2:
-            yield (
-                "side",
-                f'"side" always goes with the sign of {name}, so it is the side of the stimulus and no'
-                " answer. Add --drop side.",
-            )
+def _of_tasks(trials: Trials, options: ReadOptions) -> Doubts:
+    tasks, conditions = answer_columns(trials.table), of_kind(trials.table, "condition")
+    for column, task in tasks.items():
+        origin = Origin(options.source_of(column), options.makes(column), len(tasks) == 1, conditions)
+        yield from ((column, doubt) for doubt in task.doubts(trials, column, origin))
 
 
 def _one_column(trials: Trials, options: ReadOptions) -> Doubts:
@@ -81,25 +62,12 @@ def _one_column(trials: Trials, options: ReadOptions) -> Doubts:
             )
 
 
-def _chosen_interval(trials: Trials, options: ReadOptions) -> Doubts:
-    table, source = trials.table, options.source_of("chose_test")
-    if "chose_test" in table and INTERVAL.search(source.lower()):
-        for name in filter(INTERVAL.search, of_kind(table, "condition")):
-            if table[name].nunique() == 2:
-                yield (
-                    "chose_test",
-                    f'"{source}" looks like the interval that was chosen, and "{name}" like the one'
-                    " that had the test. In place of its --column, give --compute"
-                    f' "chose_test={source}=={name}".',
-                )
-
-
 def _reported(trials: Trials) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray]]:
     """Each column's name, its reports, their stimuli, and all the stimuli of their dimension."""
-    table, parts = trials.table, split_signals(trials.signals)
+    table = trials.table
     for column in of_kind(table, "resp"):
         reports, signal = table[column].to_numpy(), subject_of(column)
-        alike = table[[f"stim_{name}" for name in parts if parts[name][1] == parts[signal][1]]].to_numpy()
+        alike = table[[f"stim_{name}" for name in same_dimension(signal, trials.signals)]].to_numpy()
         if (given := ~np.isnan(reports)).sum() >= FEWEST:
             ends = np.array([np.nanmin(alike), np.nanmax(alike)])
             yield column, reports[given], table[f"stim_{signal}"].to_numpy()[given], ends
@@ -146,16 +114,15 @@ def _reversed(trials: Trials, options: ReadOptions) -> Doubts:
     table = trials.table
     if any(dimension for _, dimension in split_signals(trials.signals).values()):
         return
-    for column in of_kind(table, "side", "chose_test"):
-        own = [f"stim_{subject_of(column)}"] if column.startswith("side_") else of_kind(table, "stim")
-        x = table[own].mean(axis="columns").to_numpy()
-        if column == "chose_test":
-            x = table[of_kind(table, "test")].mean(axis="columns").to_numpy() - x
-        given = ~np.isnan(x + table[column].to_numpy())
+    for column, task in answer_columns(table).items():
+        if not isinstance(task, Choice):
+            continue
+        x, answers = next(iter(task.drivers(table, column).values())).to_numpy(), table[column].to_numpy()
+        given = ~np.isnan(x + answers)
         people, names = table["participant"][given].factorize()
-        z = _trend(people, x[given], table[column].to_numpy()[given], trials.counts[given])
+        z = _trend(people, x[given], task.ranks(answers[given]), trials.counts[given])
         if (against := z < -SURE).any():
-            yes, no = ("1", "0") if column == "chose_test" else ("right", "left")
+            no, *_, yes = task.answers
             whose = "" if against.all() else f' for participant "{names[against.argmax()]}"'
             yield (
                 column,

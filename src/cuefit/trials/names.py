@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-_KIND = re.compile(r"(stim|test|resp|side|same|rating)_.+|(side|same|chose_test|count|participant)")
+from cuefit.tasks import task_of
+
+_NO_ANSWER = re.compile(r"(stim|test)_.+|(count|participant)")
 ANSWERS = ("resp", "side", "same", "rating", "chose_test")
 GRADED = ("resp", "rating")  # answers that have more values than yes and no
 USUAL = ("stim_visual", "stim_auditory", "resp_visual", "resp_auditory")  # in the order of other toolboxes
@@ -22,9 +24,10 @@ def tidy(name: object) -> str:
 
 
 def kind_of(name: str) -> str:
-    """The prefix of a column that cuefit knows ("stim", "same", ...), or else "condition"."""
-    match = _KIND.fullmatch(name)
-    return (match[1] or match[2]) if match else "condition"
+    """What a column holds: "stim", "test", "count", "participant", a task's stem, or else "condition"."""
+    if match := _NO_ANSWER.fullmatch(name):
+        return match[1] or match[2]
+    return task.stem if (task := task_of(name)) else "condition"
 
 
 def of_kind(names: Iterable[object], *kinds: str) -> list[str]:

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError, unknown
+from cuefit.tasks import answer_columns
 from cuefit.trials.frames import read_frame
 from cuefit.trials.header import known_names
-from cuefit.trials.names import ANSWERS, of_kind, tidy
+from cuefit.trials.names import of_kind, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.patterns import matched
 from cuefit.trials.raw import RawTable
@@ -74,7 +75,7 @@ def _named(table: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
 def _is_whole(table: pd.DataFrame, options: ReadOptions) -> bool:
     names = known_names(_plain_columns(table), options)
     roles = [*names, *options.columns, *options.compute]
-    return options.wanted <= names and bool(of_kind(roles, "stim") and of_kind(roles, *ANSWERS))
+    return options.wanted <= names and bool(of_kind(roles, "stim") and answer_columns(roles))
 
 
 def _plain_columns(table: pd.DataFrame) -> list[str]:

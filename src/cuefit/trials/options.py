@@ -17,7 +17,8 @@ from pydantic import (
 )
 
 from cuefit.formula import parse
-from cuefit.trials.names import ANSWERS, PERSON, kind_of, tidy
+from cuefit.tasks import task_of
+from cuefit.trials.names import PERSON, tidy
 from cuefit.trials.patterns import check_pattern
 
 RULE = re.compile(r"\A\s*([^=!<>]*[^=!<>\s])\s*(==|!=|<=|>=|=|<|>)([^=!<>]*)\Z")
@@ -104,9 +105,13 @@ class ReadOptions(BaseModel):
     def confirms(self, name: str) -> bool:
         return not {name, tidy(self.source_of(name))}.isdisjoint(map(tidy, self.as_is))
 
+    @property
+    def participant_sources(self) -> set[str]:
+        """The file's columns that the participant is taken from."""
+        return set(map(tidy, [self.source_of("participant"), *self.participant_from]))
+
     def names_people(self, column: str) -> bool:
-        sources = map(tidy, [self.source_of("participant"), *self.participant_from])
-        return bool(PERSON.fullmatch(tidy(column))) or tidy(column) in sources
+        return bool(PERSON.fullmatch(tidy(column))) or tidy(column) in self.participant_sources
 
     @property
     def impersonal(self) -> dict[str, Any]:
@@ -166,8 +171,8 @@ class ReadOptions(BaseModel):
     @field_validator("counted_answer")
     @classmethod
     def _is_binary(cls, name: str) -> str:
-        if kind_of(tidy(name)) not in set(ANSWERS) - {"resp", "rating"}:
-            raise ValueError("it must be same, same_<question>, side, side_<cue> or chose_test")
+        if not (task := task_of(tidy(name))) or len(task.answers) != 2:
+            raise ValueError("it must have two possible answers, as same, side_<cue> and chose_test have")
         return tidy(name)
 
     @field_validator("response_range")

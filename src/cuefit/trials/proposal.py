@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 import tomli_w
 
+from cuefit.tasks import answer_columns
 from cuefit.trials.codes import NINES
 from cuefit.trials.names import PERSON, tidy
 from cuefit.trials.raw import Column, RawTable
 from cuefit.trials.screens import TRIAL_NUMBER
 from cuefit.trials.spelling import NOTHING
-from cuefit.trials.values import CHOICES
 from cuefit.wording import printable
 
 MOST_ROWS, MOST_WORDS = 20_000, 3
@@ -175,16 +175,16 @@ def _role(answer: Candidate, stimuli: dict[str, Candidate]) -> str:
 
 def _coding(role: str, answer: Candidate, stimuli: dict[str, Candidate]) -> dict[str, dict[str, str]]:
     """The "yes" of sameness is the one that is commoner at small conflicts, and "right" at high stimuli."""
-    kind = role.partition("_")[0]
+    task = answer_columns([role])[role]
     codes = [f"{x:g}" for x in answer.values] if answer.is_numeric else sorted(answer.texts.dropna().unique())
-    if kind == "resp" or all(code.casefold() in CHOICES[kind] for code in codes):
+    if task.on_scale or all(code.casefold() in {*task.answers, *task.synonyms} for code in codes):
         return {}
     sign = (
         -_conflict(stimuli)
-        if kind == "same"
+        if task.judges
         else pd.concat([x.measured for x in stimuli.values()], axis=1).mean(axis=1)
     )
-    rising = ["no", "yes"] if kind == "same" else ["left", "right"]
+    rising = list(task.answers)
     return {
         role: dict(
             zip(codes, rising if _correlation(sign, _scored(answer)) > 0 else rising[::-1], strict=True)

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError
-from cuefit.trials.names import ANSWERS, kind_of, of_kind, tidy
+from cuefit.tasks import answer_columns, task_of
+from cuefit.trials.names import of_kind, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import CellError, RawTable
 
@@ -14,10 +15,10 @@ TRIAL_NUMBER = re.compile(r"trial(_?(number|num|nr|no))?")
 FEWEST_ORPHANS = 3
 
 
-def answer_columns(raw: RawTable, options: ReadOptions) -> list[str]:
+def raw_answers(raw: RawTable, options: ReadOptions) -> list[str]:
     """Before tasks are split, and reaches are named."""
     shared = ("reach", tidy(options.response_column or ""))
-    return [name for name in raw.labels if name in shared or kind_of(name) in ANSWERS]
+    return [name for name in raw.labels if name in shared or task_of(name)]
 
 
 def join_answers(raw: RawTable, named: RawTable, options: ReadOptions) -> None:
@@ -26,7 +27,7 @@ def join_answers(raw: RawTable, named: RawTable, options: ReadOptions) -> None:
     people = pd.Series(named["participant"].texts()).replace("", None).ffill()
     opens = shown | (people != people.shift()).to_numpy()
     above = np.flatnonzero(opens)[opens.cumsum() - 1]
-    for name in answer_columns(named, options):
+    for name in raw_answers(named, options):
         given = named[name].filled
         below = np.flatnonzero(given & ~shown & shown[above] & ~given[above])
         trials, first = np.unique(above[below], return_index=True)
@@ -48,7 +49,7 @@ def keep_shown(raw: RawTable, options: ReadOptions) -> None:
     """Drop the rows with no stimulus, unless it is they that hold the trials' answers."""
     shown = raw.cells[of_kind(raw.labels, "stim")].notna().any(axis="columns").to_numpy()
     trial = shown.cumsum()
-    for name in answer_columns(raw, options) if not (shown.all() or options.answers_below) else ():
+    for name in raw_answers(raw, options) if not (shown.all() or options.answers_below) else ():
         given = raw[name].filled
         below = given & ~shown & (trial > 0) & ~np.isin(trial, trial[given & shown])
         many = len(np.unique(trial[below])) >= max(FEWEST_ORPHANS, (given & shown).sum(), shown.sum() / 4)
@@ -64,7 +65,7 @@ def keep_shown(raw: RawTable, options: ReadOptions) -> None:
 
 def keep_one_row_a_trial(raw: RawTable) -> None:
     """Drop unanswered rows that have the number and the stimuli of the trial beside them."""
-    numbers, answers = list(filter(TRIAL_NUMBER.fullmatch, raw.labels)), of_kind(raw.labels, *ANSWERS)
+    numbers, answers = list(filter(TRIAL_NUMBER.fullmatch, raw.labels)), list(answer_columns(raw.labels))
     answered = raw.cells[answers].notna().any(axis="columns").to_numpy()
     if not numbers or answered.all() or not answered.any():
         return

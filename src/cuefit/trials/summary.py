@@ -5,22 +5,30 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from cuefit.tasks import answer_columns
 from cuefit.trials.codes import find_codes
-from cuefit.trials.names import ANSWERS, PERSON, ROTATION, of_kind, subject_of
+from cuefit.trials.names import PERSON, ROTATION, of_kind, subject_of
 from cuefit.trials.reaching import REACH, is_reaching, reaching_doubts
 from cuefit.trials.scale import ResponseScale
 from cuefit.trials.suspects import find_suspects
 from cuefit.trials.table import Trials, split_signals
-from cuefit.wording import listed, plural, shown, some
+from cuefit.wording import for_terminal, listed, plural, shown, some
 
 MOST_NAMED = 6
 MOST_SUSPECTS_NAMED = 3
 REPORT_WORDS = {"response", "report", "answer", "estimate", "res", "rsp", "resps", "reps"}
 
 
+class ReadTrials(Trials):
+    """Trials as a user gets them, which print as their summary."""
+
+    def __str__(self) -> str:
+        return for_terminal(summarise(self))
+
+
 def summarise(trials: Trials, suspects: pd.DataFrame | None = None) -> str:
     """What was read; then what was set aside and what looks suspicious. Pass `suspects` if you have them."""
-    table, answers = trials.table, of_kind(trials.table, *ANSWERS)
+    table, answers = trials.table, list(answer_columns(trials.table))
     scales = dict.fromkeys(filter(None, map(report_scales, trials.by_participant.values())))
     read = [
         plural(len(trials.by_participant), "participant"),
@@ -53,7 +61,7 @@ def _stimuli(trials: Trials) -> list[str]:
 
 def count_answers(trials: Trials) -> int:
     return int(
-        trials.counts @ trials.table[of_kind(trials.table, *ANSWERS)].notna().to_numpy(float).sum(axis=1)
+        trials.counts @ trials.table[list(answer_columns(trials.table))].notna().to_numpy(float).sum(axis=1)
     )
 
 
@@ -65,7 +73,7 @@ def count_stimuli(trials: Trials) -> int:
 def report_scales(own: Trials) -> str:
     """How one participant's reports will be scored: "continuous", or "on 4 levels (0 to 3)"."""
     reported = [name for name in of_kind(own.table, "resp") if not np.isnan(own.table[name].to_numpy()).all()]
-    scales = (own.scale(name.removeprefix("resp_")) for name in reported)
+    scales = (own.scale(subject_of(name)) for name in reported)
     return " and ".join(dict.fromkeys(map(_in_words, scales)))
 
 
@@ -99,7 +107,8 @@ def _overlooked(trials: Trials) -> Iterator[str]:
         yield f"The participants {some(list(alike))} differ only in letter case. --values can join them."
     if is_reaching(table) and REACH in table:
         yield from reaching_doubts(table)
-    asked = {subject_of(name) for name in of_kind(table, "resp", "side", "test")}
+    asked = {task.subject(name) for name, task in answer_columns(table).items() if task.suffix == "cue"}
+    asked |= set(map(subject_of, of_kind(table, "test")))
     for signal in trials.signals if len(trials.signals) > 2 and asked else ():
         if signal not in asked and split_signals(trials.signals)[signal][1] == "":
             yield f'No answer is about "stim_{signal}". If it is no cue, add --column {signal}=stim_{signal}.'

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import permutations
 from pathlib import PurePath
 from typing import Any, cast
 
@@ -12,7 +13,6 @@ import pandas as pd
 
 from cuefit.trials.heaping import Reports
 from cuefit.trials.scale import ResponseScale, infer_scales
-from cuefit.wording import for_terminal
 
 Range = tuple[float, float] | dict[str, tuple[float, float]]  # for every dimension, or for each
 LIKERT = (-3, 3)
@@ -22,15 +22,25 @@ LIKERT = (-3, 3)
 class Trials:
     """Trials in the order run, under cuefit's column names. `read_trials` makes them.
 
-    `table` always has `participant` (text). Stimuli and answers are float64 with NaN for absent; sides
-    are −1/+1, and `same` and `chose_test` are 0/1. Its index is (file, row): where each trial was read,
-    with the row as an editor or spreadsheet numbers it.
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        It always has `participant` (text). Stimuli and answers are float64 with NaN for absent; sides are
+        −1/+1, and `same` and `chose_test` are 0/1. Its index is (file, row): where each trial was read,
+        with the row as an editor or spreadsheet numbers it.
+    set_aside : mapping of str to int
+        What was left out and why, with counts.
+
+    Examples
+    --------
+    >>> trials = cf.read_trials("trials.csv")
+    >>> trials.by_participant["1"].table.head()
     """
 
     table: pd.DataFrame
     response_range: Range | None = None
     levels: tuple[float, ...] | None = None  # None: judge from the reports; empty: they are continuous
-    set_aside: Mapping[str, int] = field(default_factory=dict)  # what was left out and why, with counts
+    set_aside: Mapping[str, int] = field(default_factory=dict)
     ratings: tuple[int, int] = LIKERT  # the ends of the scale of rating_<question>
     read_with: Mapping[str, Any] = field(default_factory=dict)  # the options, less any that name people
     filtered: pd.DataFrame | None = None  # trials that were run and then filtered out, without their answers
@@ -74,8 +84,7 @@ class Trials:
     def scale(self, signal: str) -> ResponseScale:
         """The possible reports of `signal`. Ask it of one participant's trials, not of a group's."""
         if signal not in self._scales:
-            dimension = split_signals(self.signals)[signal][1]
-            alike = [name for name, (_, other) in split_signals(self.signals).items() if other == dimension]
+            dimension, alike = split_signals(self.signals)[signal][1], same_dimension(signal, self.signals)
             stimuli = self.table[[f"stim_{name}" for name in alike]].to_numpy(float)
             reports = self.table.reindex(columns=[f"resp_{name}" for name in alike]).to_numpy(float)
             stated = self.response_range
@@ -94,11 +103,6 @@ class Trials:
     def _scales(self) -> dict[str, ResponseScale]:
         return {}
 
-    def __str__(self) -> str:
-        from cuefit.trials.summary import summarise  # which imports this module
-
-        return for_terminal(summarise(self))
-
     def _repr_html_(self) -> str:
         return self.table.rename_axis(["file", "row"]).to_html(max_rows=10, na_rep="", show_dimensions=True)
 
@@ -110,6 +114,29 @@ class Trials:
 
 def signals_of(table: pd.DataFrame) -> tuple[str, ...]:
     return tuple(name.removeprefix("stim_") for name in map(str, table.columns) if name.startswith("stim_"))
+
+
+def stimuli_in(table: pd.DataFrame, interval: str = "stim") -> pd.DataFrame:
+    """The stimuli of the standard ("stim") or the "test" interval, with a column for each signal it has."""
+    signals = [signal for signal in signals_of(table) if f"{interval}_{signal}" in table]
+    return table[[f"{interval}_{signal}" for signal in signals]].set_axis(signals, axis="columns")
+
+
+def same_dimension(signal: str, signals: tuple[str, ...]) -> list[str]:
+    """The signals that share a dimension with `signal`, itself included."""
+    parts = split_signals(signals)
+    return [name for name in signals if parts[name][1] == parts[signal][1]]
+
+
+def signal_pairs(signals: tuple[str, ...]) -> list[tuple[str, str]]:
+    """The ordered pairs of signals that share a dimension."""
+    return [(a, b) for a, b in permutations(signals, 2) if b in same_dimension(a, signals)]
+
+
+def disparity(table: pd.DataFrame, a: str, b: str) -> pd.Series:
+    """The stimulus of `a` less that of `b`, to ten digits, so that 0.3 − 0.2 and 0.2 − 0.1 are equal."""
+    size = np.fmax.reduce(table[[f"stim_{a}", f"stim_{b}"]].abs().to_numpy(), axis=None, initial=1e-100)
+    return (table[f"stim_{a}"] - table[f"stim_{b}"]).round(10 - int(np.ceil(np.log10(size))))
 
 
 def split_signals(signals: tuple[str, ...]) -> dict[str, tuple[str, str]]:

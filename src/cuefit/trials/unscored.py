@@ -7,7 +7,7 @@ from cuefit.trials.names import ORDER, of_kind
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import CellError, RawTable
 from cuefit.trials.reaching import REACH, read_reaching
-from cuefit.trials.screens import answer_columns
+from cuefit.trials.screens import raw_answers
 from cuefit.trials.values import convert, meanings_of
 
 
@@ -17,7 +17,7 @@ def were_run(left_out: RawTable, kept: RawTable, options: ReadOptions) -> pd.Dat
     A filter may also be there to drop instruction screens, or a trial's other rows. So a row counts only if
     it can be read, and has a number of its own among the trials or, if these have no numbers, an answer.
     """
-    answers = answer_columns(left_out, options)
+    answers = raw_answers(left_out, options)
     answered = left_out.cells[answers].notna().any(axis="columns")
     # `previous` may ask for them. They are blanked once it has them.
     numbers = {

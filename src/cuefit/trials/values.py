@@ -4,27 +4,16 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError
+from cuefit.tasks import task_of
+from cuefit.tasks.task import YES_NO, Task
 from cuefit.trials.limits import LARGEST_COUNT
-from cuefit.trials.names import GRADED, kind_of, tidy
+from cuefit.trials.names import kind_of, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import Column, Meanings
 from cuefit.trials.spelling import BLANK, NOTHING, TYPED, is_blank, is_number
 
-_YES_NO = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0}
 MANY = 1000
 SMALL_NUMBERS = [f"{number}{zero}" for number in range(1, 10) for zero in ("", ".0", ",0")]
-# For each two-way answer, the words that need no mapping. The first two stand for "yes" and "no".
-CHOICES = {
-    "same": {**_YES_NO, "same": 1.0, "different": 0.0},
-    "chose_test": {**_YES_NO, "test": 1.0, "standard": 0.0},
-    "side": {"right": 1.0, "left": -1.0},
-}
-
-
-def codes_of(name: str) -> tuple[float, float]:
-    """How a two-way answer is stored: (yes, no), or (right, left)."""
-    yes, no, *_ = CHOICES[kind_of(name)].values()
-    return yes, no
 
 
 def convert(name: str, column: Column, options: ReadOptions) -> np.ndarray | pd.api.extensions.ExtensionArray:
@@ -33,8 +22,8 @@ def convert(name: str, column: Column, options: ReadOptions) -> np.ndarray | pd.
         return _participants(column, options)
     if kind == "condition" and name not in options.compute:
         return _condition(name, column, options)
-    if kind in CHOICES:
-        return _choices(name, column, options)
+    if (task := task_of(name)) and task.answers:
+        return _choices(task, name, column, options)
     if kind == "count":
         counts = whole_numbers(name, column, options)
         column.refuse(np.isnan(counts), "is not a number of trials", "Leave such rows out with --where.")
@@ -52,7 +41,7 @@ def numbers_in(name: str, column: Column, options: ReadOptions) -> np.ndarray:
 def yes_or_no(name: str, column: Column, options: ReadOptions) -> np.ndarray:
     """For a column that says what a trial was like, and so cannot be empty."""
     numbers, is_word = column.parse(
-        dict[float | str, float](_YES_NO) | dict(meanings_of(name, column, options))
+        dict[float | str, float](YES_NO) | dict(meanings_of(name, column, options))
     )
     column.refuse(
         is_word | ~np.isin(numbers, (0, 1)),
@@ -82,9 +71,12 @@ def _mapping(name: str, column: Column, options: ReadOptions) -> dict[str, str]:
 
 
 def meanings_of(name: str, column: Column, options: ReadOptions) -> Meanings:
-    words = CHOICES.get(kind_of(name), {})
-    meanings = dict[float | str, float]([*words.items(), *((word, np.nan) for word in NOTHING)])
-    if kind_of(name) in GRADED and _are_counts(column):
+    task = task_of(name)
+    words = (
+        {TYPED.key(word): code for word, code in {**task.synonyms, **task.answers}.items()} if task else {}
+    )
+    meanings = dict[float | str, float].fromkeys(NOTHING, np.nan) | words
+    if task and not words and _are_counts(column):
         del meanings["none"]  # it may mean 0
     meanings |= dict.fromkeys(map(TYPED.key, options.missing), np.nan)
     for old, new in _mapping(name, column, options).items():
@@ -99,22 +91,15 @@ def _are_counts(column: Column) -> bool:
     return not column.is_numeric and {*column.distinct()[0]} <= {*SMALL_NUMBERS, "", "None", "none", "NONE"}
 
 
-def _choices(name: str, column: Column, options: ReadOptions) -> np.ndarray:
+def _choices(task: Task, name: str, column: Column, options: ReadOptions) -> np.ndarray:
     numbers, is_word = column.parse(meanings_of(name, column, options))
-    yes, no = codes_of(name)
-    bad = is_word | ~(np.isnan(numbers) | (numbers == yes) | (numbers == no))
-    sense = "right or left" if kind_of(name) == "side" else "yes or no"
-    if name == "chose_test" and {*numbers[~np.isnan(numbers)]} <= {1, 2}:
-        column.refuse(
-            numbers == 2,
-            "looks like the interval that was chosen",
-            'In place of its --column, give --compute "chose_test={column}==COLUMN", with the column'
-            " that says which interval had the test, or with 1 or 2 if that never changed.",
-        )
+    for fault in task.miscoded(numbers):
+        column.refuse(*fault)
+    words, codes = [*task.answers][::-1], [f"{code:g}" for code in task.answers.values()][::-1]
     column.refuse(
-        bad,
-        f"is not {sense} ({yes:g} or {no:g})",
-        f'Give the mapping of the codes, as in --values "{name}:CODE={yes:g},CODE={no:g}", '
+        is_word | ~(np.isnan(numbers) | np.isin(numbers, [*task.answers.values()])),
+        f"is not {' or '.join(words)} ({' or '.join(codes)})",
+        f'Give the mapping of the codes, as in --values "{name}:CODE={",CODE=".join(codes)}", '
         'or, if it means no answer, add --missing "{cell}".',
     )
     return numbers
