@@ -1,4 +1,8 @@
-"""What ArviZ is asked about chains. Its versions before and after 1.0 differ, which stays in this file."""
+"""Diagnostics of chains, from ArviZ, whose differences before and after version 1.0 stay in this file.
+
+They are the rank-normalised R̂ and effective sample sizes of Vehtari et al. (2021), and leave-one-out
+cross-validation by Pareto-smoothed importance sampling, PSIS-LOO (Vehtari, Gelman & Gabry 2017).
+"""
 
 import warnings
 from collections.abc import Mapping
@@ -13,25 +17,25 @@ BEFORE_ONE = arviz.__version__.startswith("0.")
 
 
 def to_arviz(groups: Mapping[str, Mapping[str, np.ndarray]]) -> Any:
-    """Each array begins with the axes (chains, draws)."""
+    """Pack arrays that begin with the axes (chains, draws) as ArviZ's data."""
     return arviz.from_dict(**groups) if BEFORE_ONE else arviz.from_dict(groups)
 
 
 def convergence(draws: np.ndarray) -> tuple[float, float, float]:
-    """Rank-normalised R̂, and the effective sample sizes of the bulk and the tails."""
+    """Return the rank-normalised R̂, and the effective sample sizes of the bulk and the tails."""
     with np.errstate(all="ignore"):
-        found = arviz.rhat(draws), arviz.ess(draws), arviz.ess(draws, method="tail", prob=(0.05, 0.95))
-    return float(found[0]), float(found[1]), float(found[2])
+        tail = arviz.ess(draws, method="tail", prob=(0.05, 0.95))
+        return float(arviz.rhat(draws)), float(arviz.ess(draws)), float(tail)
 
 
 def leave_one_out(logs: np.ndarray, efficiency: float) -> tuple[np.ndarray, np.ndarray]:
-    """From (chains, draws, trials): each trial's PSIS-LOO term, and whether its Pareto k is too high."""
+    """Map (chains, draws, trials) to each trial's PSIS-LOO term, and whether its Pareto k is too high."""
     terms, doubtful = logs[0, 0].copy(), np.zeros(logs.shape[2], bool)
     varies = np.ptp(logs, axis=(0, 1)) > 1e-9  # a constant has no tail to fit
     if varies.any():
         data = to_arviz({"posterior": {"any": logs[..., 0]}, "log_likelihood": {"trials": logs[..., varies]}})
         with warnings.catch_warnings(action="ignore"):  # high values of k are counted, and reported
-            found = arviz.loo(data, pointwise=True, reff=efficiency)
-        terms[varies] = found.loo_i if BEFORE_ONE else found.elpd_i
-        doubtful[varies] = found.pareto_k > found.good_k
+            loo = arviz.loo(data, pointwise=True, reff=efficiency)
+        terms[varies] = loo.loo_i if BEFORE_ONE else loo.elpd_i
+        doubtful[varies] = loo.pareto_k > loo.good_k
     return terms, doubtful

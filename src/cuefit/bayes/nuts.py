@@ -1,4 +1,4 @@
-"""NumPyro's No-U-Turn sampler, on a density that is worked out in NumPy."""
+"""NumPyro's No-U-Turn sampler (Hoffman & Gelman 2014), on a density that is worked out in NumPy."""
 
 from functools import lru_cache, partial
 from threading import Lock
@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from numpyro.infer.hmc import hmc
 
-from cuefit.bayes.approximate import Density, Normal
+from cuefit.bayes.approximate import Density, MultivariateNormal
 from cuefit.progress import advance
 
 DEEPEST_TREE = 8
@@ -23,14 +23,14 @@ class Chains(NamedTuple):
 
 def nuts(
     density: Density,
-    normal: Normal,
+    normal: MultivariateNormal,
     starts: np.ndarray,
     warmup: int,
     draws: int,
     acceptance: float,
     seed: int,
 ) -> Chains:
-    """A chain from each of `starts`. `normal` whitens the density, so that a trajectory needs few steps."""
+    """Run a chain from each of `starts`. `normal` whitens the density, so trajectories need few steps."""
     root, total = normal.root, warmup + draws
 
     def whitened(standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -38,25 +38,24 @@ def nuts(
         return logs, gradients @ root
 
     kept = []
-    with _turn, jax.enable_x64(True), jax.default_device(jax.devices("cpu")[0]):
+    with _lock, jax.enable_x64(True), jax.default_device(jax.devices("cpu")[0]):
         sampler = _sampler(starts.shape, warmup, acceptance)
         sampler.density = whitened
         state = sampler.begin(np.linalg.solve(root, (starts - normal.mean).T).T, seed)
         for done in range(0, total, BETWEEN_REPORTS):
-            state, found = sampler.go_on(state)
-            kept.append(jax.device_get(found))
+            state, batch = sampler.run_batch(state)
+            kept.append(jax.device_get(batch))
             advance(min(BETWEEN_REPORTS, total - done) / total)
-    standard, diverging = (
-        np.concatenate(part)[warmup:total].swapaxes(0, 1) for part in zip(*kept, strict=True)
-    )
+    parts = map(np.concatenate, zip(*kept, strict=True))
+    standard, diverging = (part[warmup:total].swapaxes(0, 1) for part in parts)
     return Chains(normal.mean + standard @ root, diverging)
 
 
-_turn = Lock()  # a sampler has one density at a time
+_lock = Lock()  # a sampler has one density at a time
 
 
 class _Sampler:
-    """Compiled once for all densities of one size. It calls back for all the chains' gradients at once."""
+    """A sampler that is compiled once for each size, and calls back for all the chains' gradients."""
 
     density: Density
 
@@ -82,7 +81,7 @@ class _Sampler:
             return state, (state.z, state.diverging)
 
         self.begin = jax.jit(begin)
-        self.go_on = jax.jit(lambda state: jax.lax.scan(draw, state, length=BETWEEN_REPORTS))
+        self.run_batch = jax.jit(lambda state: jax.lax.scan(draw, state, length=BETWEEN_REPORTS))
 
     def _call(self, position: jax.Array) -> tuple[jax.Array, jax.Array]:
         # The callback may run on a thread where float64 is off, so the numbers travel as pairs of words.

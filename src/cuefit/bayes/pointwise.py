@@ -27,7 +27,7 @@ class Pointwise:
         self.counts = np.bincount(self._of_row, self._row_counts)
 
     def in_parts(self, points: np.ndarray, depths: np.ndarray) -> Iterator[np.ndarray]:
-        """From points (chains, draws, slots) to (chains, draws, terms), for some of the terms at a time."""
+        """Map points (chains, draws, parameters) to (chains, draws, terms), some of the terms at a time."""
         flat = points.reshape(-1, points.shape[-1])
         step = max(NUMBERS_A_PART // len(flat), 1)
         for start in range(0, len(self.counts), step):
@@ -42,7 +42,7 @@ class Pointwise:
             yield np.reshape(terms, (*points.shape[:2], -1))
 
     def of_each_trial(self, points: np.ndarray, depths: np.ndarray) -> np.ndarray:
-        """(chains, draws, trials), for the answered trials in their order."""
+        """Return the log likelihoods (chains, draws, trials) of the answered trials, in their order."""
         if self.counts.sum() * points[..., 0].size > MOST_NUMBERS:
             raise InputError(
                 "A term for each trial and draw would fill the memory. Pass log_likelihood=False."

@@ -1,128 +1,110 @@
-"""Priors on free parameters: the defaults, and those that a user writes, such as "lognormal(3, 0.5)"."""
+"""Priors on free parameters: the defaults, and those that a user writes, such as "lognormal(3, 0.5)".
+
+The distributions are SciPy's random variables, whose densities cost a tenth of those of its classic ones.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from math import isfinite, log, pi
-from typing import Any, NamedTuple, TypeVar
+from functools import cache
+from math import isfinite, log
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
-from scipy import special
+import scipy  # which loads scipy.stats, a slow import, only when it is used
 
 from cuefit.binding.binding import Binding
 from cuefit.binding.conditions import loose_name, matching, subject
 from cuefit.binding.space import FreeParameter
 from cuefit.errors import InputError, unknown
 
+if TYPE_CHECKING:
+    from scipy.stats._distribution_infrastructure import ContinuousDistribution
+
 Given = TypeVar("Given")
 
 
 class Family(NamedTuple):
+    """A family of priors: how its two arguments are written, which are valid, and their distribution."""
+
     arguments: str
-    allows: Callable[[float, float], bool]  # these arguments
-    support: Callable[[float, float], tuple[float, float]]
-    log_density: Callable[
-        [Any, float, float], Any
-    ]  # of complex values too, which is how it is differentiated
-    cdf: Callable[[Any, float, float], Any]
+    allows: Callable[[float, float], bool]
+    distribution: Callable[[float, float], "ContinuousDistribution"]
 
 
-def _log_normal(x: Any, mean: float, sd: float) -> Any:
-    return -(((x - mean) / sd) ** 2) / 2 - log(sd) - log(2 * pi) / 2
+@cache
+def _variable_class(name: str) -> Callable[..., "ContinuousDistribution"]:
+    """Convert one of SciPy's classic distributions, which is slow and so done once."""
+    return scipy.stats.make_distribution(getattr(scipy.stats, name))
 
 
 FAMILIES = {
     "normal": Family(
-        "MEAN, SD",
-        lambda mean, sd: sd > 0,
-        lambda *_: (-np.inf, np.inf),
-        _log_normal,
-        lambda x, mean, sd: special.ndtr((x - mean) / sd),
+        "MEAN, SD", lambda mean, sd: sd > 0, lambda mean, sd: scipy.stats.Normal(mu=mean, sigma=sd)
     ),
     "lognormal": Family(
         "MEDIAN, SD_OF_LOG",
         lambda median, sd: min(median, sd) > 0,
-        lambda *_: (0, np.inf),
-        lambda x, median, sd: _log_normal(np.log(x), log(median), sd) - np.log(x),
-        lambda x, median, sd: special.ndtr(np.log(x / median) / sd),
+        lambda median, sd: scipy.stats.exp(scipy.stats.Normal(mu=log(median), sigma=sd)),
     ),
     "gamma": Family(
         "SHAPE, RATE",
         lambda shape, rate: min(shape, rate) > 0,
-        lambda *_: (0, np.inf),
-        lambda x, shape, rate: shape * np.log(rate * x) - np.log(x) - rate * x - special.gammaln(shape),
-        lambda x, shape, rate: special.gammainc(shape, rate * x),
+        lambda shape, rate: _variable_class("gamma")(a=shape) / rate,
     ),
-    "beta": Family(
-        "A, B",
-        lambda a, b: min(a, b) > 0,
-        lambda *_: (0, 1),
-        lambda x, a, b: (a - 1) * np.log(x) + (b - 1) * np.log(1 - x) - special.betaln(a, b),
-        lambda x, a, b: special.betainc(a, b, x),
-    ),
-    "uniform": Family(
-        "LOW, HIGH",
-        lambda low, high: low < high,
-        lambda low, high: (low, high),
-        lambda x, low, high: 0 * x - log(high - low),
-        lambda x, low, high: (x - low) / (high - low),
-    ),
+    "beta": Family("A, B", lambda a, b: min(a, b) > 0, lambda a, b: _variable_class("beta")(a=a, b=b)),
+    "uniform": Family("LOW, HIGH", lambda a, b: a < b, lambda a, b: scipy.stats.Uniform(a=a, b=b)),
     "loguniform": Family(
-        "LOW, HIGH",
-        lambda low, high: 0 < low < high,
-        lambda low, high: (low, high),
-        lambda x, low, high: -np.log(x * log(high / low)),
-        lambda x, low, high: np.log(x / low) / log(high / low),
+        "LOW, HIGH", lambda a, b: 0 < a < b, lambda a, b: _variable_class("loguniform")(a=a, b=b)
     ),
 }
 
 
-class Prior(NamedTuple):
-    """A distribution, cut off at its parameter's bounds."""
+class ParameterPrior:
+    """The prior of one free parameter, truncated at its bounds."""
 
-    family: str
-    arguments: tuple[float, float]
-    bounds: tuple[float, float]
-    log_mass: float  # that lay between the bounds
-
-    @classmethod
-    def within(cls, slot: FreeParameter, family: str, arguments: tuple[float, float]) -> "Prior":
-        low, high = np.clip(slot.bounds, *FAMILIES[family].support(*arguments))
-        with np.errstate(divide="ignore"):
-            mass = FAMILIES[family].cdf(high, *arguments) - FAMILIES[family].cdf(low, *arguments)
-        prior = cls(family, arguments, (low, high), log(max(mass, 1e-300)))
-        if mass < 1e-12:
+    def __init__(self, parameter: FreeParameter, family: str, arguments: tuple[float, float]) -> None:
+        self._text = f"{family}({arguments[0]:.4g}, {arguments[1]:.4g})"
+        self._distribution = FAMILIES[family].distribution(*arguments)
+        low, high = np.clip(parameter.bounds, *self._distribution.support())
+        self.bounds, self._mass = (low, high), self._distribution.cdf(low, high)
+        if self._mass < 1e-12:
             raise InputError(
-                f'The prior of "{slot.name}", {prior}, leaves it no chance between its bounds,'
-                f" {slot.bounds[0]:g} and {slot.bounds[1]:g}. Give it another --prior, or other bounds."
+                f'The prior of "{parameter.name}", {self}, leaves it no chance between its bounds,'
+                f" {parameter.bounds[0]:g} and {parameter.bounds[1]:g}."
+                " Give it another --prior, or other bounds."
             )
-        return prior
+        self._distribution.validation_policy = "skip_all"  # the checks cost more than the density
 
     def log_density(self, values: np.ndarray) -> np.ndarray:
-        return np.asarray(FAMILIES[self.family].log_density(values, *self.arguments) - self.log_mass)
+        """Return the log density of values that lie within `bounds`."""
+        logs = self._distribution.logpdf(values)  # type: ignore[arg-type]  # the stubs allow only a scalar
+        return np.asarray(logs - log(self._mass))
 
     def __str__(self) -> str:
-        return f"{self.family}({self.arguments[0]:.4g}, {self.arguments[1]:.4g})"
+        return self._text
 
 
-def priors_of(slots: Sequence[FreeParameter], given: Mapping[str, str]) -> list[Prior]:
-    stated = [(slot, entry_for(slot.name, given)) for slot in slots]
-    return [Prior.within(slot, *(_parse(text) if text else _default(slot))) for slot, text in stated]
+def priors_of(parameters: Sequence[FreeParameter], given: Mapping[str, str]) -> list[ParameterPrior]:
+    """Return each parameter's prior: the one that is `given`, or else its default."""
+    stated = [(each, entry_for(each.name, given)) for each in parameters]
+    return [ParameterPrior(each, *(_parse(text) if text else _default(each))) for each, text in stated]
 
 
 def check_priors(given: Mapping[str, str], bindings: Sequence[Binding]) -> None:
+    """Raise an `InputError` if a prior is malformed, or is for no free parameter."""
     check_names(given, bindings)
     for text in given.values():
         _parse(text)
 
 
 def entry_for(name: str, given: Mapping[str, Given]) -> Given | None:
-    """What `given` says of this level of a parameter, or else of the whole parameter."""
-    found = matching(name, list(given), loose_name)
-    return given[found[0]] if found else given.get(subject(name))
+    """Return what `given` says of this level of a parameter, or else of the whole parameter."""
+    levels = matching(name, list(given), loose_name)
+    return given[levels[0]] if levels else given.get(subject(name))
 
 
 def check_names(names: Iterable[str], bindings: Sequence[Binding]) -> None:
-    """Each must be a parameter, or a level of one, that is free in one of the models."""
+    """Raise an `InputError` unless each name is a parameter, or a level of one, that a model leaves free."""
     free = [name for binding in bindings for name in binding.definitions.free]
     known = list(dict.fromkeys([*map(subject, free), *free]))
     for name in names:
@@ -130,16 +112,16 @@ def check_names(names: Iterable[str], bindings: Sequence[Binding]) -> None:
             raise unknown("free parameter", name, known)
 
 
-def _default(slot: FreeParameter) -> tuple[str, tuple[float, float]]:
-    """Broad, around the values at which a search usually starts. A user's own parameter has only bounds."""
-    if slot.usual is None:
-        return "loguniform" if slot.axis == "log" else "uniform", slot.bounds
-    first, last = slot.usual
-    if slot.axis == "logit":
+def _default(parameter: FreeParameter) -> tuple[str, tuple[float, float]]:
+    """Choose a broad prior around the usual starts, or a flat one if the parameter has only bounds."""
+    if parameter.usual is None:
+        return "loguniform" if parameter.axis == "log" else "uniform", parameter.bounds
+    first, last = parameter.usual
+    if parameter.axis == "logit":
         return "beta", (1, max(1, 0.5 / last))
-    if slot.axis == "log":
+    if parameter.axis == "log":
         return "lognormal", ((first * last) ** 0.5, max(1, log(last / first) / 2))
-    return "normal", ((first + last) / 2, max(slot.unit, (last - first) / 2))
+    return "normal", ((first + last) / 2, max(parameter.unit, (last - first) / 2))
 
 
 def _parse(text: str) -> tuple[str, tuple[float, float]]:

@@ -27,8 +27,9 @@ class Selection(NamedTuple):
 
 
 def select(log_evidence: np.ndarray, membership: np.ndarray) -> Selection:
-    """`log_evidence` is (people, models), and `membership` (models, families) has one 1 in each row.
+    """Infer how frequent each family of models is in the population.
 
+    `log_evidence` is (people, models), and `membership` (models, families) has one 1 in each row.
     The prior is uniform over the families' frequencies, and a family's members share its weight equally.
     """
     evidence, prior = softmax(log_evidence, axis=1), membership @ (1 / membership.sum(axis=0))
@@ -52,7 +53,7 @@ def select(log_evidence: np.ndarray, membership: np.ndarray) -> Selection:
 def _forward(
     evidence: np.ndarray, prior: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, float, list[tuple[np.ndarray, np.ndarray]]]:
-    """The last tallies, their probabilities, the log evidence, and the steps that led there.
+    """Return the last tallies, their probabilities, the log evidence, and the steps that led there.
 
     A step says which tally each (earlier tally, model) leads to, or −1, and its share in that tally.
     """
@@ -78,7 +79,7 @@ def _forward(
 
 
 def _resampled(weights: np.ndarray, most: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """At most so many, with weights whose expected values are as they were. The heavy ones all stay."""
+    """Keep at most `most` tallies, with weights whose expectations are unchanged. Heavy ones all stay."""
     kept = np.flatnonzero(weights > 1e-14)
     weights = weights[kept]
     if len(kept) > most:
@@ -91,12 +92,14 @@ def _resampled(weights: np.ndarray, most: int, rng: np.random.Generator) -> tupl
 
 
 def _exceedance(counts: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Dirichlet shares are in the order of independent gamma variables, so each is a single integral."""
+    """Return the probability that each family is the most frequent.
+
+    Dirichlet shares are in the order of independent gamma variables, so each is a single integral.
+    """
     shapes, places = np.unique(counts, return_inverse=True)
     least = counts.max(axis=1).min()
-    roots = np.arange(
-        max(np.sqrt(least) - 4, 0) + 0.05, np.sqrt(shapes[-1]) + 4, 0.1
-    )  # of the largest of them
+    # The integral runs over the square root of the largest variable.
+    roots = np.arange(max(np.sqrt(least) - 4, 0) + 0.05, np.sqrt(shapes[-1]) + 4, 0.1)
     below = np.maximum(gammainc(shapes[:, None], roots**2), 1e-300)
     hazards = np.exp((2 * shapes[:, None] - 1) * np.log(roots) - roots**2 - gammaln(shapes)[:, None]) / below
     all_below = np.exp(sum(np.log(below)[column] for column in places.T))

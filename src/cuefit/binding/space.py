@@ -1,4 +1,4 @@
-"""The space that a fit searches: each free parameter's bounds, starts and axis."""
+"""The space that a fit searches: each free parameter's bounds, link and quasi-random starts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,20 +7,23 @@ from math import inf, isfinite
 
 import numpy as np
 
+from cuefit.binding.transform import NEVER as NEVER
+from cuefit.binding.transform import Transform
 from cuefit.errors import InputError
+from cuefit.kronecker import golden_steps
 from cuefit.model import Free
 from cuefit.parameters import Kind, Span
 from cuefit.tasks.task import Setup
 from cuefit.trials.table import Trials
 
 WIDEST = 1e7  # units, beyond which a bound is as good as infinite
-SOFTEN = 0.01  # keeps the ends of a probability's axis at a finite distance, with a slope
-NEVER, RARELY = 1e-10, 1e-3  # how near a free probability comes to 0 or 1: at last, and in a rough search
+LOGIT_MARGIN = 0.01  # so that a search can reach a probability of 0 or 1, and leave it again
+RARELY = 1e-3  # how near a free probability comes to 0 or 1 in a rough search
 
 
 @dataclass(frozen=True)
 class FreeParameter:
-    """One free number."""
+    """One number that a fit estimates."""
 
     name: str
     axis: str
@@ -33,7 +36,7 @@ class FreeParameter:
 
 
 def extent(setup: Setup, trials: Trials, dimension: str) -> tuple[float, float]:
-    """The mean and SD of a dimension's stimuli and reports, leaving out stray reports."""
+    """Return the mean and SD of a dimension's stimuli and reports, leaving out stray reports."""
     mine = [index for index, signal in enumerate(setup.signals) if dimension in ("", signal.dimension)]
     rows = [*setup.stimuli(trials)[mine], *setup.stimuli(trials, "test")[mine]]
     for index in mine:
@@ -53,8 +56,8 @@ def extent(setup: Setup, trials: Trials, dimension: str) -> tuple[float, float]:
     return mean, sd if sd > 1e-12 * abs(mean) else abs(mean) or 1.0
 
 
-def own_slot(name: str, free: Free) -> FreeParameter:
-    """For a parameter of the user's own, which only formulas read."""
+def own_parameter(name: str, free: Free) -> FreeParameter:
+    """Describe a free parameter of the user's own, which only formulas read."""
     if free.low is None or free.high is None or not isfinite(free.high - free.low):
         raise InputError(f'"{name}" is your own parameter, so it needs both bounds, as in Free(0.5, 3).')
     bounds = free.low, free.high
@@ -62,7 +65,8 @@ def own_slot(name: str, free: Free) -> FreeParameter:
     return FreeParameter(name, axis, unit, bounds, _middle(bounds, axis), free.start, (free.low == 0, False))
 
 
-def slot(name: str, free: Free, kind: Kind, mean: float, size: float) -> FreeParameter:
+def declared_parameter(name: str, free: Free, kind: Kind, mean: float, size: float) -> FreeParameter:
+    """Describe a free parameter that the model declares, given the `mean` and SD (`size`) of the data."""
     for bound in (free.low, free.high):
         if bound is not None and not kind.allowed[0] <= bound <= kind.allowed[1]:
             raise InputError(
@@ -92,76 +96,47 @@ def _middle(bounds: Span, axis: str) -> Span:
     return float(first), float(last)
 
 
-@dataclass(frozen=True)
+own_slot, slot = own_parameter, declared_parameter  # OLD NAME
+
+
 class Space:
-    """Points have shape (..., slots). A step of 1 along any axis is a large change."""
+    """A point has a coordinate for each free parameter, along which a step of 1 is a large change.
 
-    slots: Sequence[FreeParameter]
+    `bounds` has the lowest and the highest values, and `box` the lowest and the highest point.
+    """
 
-    def to_point(self, values: np.ndarray) -> np.ndarray:
-        point = values / self._units
-        point[..., self._logs] = np.log(point[..., self._logs])
-        chances = values[..., self.probabilities].clip(NEVER, 1 - NEVER)
-        point[..., self.probabilities] = np.log((chances + SOFTEN) / (1 + SOFTEN - chances))
-        return np.asarray(point)
+    def __init__(self, parameters: Sequence[FreeParameter]) -> None:
+        self.parameters, self.names = parameters, [each.name for each in parameters]
+        self.slots = parameters  # OLD NAME
+        transform = Transform(
+            [each.axis for each in parameters], [each.unit for each in parameters], LOGIT_MARGIN
+        )
+        self.to_point, self.to_values, self.jacobian = (
+            transform.forward,
+            transform.inverse,
+            transform.jacobian,
+        )
+        self.probabilities = transform.logits
+        self.bounds = np.reshape([each.bounds for each in parameters], (-1, 2)).T.astype(float)
+        self.start_bounds = np.reshape([each.starts for each in parameters], (-1, 2)).T.astype(float)
+        self.box = self.to_point(self.bounds)
 
-    def to_values(self, point: np.ndarray) -> np.ndarray:
-        values = point.copy()
-        values[..., self._logs] = np.exp(point[..., self._logs])
-        values[..., self.probabilities] = 0.5 + (0.5 + SOFTEN) * np.tanh(point[..., self.probabilities] / 2)
-        return np.asarray(values * self._units)
-
-    def log_rates(self, values: np.ndarray) -> np.ndarray:
-        return np.asarray(np.log(self.jacobian(values)))
-
-    def jacobian(self, values: np.ndarray) -> np.ndarray:
-        """The derivative of each value by its own coordinate of the point, at `values`."""
-        rates, chances = np.zeros_like(values) + self._units, values[..., self.probabilities]
-        rates[..., self._logs] = values[..., self._logs]
-        rates[..., self.probabilities] = (chances + SOFTEN) * (1 + SOFTEN - chances) / (1 + 2 * SOFTEN)
-        return np.asarray(rates)
-
-    @cached_property
-    def bounds(self) -> np.ndarray:
-        """The lowest and the highest values."""
-        return np.array([slot.bounds for slot in self.slots], float).reshape(-1, 2).T
-
-    @cached_property
-    def box(self) -> np.ndarray:
-        """The lowest and the highest point."""
-        return self.to_point(self.bounds)
+    def log_rates(self, values: np.ndarray) -> np.ndarray:  # OLD NAME
+        return np.asarray(np.log(self.jacobian(values)))  # OLD NAME
 
     @cached_property
     def inner_box(self) -> np.ndarray:
-        """Short of certainty. One answer can make the slope there too steep for a climber to leave soon."""
-        box, edge = self.box.copy(), np.log((1 - RARELY + SOFTEN) / (RARELY + SOFTEN))
-        box[:, self.probabilities] = np.clip([[-edge], [edge]], *box[:, self.probabilities])
-        return box
+        """The box short of probabilities of 0 and 1, where one answer can make the gradient very steep."""
+        bounds = self.bounds.copy()
+        bounds[:, self.probabilities] = np.clip([[RARELY], [1 - RARELY]], *bounds[:, self.probabilities])
+        return self.to_point(bounds)
 
     def starts(self, count: int) -> np.ndarray:
-        """The middle of the likely region, or the user's start, and then points spread evenly over it."""
-        low, high = self.to_point(np.array([slot.starts for slot in self.slots], float).reshape(-1, 2).T)
-        steps = np.sqrt(_primes(len(self.slots))) % 1
-        points = low + (high - low) * ((0.5 + np.arange(count)[:, None] * steps) % 1)
-        usual = self.to_values(points[0])
-        chosen = [
-            value if slot.start is None else slot.start for slot, value in zip(self.slots, usual, strict=True)
-        ]
-        points[0] = self.to_point(np.clip(chosen, *self.bounds))
+        """Return the middle of the likely region, or the user's start, and then points spread over it."""
+        low, high = self.to_point(self.start_bounds)
+        cube = (0.5 + np.outer(np.arange(count), golden_steps(len(self.parameters)))) % 1
+        points = low + (high - low) * cube
+        middle = zip(self.parameters, self.to_values(points[0]), strict=True)
+        first = [value if each.start is None else each.start for each, value in middle]
+        points[0] = self.to_point(np.clip(first, *self.bounds))
         return np.asarray(points)
-
-    @cached_property
-    def probabilities(self) -> np.ndarray:
-        return np.flatnonzero([slot.axis == "logit" for slot in self.slots])
-
-    @cached_property
-    def _logs(self) -> np.ndarray:
-        return np.flatnonzero([slot.axis == "log" for slot in self.slots])
-
-    @cached_property
-    def _units(self) -> np.ndarray:
-        return np.array([slot.unit for slot in self.slots])
-
-
-def _primes(count: int) -> list[int]:
-    return [n for n in range(2, 8 * count + 2) if all(n % d for d in range(2, int(n**0.5) + 1))][:count]

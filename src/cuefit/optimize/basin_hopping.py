@@ -1,7 +1,7 @@
-"""Searching a rugged likelihood.
+"""Basin hopping (Wales & Doye 1997): local searches from jumps around the best maxima so far.
 
 Under selection with no motor noise, the density of reports has edges. Each report that an edge passes
-makes a cusp in the likelihood, and a row of cusps can hold a climber well below the top.
+makes a cusp in the likelihood, and a row of cusps can hold a local search well below the global maximum.
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ from cuefit.optimize.bhhh import Iterates
 from cuefit.optimize.objective import Objective
 
 SHARP_DEPTH = 3
-DEEP = 50  # nats below the best, from where no climb along a scan comes back
+DEEP = 50  # nats below the best, from where no local search along a scan comes back
 STRETCHES, SCANNED = 5, 8
 JUMPS = 14
 MOST_ROUNDS, PATIENCE = 12, 3
@@ -20,32 +20,31 @@ MOST_ROUNDS, PATIENCE = 12, 3
 def basin_hopping(
     objective: Objective, points: np.ndarray, values: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """More summits and their heights, found by climbing again from around the highest so far."""
+    """Return more local maxima and their log likelihoods, by searching again around the best ones."""
     box, rng = objective.binding.space.box, np.random.default_rng(0)
     points = points[highest_distinct(values, 8)]
-    values, idle = objective.value_and_gradient(points, _depths(objective)).values, 0
+    values, stalled = objective.value_and_gradient(points, _depths(objective)).values, 0
     for _ in range(MOST_ROUNDS):
-        height, elite = values.max(), points[highest_distinct(values, 6)]
-        seen = _scan(objective, elite[0], STRETCHES * SCANNED)
-        scanned = 1 + SCANNED * np.arange(STRETCHES) + seen.values[1:].reshape(STRETCHES, -1).argmax(axis=1)
-        # Summits line up along ridges, so the gap between two of them is a good direction to jump in.
+        best, elite = values.max(), points[highest_distinct(values, 6)]
+        scan = _scan(objective, elite[0], STRETCHES * SCANNED)
+        scanned = 1 + SCANNED * np.arange(STRETCHES) + scan.values[1:].reshape(STRETCHES, -1).argmax(axis=1)
+        # Maxima line up along ridges, so the gap between two of them is a good direction to jump in.
         first, second = rng.choice(elite, (2, JUMPS))
-        spread = np.linalg.inv(seen.information[0] + 20 * np.eye(points.shape[1]))
+        spread = np.linalg.inv(scan.information[0] + 20 * np.eye(points.shape[1]))
         noise = rng.multivariate_normal(0 * elite[0], spread, JUMPS, method="eigh", check_valid="ignore")
-        jumps = (
-            elite[0] + rng.random((JUMPS, 1)) * (first - second) + np.geomspace(1, 6, JUMPS)[:, None] * noise
-        )
-        starts = np.concatenate([elite[:1], seen.points[scanned], np.clip(jumps, *box)])
-        found, _ = objective.maximise(_depths(objective), starts, 0.02)
-        points, values = np.concatenate([points, found.points]), np.concatenate([values, found.values])
-        idle = 0 if values.max() > height + 0.05 else idle + 1
-        if idle == PATIENCE:
+        along_ridges = rng.random((JUMPS, 1)) * (first - second)
+        jumps = elite[0] + along_ridges + np.geomspace(1, 6, JUMPS)[:, None] * noise
+        starts = np.concatenate([elite[:1], scan.points[scanned], np.clip(jumps, *box)])
+        maxima, _ = objective.maximise(_depths(objective), starts, 0.02)
+        points, values = np.concatenate([points, maxima.points]), np.concatenate([values, maxima.values])
+        stalled = 0 if values.max() > best + 0.05 else stalled + 1
+        if stalled == PATIENCE:
             break
     return points, values
 
 
 def highest_distinct(values: np.ndarray, count: int) -> np.ndarray:
-    """Which summits are highest, counting those of much the same height as one."""
+    """Return the indices of the highest values, counting those that are much the same as one."""
     order = np.argsort(-values, kind="stable")[: np.isfinite(values).sum()]
     return np.asarray(order[np.diff(values[order], prepend=np.inf) < -0.05][:count])
 
@@ -55,7 +54,7 @@ def _depths(objective: Objective) -> np.ndarray:
 
 
 def _scan(objective: Objective, point: np.ndarray, count: int) -> Iterates:
-    """`point`, and then others along the thresholds of the choice, which move the edges most."""
+    """Evaluate `point`, and then others along the thresholds of the choice, which move the edges most."""
     thresholds, points = objective.thresholds, np.tile(point, (count + 1, 1))
     ends = np.clip(point[thresholds] + np.array([[-5.0], [1.5]]), *objective.binding.space.box[:, thresholds])
     points[1:, thresholds] = np.linspace(ends[0], ends[1], 2 * count + 1)[1::2]
@@ -63,10 +62,10 @@ def _scan(objective: Objective, point: np.ndarray, count: int) -> Iterates:
 
 
 def is_smooth(objective: Objective, point: np.ndarray) -> bool:
-    """Whether `point` is on top, and the likelihood falls away from it as from a single hill."""
-    seen = _scan(objective, point, 6)
-    gaps = seen.points[1:] - seen.points[0]
-    expected = ((gaps @ seen.information[0]) * gaps).sum(axis=1) / 2
-    drops = seen.values[0] - seen.values[1:]
-    downhill = (drops > 0.2 * expected - 0.1) & ((seen.gradients[1:] * gaps).sum(axis=1) <= 0)
-    return bool(np.all(downhill | (drops > DEEP)) and drops.max() > DEEP)
+    """Tell whether the likelihood decreases away from `point` as it would from a single mode."""
+    scan = _scan(objective, point, 6)
+    gaps = scan.points[1:] - scan.points[0]
+    expected = ((gaps @ scan.information[0]) * gaps).sum(axis=1) / 2
+    drops = scan.values[0] - scan.values[1:]
+    decreasing = (drops > 0.2 * expected - 0.1) & ((scan.gradients[1:] * gaps).sum(axis=1) <= 0)
+    return bool(np.all(decreasing | (drops > DEEP)) and drops.max() > DEEP)

@@ -1,7 +1,8 @@
 """A few reports that stand for many, so that a search takes no longer with more trials.
 
 The reports of one condition are sorted into bins. Two weighted points can have the same count, mean, variance
-and skew as all those in a bin (Gauss's rule), and so nearly the same log likelihood under any smooth density.
+and skew as all those in a bin (two-point Gaussian quadrature), and so nearly the same log likelihood under
+any smooth density.
 """
 
 import numpy as np
@@ -16,7 +17,7 @@ CONDITIONS_AT_WIDEST = 24  # with fewer, bins are narrower, or a fit could follo
 
 
 def condensed(cases: Cases, non_smooth: np.ndarray) -> tuple[Cases, np.ndarray]:
-    """Fewer cases, and which of the old ones each replaces. The density of `edged` cases is not smooth."""
+    """Return fewer cases, and which of the old ones they replace. `non_smooth` cases get narrow bins."""
     parts = []
     for group, weights, sharp in zip(
         cases.groups, *map(cases.split, (cases.weights, non_smooth)), strict=True
@@ -31,7 +32,7 @@ def condensed(cases: Cases, non_smooth: np.ndarray) -> tuple[Cases, np.ndarray]:
 
 
 def _condensed(group: Group, weights: np.ndarray, widest: float) -> tuple[Group, np.ndarray, np.ndarray]:
-    """Cases come sorted, so those of a condition are side by side, with their reports rising."""
+    """Condense one group, whose cases come sorted by condition and then by report."""
     (answer,), _ = answers_in(group.signature, list(group.data))
     stimuli = group.data[: len(group.signature.present)]
     keys = np.vstack([group.contexts, stimuli, answer.target, answer.log_factor < RULED_OUT / 2])
@@ -57,7 +58,7 @@ def _condensed(group: Group, weights: np.ndarray, widest: float) -> tuple[Group,
 
 
 def _places(reports: np.ndarray, weights: np.ndarray, new_condition: np.ndarray) -> np.ndarray:
-    """Where each report lies in its condition, in SDs. Ranks part narrow peaks, and sizes far tails."""
+    """Place each report in its condition, in SDs. Ranks resolve narrow peaks, and sizes the far tails."""
     condition = new_condition.cumsum() - 1
     middles = (weights / np.bincount(condition, weights)[condition]).cumsum()
     middles -= np.diff(middles, prepend=0) / 2  # the condition's number, plus the share of it that is below
@@ -71,7 +72,7 @@ def _places(reports: np.ndarray, weights: np.ndarray, new_condition: np.ndarray)
 def _two_points(
     values: np.ndarray, weights: np.ndarray, bins: np.ndarray, chosen: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The points and their weights, each with shape (2, chosen bins)."""
+    """Return the nodes and weights of the quadrature, each with shape (2, chosen bins)."""
     total = np.bincount(bins, weights)
     mean = np.bincount(bins, weights * values) / total
     gaps = values - mean[bins]

@@ -14,7 +14,10 @@ TYPICAL_POINTS = 3
 
 
 def design_rank(objective: Objective, information: np.ndarray) -> int:
-    """`information` is at the estimate, where the rank can fall by chance, as when a probability is 1."""
+    """Return how many parameters the design determines.
+
+    `information` is at the estimate, where the rank can drop by chance, as when a probability is 1.
+    """
     most = min(len(information), _degrees_of_freedom(objective))
     if _rank(information) >= most:
         return most
@@ -22,14 +25,14 @@ def design_rank(objective: Objective, information: np.ndarray) -> int:
 
 
 def confounded(information: np.ndarray, rank: int) -> np.ndarray:
-    """The parameters that can move, with others, and change no prediction."""
-    idle = np.linalg.eigh(_scaled(information))[1][:, : len(information) - rank]
-    return np.asarray((idle**2).sum(axis=1) > IN_THE_NULL_SPACE)
+    """Mark the parameters that can move, with others, and change no prediction."""
+    null_space = np.linalg.eigh(_scaled(information))[1][:, : len(information) - rank]
+    return np.asarray((null_space**2).sum(axis=1) > IN_THE_NULL_SPACE)
 
 
 def determinable(objective: Objective, wanted: list[str]) -> list[str]:
-    """Those of the `wanted` free parameters that each raise the rank, given the others and earlier ones."""
-    names, most = [slot.name for slot in objective.binding.space.slots], _degrees_of_freedom(objective)
+    """Return the `wanted` free parameters that each raise the rank, given the others and earlier ones."""
+    names, most = objective.binding.space.names, _degrees_of_freedom(objective)
     owners, typical = objective.binding.definitions.owners, _typical_information(objective)
 
     def rank(kept: list[str]) -> int:
@@ -45,11 +48,8 @@ def determinable(objective: Objective, wanted: list[str]) -> list[str]:
 
 def _typical_information(objective: Objective) -> np.ndarray:
     starts = objective.binding.space.starts(TYPICAL_POINTS)
-    return (
-        objective.on(objective.cases.thinned(ENOUGH_CASES))
-        .value_and_gradient(starts, USUAL_DEPTH)
-        .information
-    )
+    sample = objective.on(objective.cases.thinned(ENOUGH_CASES))
+    return sample.value_and_gradient(starts, USUAL_DEPTH).information
 
 
 def _rank(information: np.ndarray) -> int:
@@ -63,7 +63,7 @@ def _scaled(information: np.ndarray) -> np.ndarray:
 
 
 def _degrees_of_freedom(objective: Objective) -> int:
-    """A condition with two possible answers gives one number, however often it is run."""
+    """Count the independent numbers in the data. A yes/no condition gives one, however often it is run."""
     binding = objective.binding
     trials, asked = binding.trials, questions(binding.trials)
     if binding.setup.joint or any(task.continuous for task in asked.values()):
@@ -76,7 +76,7 @@ def _degrees_of_freedom(objective: Objective) -> int:
 
 
 def conditions_of(objective: Objective) -> np.ndarray:
-    """Rows of numbers, with a column for each trial, that agree where the model expects the same."""
+    """Return rows of numbers, with a column for each trial, that agree where the model expects the same."""
     binding = objective.binding
     stimuli = [binding.setup.stimuli(binding.trials, name) for name in binding.conditions.intervals]
     return np.asarray(np.nan_to_num(np.concatenate([binding.contexts, *stimuli]), nan=np.inf))
