@@ -14,7 +14,7 @@ from people import A8, DESIGN, RULES, realistic
 from timing import table
 
 import cuefit as cf
-from cuefit.results.verdict import judge
+from cuefit.analyses.fit.verdict import judge
 
 COVERED = ["p_common", "sigma_visual", "sigma_auditory"]
 GROUP, GROUPS = 12, 300

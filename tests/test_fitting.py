@@ -1,5 +1,7 @@
 """Fits that cannot be fooled: strays, units, order, bounds, and data that says too little."""
 
+from threading import Barrier, BrokenBarrierError
+
 import numpy as np
 import oracle
 import pandas as pd
@@ -10,8 +12,10 @@ from hypothesis import strategies as st
 from scipy.special import logit
 
 import cuefit as cf
+from cuefit.analyses.fit import run
 from cuefit.optimize import bhhh
-from cuefit.results import run, workers
+from cuefit.parallel import workers
+from cuefit.record import Fit
 from cuefit.trials.summary import summarise
 
 MATCHING = "causal-matching"
@@ -114,6 +118,21 @@ def test_company_order_and_workers_do_not_matter(clean, monkeypatch):
     assert mine(pd.concat([me, other]).sample(frac=1, random_state=0)) == pytest.approx(alone, rel=1e-8)
     monkeypatch.setattr(workers, "JOBS_A_PROCESS", 1)
     assert mine(pd.concat([other, me]), workers=2) == alone
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_work_within_a_job_uses_the_idle_workers_and_no_more(cores):
+    """The parts of the job pass their barrier only if they all run at once."""
+
+    def meet(parties):
+        barrier = Barrier(parties)
+        workers.side_by_side(lambda _: barrier.wait(30 if parties <= cores else 0.2), range(parties))
+        return Fit(participant="", model="")
+
+    runner = workers.Runner(cores, progress=False)
+    assert runner.run("", meet, [(cores,)], Fit, [])
+    with pytest.raises(BrokenBarrierError):
+        runner.run("", meet, [(cores + 1,)], Fit, [])
 
 
 def test_counts_stand_for_rows():

@@ -16,12 +16,15 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import cuefit as cf
+from cuefit.analyses.references import REFERENCES, citations
+from cuefit.analyses.summaries import by_participant
 from cuefit.observers import OBSERVERS
 from cuefit.observers.fusion import Fusion
-from cuefit.report.blocks import Fold, Notes, Table, Verdict, by_person, fragment
-from cuefit.report.references import REFERENCES, citations
-from cuefit.results.bias import bias_table
-from cuefit.terminal.fits import _group_estimates
+from cuefit.prediction.bias import bias_table
+from cuefit.views.blocks import Conclusion, Detail, Figures, Fold, Notes, Section, Table
+from cuefit.views.described import Described
+from cuefit.views.html import as_html
+from cuefit.views.terminal import as_text
 
 MARKUP = "<script>alert(1)</script>"
 PEOPLE = [MARKUP, "山田 $\\frac$", "3"]
@@ -52,7 +55,7 @@ def fits():
 
 
 def changed(fits, **fields):
-    return cf.Fits(**dict(fits) | fields)
+    return cf.Fits(**{name: getattr(fits, name) for name in cf.Fits.model_fields} | fields)
 
 
 def words(result, tmp_path):
@@ -70,7 +73,7 @@ def test_the_report_is_one_offline_page_in_which_text_stays_text(fits, tmp_path)
     assert len(pictures) == 3 + len(PEOPLE)
     assert min(Image.open(io.BytesIO(base64.b64decode(picture))).width for picture in pictures) > 800
     assert page.text.index("<b>mine fits best.") < page.text.index("Read 3 participants")
-    assert f"{fits.ranking['delta_bic'][1]:,.1f}" in page.texts
+    assert f"{fits.ranking['delta_bic'][1]:.2f}" in page.texts
     found = fits.record("3").estimates["sigma_visual"]
     assert {f"{found.value:.3g}", f"{found.low:.3g} to {found.high:.3g}"} <= set(page.texts)
 
@@ -99,15 +102,19 @@ def test_bias_is_that_of_the_reports_and_of_the_predictions(fits):
 
 
 def test_the_terminal_counts_the_people_for_whom_a_parameter_is_open(fits):
-    first, *others = (fit for fit in fits.records if fit.model == fits.ranking["model"][0])
+    first = fits.record(PEOPLE[0], fits.ranking["model"][0])
     diagnostics = first.diagnostics.model_copy(update={"undetermined": ("sigma_visual",)})
-    records = [first.model_copy(update={"diagnostics": diagnostics}), *others]
-    assert f"(not determined for 1 of {len(PEOPLE)})" in _group_estimates(records)
+    records = [
+        fit.model_copy(update={"diagnostics": diagnostics}) if fit is first else fit for fit in fits.records
+    ]
+    assert f"(not determined for 1 of {len(PEOPLE)})" in str(changed(fits, records=records))
 
 
 def test_long_names_get_fewer_columns():
     def tables(name):
-        return by_person("", {who: {f"{name}{n}": ("1", "0 to 2") for n in range(6)} for who in "ab"})
+        cells = [(who, f"{name}{n}", "1", "0 to 2") for n in range(6) for who in "ab"]
+        columns = ["participant", "parameter", "estimate", "interval"]
+        return list(by_participant(pd.DataFrame(cells, columns=columns)))
 
     assert (len(tables("sigma")), len(tables("sigma_visual[coherence=0.2]"))) == (1, 3)
 
@@ -215,10 +222,42 @@ def test_results_are_tables_in_a_notebook(fits):
         assert MARKUP in page.texts
 
 
+def test_one_description_has_three_renderings(tmp_path):
+    made = []
+
+    class Mine(Described):
+        REPORT_TITLE = "Mine"
+
+        def blocks(self):
+            table = Table("Sizes", pd.DataFrame({"name": ["a", "bb"], "size": [-1.0, 20.0]}), {"size": ".1f"})
+            detail = Detail(lambda: made.append("detail") or ["Small print."])
+            figures = Figures(lambda: made.append("figures") or {"blank": Figure()})
+            return [Section("Part", [table, detail, figures]), Section("Empty", [Notes([], "None")])]
+
+    assert str(Mine()) == "Sizes\n  name  size\n  a     -1.0\n  bb    20.0"
+    assert Page(Mine()._repr_html_()).text.split() == ["Sizes", "name", "size", "a", "−1.0", "bb", "20.0"]
+    assert made == []
+    text = words(Mine(), tmp_path)
+    assert "Small print." in text
+    assert "−1.0" in text
+    assert "Empty" not in text
+    assert made == ["detail"]
+    assert list(cf.Report(Mine()).figures()) == ["blank"]
+
+
+def test_no_text_is_read_as_a_terminal_code():
+    text = "\x1b[2J"
+    blocks = [Conclusion(text, [text]), Table(text, pd.DataFrame({text: [text]})), Notes([text], text), text]
+    assert as_text(blocks).count("[2J") == 8
+    assert "\x1b" not in as_text(blocks)
+
+
 @given(st.text(st.sampled_from("<>&\"'/ab; =!-"), min_size=1))
 def test_no_text_adds_a_tag(text):
     def tags(text):
-        table = Table(text, [{text: text, "pair": (text, text)}])
-        return Page(fragment([text, Verdict(text, [text], [text]), Fold(text, [table, Notes([text])])])).tags
+        table = Table(text, pd.DataFrame([{text: text, "pair": f"{text}\n{text}"}]))
+        return Page(
+            as_html([text, Conclusion(text, [text], [text]), Fold(text, [table, Notes([text], text)])])
+        ).tags
 
     assert tags(text) == tags("plain")

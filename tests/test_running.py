@@ -14,9 +14,10 @@ import pytest
 from common import DESIGN, NORMAL, normal_trials, person, wait_for
 
 import cuefit as cf
+from cuefit.analyses.recover import run as recover
 from cuefit.observers import OBSERVERS
 from cuefit.observers.fusion import Fusion
-from cuefit.results import cluster, recover
+from cuefit.parallel import cluster
 
 pytestmark = pytest.mark.slow
 

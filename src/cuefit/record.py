@@ -68,9 +68,15 @@ class FitCheck(Plain):
     calls: tuple[Call, ...] = ()  # the additions that the data call for, the strongest first
 
 
-class Fit(Plain):
+class Record(Plain):
+    """What is kept of one model for one participant."""
+
     participant: str
     model: str
+    failure: str | None = None
+
+
+class Fit(Record):
     n: int = 0  # answers
     k: int = 0  # free parameters
     loglik: float = nan
@@ -78,11 +84,14 @@ class Fit(Plain):
     discrete: bool = False  # whether every answer is one of a few
     estimates: dict[str, Estimate] = Field(default_factory=dict)
     diagnostics: Diagnostics = Diagnostics()
-    failure: str | None = None
     cv_loglik: float | None = None  # of held-out answers
     log_evidence: float | None = None
     log_evidence_error: float | None = None
     check: FitCheck | None = None
+
+    @property
+    def free_values(self) -> dict[str, float]:
+        return {name: estimate.value for name, estimate in self.estimates.items() if estimate.bounds}
 
     @property
     def explained(self) -> float:

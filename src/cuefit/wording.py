@@ -2,8 +2,10 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from math import isnan
-from typing import TextIO
+from typing import TextIO, TypeVar
+
+Key = TypeVar("Key")
+Member = TypeVar("Member")
 
 PLAIN_SIGNS = {"−": "-", "–": "-", "Δ": "d", "×": "x", "²": "2", "±": "+-", "°": " deg", "…": "...", "′": "'"}
 PLAIN_SIGNS |= {"“": '"', "”": '"', "̂": "-hat", "χ": "chi"}
@@ -56,5 +58,9 @@ def called(label: str) -> str:
     return f"“{label}”" if " " in label else label
 
 
-def share(value: float) -> str:
-    return "" if isnan(value) else f"{value:.1%}"
+def grouped(pairs: Iterable[tuple[Key, Member]]) -> dict[Key, list[Member]]:
+    """The members that share each key, in the order in which they come."""
+    groups: dict[Key, list[Member]] = {}
+    for key, member in pairs:
+        groups.setdefault(key, []).append(member)
+    return groups

@@ -1,1 +1,1 @@
-"""What users call, and what they get back: the data of `results/`, able to draw, print and save itself."""
+"""The analyses that users call. Each has its run, one result class, and the blocks that describe it."""

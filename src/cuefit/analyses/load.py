@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from cuefit.analyses.compare import Comparison
-from cuefit.analyses.fit import Fits
-from cuefit.analyses.hierarchical import Hierarchy
-from cuefit.analyses.recover import Recovery
+from cuefit.analyses.compare.result import Comparison
+from cuefit.analyses.fit.result import Fits
+from cuefit.analyses.hierarchical.result import Hierarchy
+from cuefit.analyses.recover.result import Recovery
 from cuefit.analyses.result import Result
-from cuefit.analyses.sample import Samples
+from cuefit.analyses.sample.result import Samples
 from cuefit.output import PathName
 
 KINDS: dict[str, type[Result]] = {

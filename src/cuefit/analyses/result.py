@@ -1,63 +1,77 @@
-"""What the results of `fit`, `sample`, `hierarchical`, `compare` and `recover` can all do."""
+"""The base of the results that are saved and loaded. A result's fields are its stored format."""
 
 import json
+from collections.abc import Mapping
+from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import Any, ClassVar, Self
 
+import pandas as pd
+from pydantic import ConfigDict, Field
+
+from cuefit import figures as drawing
+from cuefit.errors import InputError, plain_validation
+from cuefit.model import Plain
 from cuefit.output import PathName, files_in, staged_folder, write_csv
-from cuefit.report import REPORT
-from cuefit.results.stored import Stored
-from cuefit.wording import for_terminal
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from cuefit.views import REPORT
+from cuefit.views.blocks import Drawn
+from cuefit.views.described import Described
+from cuefit.views.report import Report
 
 
-class Result(Stored):
-    """Reports and figures are imported when they are asked for, since many a script needs neither."""
+class Result(Described, Plain):
+    """A result that can be printed, saved to a folder, and loaded again."""
 
-    REPORTED: ClassVar[bool] = False  # whether `save` writes report.html
+    model_config = ConfigDict(serialize_by_alias=True, defer_build=True)
+    FILE: ClassVar[str]
+    format_version: int = 2  # a later format only adds fields with defaults, so all are read alike
+    cuefit_version: str = Field(default_factory=lambda: version("cuefit"))
+    files: tuple[str, ...] | None = None  # that were saved with this one
 
     @classmethod
-    def of(cls, data: Stored) -> Self:
-        return cls(**{name: getattr(data, name) for name in cls.model_fields})
+    def read(cls, path: Path) -> Self:
+        try:
+            content = json.loads(path.read_bytes())
+        except OSError as error:
+            raise InputError(f'"{path}" cannot be read: {error.strerror}.') from None
+        except ValueError:
+            raise InputError(f'"{path}" is not a file of cuefit\'s results, or is damaged.') from None
+        latest = cls.model_fields["format_version"].default
+        if isinstance(content, dict) and content.pop("format_version", 1) not in range(1, latest + 1):
+            raise InputError(f'"{path}" was written by a later cuefit. Upgrade cuefit to open it.')
+        with plain_validation(f"{path} is damaged"):
+            return cls.model_validate(content)
 
-    def summary(self) -> str:
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Each table, under the name of the CSV file that it is saved as."""
         raise NotImplementedError
 
-    def figures(self) -> dict[str, "Figure"]:
+    @property
+    def failures(self) -> list[str]:
+        """What could not be done, and why."""
+        return []
+
+    def figures(self) -> Drawn:
+        """The Matplotlib figures, by name."""
         raise NotImplementedError
 
     def save(self, folder: PathName, *, overwrite: bool = False, figures: bool = True) -> None:
-        """Write the tables, the figures, any report and the file that `load` reads: all of them, or none."""
+        """Write the results."""
         earlier = _files_saved_with(Path(folder, self.FILE))
         with staged_folder(Path(folder), overwrite=overwrite, marker=self.FILE, earlier=earlier) as staging:
             self._write_tables(staging)
-            if self.REPORTED:
-                from cuefit.report.document import Report
-
+            if self.REPORT_TITLE:
                 Report(self).write(staging / REPORT, figures, staging / "figures")
             elif figures:
-                from cuefit.figures import save_figure
-
                 for name, figure in self.figures().items():
-                    save_figure(figure, staging / "figures" / f"{name}.png")
+                    drawing.save_figure(figure, staging / "figures" / f"{name}.png")
             listed = self.model_copy(update={"files": tuple(files_in(staging))})
             (staging / self.FILE).write_text(listed.model_dump_json(), encoding="utf-8")
 
     def _write_tables(self, folder: Path) -> None:
         for name, table in self.tables.items():
             write_csv(table, folder / f"{name}.csv")
-
-    def __repr__(self) -> str:
-        return for_terminal(self.summary())
-
-    __str__ = __repr__
-
-    def _repr_html_(self) -> str:
-        from cuefit.report.notebook import result_html
-
-        return result_html(self)
 
 
 def _files_saved_with(result: Path) -> list[str] | None:
@@ -66,3 +80,8 @@ def _files_saved_with(result: Path) -> list[str] | None:
         return list(map(str, json.loads(result.read_bytes())["files"]))
     except (OSError, ValueError, LookupError, TypeError):
         return None
+
+
+def arguments_for(options: type[Plain], arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a function's `arguments` that are fields of `options`, which saves listing them again."""
+    return {name: arguments[name] for name in options.model_fields}

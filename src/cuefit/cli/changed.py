@@ -8,9 +8,7 @@ import typer
 from cuefit.cli.inputs import Data, read_data
 from cuefit.cli.running import Overwrite
 from cuefit.cli.screen import say, say_read
-from cuefit.options.modelling import (
-    FreeModels,
-)
+from cuefit.options.modelling import FreeModels
 from cuefit.options.reading import Reading
 
 

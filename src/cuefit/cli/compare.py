@@ -7,9 +7,7 @@ import typer
 
 from cuefit.cli.running import Figures, Overwrite, save_and_say
 from cuefit.cli.screen import say
-from cuefit.options.modelling import (
-    lists,
-)
+from cuefit.options.modelling import lists
 
 
 def compare(
@@ -26,7 +24,7 @@ def compare(
     figures: Figures = True,
 ) -> None:
     """Select among models, or families of them, for a group."""
-    from cuefit.analyses.compare import compare
+    from cuefit.analyses.compare.run import compare
     from cuefit.analyses.load import load
 
     families = lists("--family", family, "NAME=MODEL,MODEL")

@@ -11,8 +11,8 @@ TRIALS = "trials.csv"
 
 def demo(out: Out = Path("cuefit-demo"), overwrite: Overwrite = False) -> None:
     """Simulate three people who localise flashes and sounds, then give them the checked analysis."""
-    from cuefit.analyses.analyse import analyse
-    from cuefit.analyses.fit import Fits
+    from cuefit.analyses.fit.analyse import analyse
+    from cuefit.analyses.fit.result import Fits
     from cuefit.demo import GROUP, MODEL, SHARED, simulated_group
     from cuefit.engines.compiled import keep_compilations
     from cuefit.output import check_folder, save_table

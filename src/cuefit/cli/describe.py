@@ -8,10 +8,7 @@ import typer
 from cuefit.cli.inputs import Data, read_data
 from cuefit.cli.running import Overwrite
 from cuefit.cli.screen import say, say_saved
-from cuefit.options.modelling import (
-    ConfigFile,
-    FixedModels,
-)
+from cuefit.options.modelling import ConfigFile, FixedModels
 from cuefit.options.reading import Reading
 
 MARKER, FIGURE = "description.txt", "measures.png"
@@ -41,9 +38,8 @@ def describe(
 ) -> None:
     """Show what was read, suspicious rows, and measures such as cross-modal bias."""
     from cuefit import figures
+    from cuefit.analyses.describe import describe
     from cuefit.output import staged_folder, write_csv
-    from cuefit.terminal.description import description_summary
-    from cuefit.trials.describe import describe
 
     # A config's models load JAX, which nothing else here needs.
     trials = read_data(data, FixedModels(config).plan if config else None, reading)
@@ -53,7 +49,7 @@ def describe(
         aftereffect=aftereffect,
         keep_suspects=keep_suspects,
     )
-    text = description_summary(description, keep_suspects)
+    text = str(description)
     if not out:
         return say(f"{text}\n\nAdd --out DIR for the whole tables and a figure.")
     with staged_folder(out, overwrite=overwrite, marker=MARKER) as folder:

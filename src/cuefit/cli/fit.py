@@ -10,12 +10,7 @@ from cuefit.cli.inputs import Data, read_data
 from cuefit.cli.running import Out, Run, Seed, typed
 from cuefit.cli.screen import say_read
 from cuefit.errors import InputError
-from cuefit.options.modelling import (
-    FreeModels,
-    Models,
-    Priors,
-    priors,
-)
+from cuefit.options.modelling import FreeModels, Models, Priors, priors
 from cuefit.options.reading import Reading
 
 
@@ -50,8 +45,9 @@ def fit(
     reading: Reading,
 ) -> None:
     """Fit models to each participant, check them against the answers, and rank them."""
-    from cuefit.analyses.analyse import analyse
-    from cuefit.analyses.fit import Fits, fit
+    from cuefit.analyses.fit.analyse import analyse
+    from cuefit.analyses.fit.result import Fits
+    from cuefit.analyses.fit.run import fit
 
     plan = modelling.plan
     trials = read_data(data, plan, reading)

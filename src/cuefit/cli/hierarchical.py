@@ -9,10 +9,7 @@ import typer
 from cuefit.cli.inputs import Data, read_data
 from cuefit.cli.running import Out, Run
 from cuefit.cli.screen import say_read
-from cuefit.options.modelling import (
-    FreeModels,
-    OneModel,
-)
+from cuefit.options.modelling import FreeModels, OneModel
 from cuefit.options.reading import Reading
 
 
@@ -29,7 +26,8 @@ def hierarchical(
     reading: Reading,
 ) -> None:
     """Estimate the group's means and spreads, shrunken individual values, and contrasts."""
-    from cuefit.analyses.hierarchical import Hierarchy, hierarchical
+    from cuefit.analyses.hierarchical.result import Hierarchy
+    from cuefit.analyses.hierarchical.run import hierarchical
 
     trials = read_data(data, modelling.plan, reading)
     chosen, effort = (

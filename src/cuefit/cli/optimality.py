@@ -8,10 +8,7 @@ import typer
 from cuefit.cli.inputs import Data, read_data
 from cuefit.cli.running import Out, Overwrite
 from cuefit.cli.screen import say, say_read, say_saved
-from cuefit.options.modelling import (
-    ConfigFile,
-    LogScale,
-)
+from cuefit.options.modelling import ConfigFile, LogScale
 from cuefit.options.reading import Reading
 
 TABLE, FIGURE = "optimality.csv", "optimality.png"

@@ -9,11 +9,7 @@ import typer
 from cuefit.cli.inputs import Ask, Design, Stim, read_design
 from cuefit.cli.running import Out, Run, Seed, typed
 from cuefit.errors import InputError
-from cuefit.options.modelling import (
-    FreeModels,
-    Models,
-    assignment,
-)
+from cuefit.options.modelling import FreeModels, Models, assignment
 from cuefit.options.reading import Reading
 
 
@@ -53,9 +49,10 @@ def recover(
     reading: Reading,
 ) -> None:
     """Simulate people and fit them, for a planned design or from existing fits."""
-    from cuefit.analyses.fit import Fits
+    from cuefit.analyses.fit.result import Fits
     from cuefit.analyses.load import load
-    from cuefit.analyses.recover import Recovery, recover
+    from cuefit.analyses.recover.result import Recovery
+    from cuefit.analyses.recover.run import recover
 
     if design and not fits and (design / Fits.FILE).exists():
         design, fits = None, design

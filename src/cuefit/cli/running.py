@@ -13,7 +13,7 @@ import typer
 from cuefit.cli.screen import complain, say, say_saved
 from cuefit.errors import InputError
 from cuefit.options.groups import OptionGroup
-from cuefit.report import REPORT
+from cuefit.views import REPORT
 from cuefit.wording import plural
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Run(OptionGroup):
     ] = None
 
     def and_save(self, analysis: Callable[..., "Result"], kind: type["Result"], out: Path) -> None:
-        with _resumable(out, self.overwrite, kind.FILE, *[REPORT] * kind.REPORTED) as unfinished:
+        with _resumable(out, self.overwrite, *_named_files(kind)) as unfinished:
             result = analysis(workers=self.workers, scheduler=self.scheduler, checkpoint=unfinished)
             save_and_say(result, out, self.overwrite, self.figures)
         if failures := len(result.failures):
@@ -54,7 +54,12 @@ def save_and_say(result: "Result", out: Path, overwrite: bool, figures: bool) ->
     result.save(out, overwrite=overwrite, figures=figures)
     say(result)
     tables = [f"{name}.csv" for name in result.tables]
-    say_saved([*tables, result.FILE, *["figures"] * figures, *[REPORT] * result.REPORTED], out)
+    stored, *report = _named_files(type(result))
+    say_saved([*tables, stored, *(["figures"] if figures else []), *report], out)
+
+
+def _named_files(kind: type["Result"]) -> list[str]:
+    return [kind.FILE, REPORT] if kind.REPORT_TITLE else [kind.FILE]
 
 
 @contextmanager

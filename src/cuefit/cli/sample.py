@@ -9,12 +9,7 @@ import typer
 from cuefit.cli.inputs import Data, read_data
 from cuefit.cli.running import Out, Run, Seed, typed
 from cuefit.cli.screen import say_read
-from cuefit.options.modelling import (
-    FreeModels,
-    Models,
-    Priors,
-    priors,
-)
+from cuefit.options.modelling import FreeModels, Models, Priors, priors
 from cuefit.options.reading import Reading
 
 
@@ -39,7 +34,8 @@ def sample(
     reading: Reading,
 ) -> None:
     """Sample each participant's posterior, check it against the data, and compare models by LOO."""
-    from cuefit.analyses.sample import Samples, sample
+    from cuefit.analyses.sample.result import Samples
+    from cuefit.analyses.sample.run import sample
 
     trials = read_data(data, modelling.plan, reading)
     models = modelling.build(trials, model)

@@ -8,11 +8,7 @@ import typer
 from cuefit.cli.inputs import Ask, Design, Stim, read_design
 from cuefit.cli.running import Overwrite
 from cuefit.cli.screen import say
-from cuefit.options.modelling import (
-    FixedModels,
-    OneModel,
-    Reports,
-)
+from cuefit.options.modelling import FixedModels, OneModel, Reports
 from cuefit.options.reading import Reading
 
 if TYPE_CHECKING:

@@ -25,7 +25,7 @@ def _text(name: str) -> str:
 # Each widget has a document of its own, which the page's styles do not reach.
 DEFAULTS = {
     "Div": {
-        "stylesheets": [_text("report/templates/blocks.css"), _text("explorer/static/text.css")],
+        "stylesheets": [_text("views/templates/blocks.css"), _text("explorer/static/text.css")],
         "disable_math": True,
     },
     "Widget": {"stylesheets": [_text("explorer/static/widgets.css")]},

@@ -8,7 +8,7 @@ import sys
 import weakref
 import zipfile
 
-from cuefit.analyses.fit import Fits
+from cuefit.analyses.fit.result import Fits
 from cuefit.errors import InputError
 from cuefit.explorer.plan import Plan
 from cuefit.explorer.uploads import private_folder

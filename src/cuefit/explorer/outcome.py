@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from bokeh.models import Select
 
-from cuefit.analyses.fit import Fits
+from cuefit.analyses.fit.blocks import doubts, estimate_table, estimates
+from cuefit.analyses.fit.result import Fits
 from cuefit.binding.binding import Binding
 from cuefit.binding.conditions import spelled
 from cuefit.binding.space import NEVER
@@ -16,13 +17,13 @@ from cuefit.explorer.view import View, view
 from cuefit.explorer.widgets import Downloads, Message, button, div, heading, html, line, stack, watch
 from cuefit.figures import embedded, rendered
 from cuefit.model import Model
-from cuefit.report import REPORT
-from cuefit.report.blocks import Notes, fragment
-from cuefit.report.fit import doubts, estimate_blocks, overview
 from cuefit.trials.distinct import distinct_columns
 from cuefit.trials.names import of_kind
+from cuefit.views import REPORT
+from cuefit.views.html import as_html
 
 BEST = "(their best)"
+OVERVIEW = "Conclusion", "Model comparison"  # the sections that come before each person's fit
 
 
 class Outcome:
@@ -38,7 +39,7 @@ class Outcome:
             title="Model", options=[BEST, *models], value=BEST, name="fitted model", width=200, margin=0
         )
         summary, self.details = div(), div()
-        summary.text = fragment(overview(self.fits))
+        summary.text = as_html(part for part in self.fits.blocks() if part.heading in OVERVIEW)
         self.root = stack(
             summary,
             line(
@@ -73,8 +74,8 @@ class Outcome:
                 html('<img alt="{}" src="{}">', kind, embedded(rendered(each)))
                 for kind, each in figures.items()
             )
-            estimates = fragment([*estimate_blocks([fit]), Notes(doubts(fit))])
-            self.details.text = f'<div class="person">{"".join(pictures)}{estimates}</div>'
+            tables = as_html([*estimates(estimate_table([fit])), doubts(fit)])
+            self.details.text = f'<div class="person">{"".join(pictures)}{tables}</div>'
             self.message.say()
 
     def _load(self) -> None:
@@ -104,8 +105,8 @@ def view_of_fit(fits: Fits, participant: str, label: str | None) -> tuple[View, 
     )
     note = f"Participant {participant}, as fitted by {model.label}{conditions}."
     for name, panel in PANELS.items():
-        if panel.suits(binding.setup.observer) and (found := panel.like(binding.setup, own, row)):
-            bare = view(name, Model(model.name, log_scale=model.log_scale), found[0], axes=found[1])
+        if panel.suits(binding.setup.observer) and (like := panel.like(binding.setup, own, row)):
+            bare = view(name, Model(model.name, log_scale=model.log_scale), like[0], axes=like[1])
             shown = {name: value for name, value in values.items() if name in bare.parameters}
             return bare.with_model(bare.model.replace(params=shown)), note
     raise InputError(f'No panel shows "{model.name}" on trials like these.')

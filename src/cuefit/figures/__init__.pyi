@@ -1,6 +1,5 @@
 from .comparison import draw_comparison as draw_comparison
 from .fit import fit_figures as fit_figures
-from .fit import person_figures as person_figures
 from .hierarchy import draw_shrinkage as draw_shrinkage
 from .images import embedded as embedded
 from .images import exported as exported
@@ -10,7 +9,10 @@ from .measures import draw_measures as draw_measures
 from .optimality import draw_optimality as draw_optimality
 from .overview import bias_figures as bias_figures
 from .overview import draw_estimates as draw_estimates
-from .overview import estimate_figures as estimate_figures
-from .posterior import posterior_figures as posterior_figures
-from .recovery import recovery_figures as recovery_figures
+from .posterior import draw_checks as draw_checks
+from .posterior import draw_posterior as draw_posterior
+from .recovery import draw_confusion as draw_confusion
+from .recovery import draw_recovery as draw_recovery
+from .recovery import draw_targets as draw_targets
+from .shapes import draw_shapes as draw_shapes
 from .view import draw_chart as draw_chart

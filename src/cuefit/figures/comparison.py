@@ -1,16 +1,15 @@
 """Which model suits each person, and how frequent each is in the population."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from cuefit.figures.style import COLOURS, Grid, label, plain
-from cuefit.results.comparison import ComparisonData
 
 
-def draw_comparison(comparison: ComparisonData) -> Figure:
-    table = comparison.table
+def draw_comparison(table: pd.DataFrame, scores: pd.DataFrame, criterion: str) -> Figure:
+    """`table` has a row for each model, and `scores` a column for each, with a row for each participant."""
     models, rows = list(table["model"]), np.arange(len(table))
-    scores = comparison.participants.pivot(index="participant", columns="model", values="score")[models]
     gaps = scores.rsub(scores.max(axis="columns"), axis="index")
     grid = Grid(1, 3, panel=(2.6, 0.4 * len(models) + 0.5), gap=(0.45, 0.5), least_width=7, margin=1.5)
     people, frequency, exceedance = (grid.add(0, column) for column in range(3))
@@ -33,6 +32,6 @@ def draw_comparison(comparison: ComparisonData) -> Figure:
         plain(axes, x=name)
     for axes in (people, frequency, exceedance):
         axes.set_ylim(len(models) - 0.4, -0.6)
-        axes.set_yticks(rows, [label(model) * (axes is people) for model in models], parse_math=False)
-    grid.caption(f"Models compared by {comparison.meaning}", "Points: participants. Dotted lines: chance.")
+        axes.set_yticks(rows, [label(model) if axes is people else "" for model in models], parse_math=False)
+    grid.caption(f"Models compared by {criterion}", "Points: participants. Dotted lines: chance.")
     return grid.figure

@@ -7,33 +7,18 @@ from cuefit.checks.deviance import rows_at
 from cuefit.figures.course import draw_course
 from cuefit.figures.curves import draw_curves
 from cuefit.figures.distributions import draw_distributions
-from cuefit.figures.shapes import draw_shapes
 from cuefit.model import Model
 from cuefit.observers import learns
 from cuefit.prediction.curves import curves
 from cuefit.prediction.distributions import distributions
 from cuefit.prediction.states import course
 from cuefit.record import Place
-from cuefit.results.fits import FitsData
 from cuefit.tasks import questions
 from cuefit.trials.names import of_kind
 from cuefit.trials.reaching import is_reaching
 from cuefit.trials.table import Trials, split_signals
 
 MOST_CONDITIONS = 8
-
-
-def person_figures(
-    fits: FitsData, participant: object, model: Model | str | None = None
-) -> dict[str, Figure]:
-    found = fits.record(participant, model)
-    name, label = found.participant, found.model
-    fitted, trials = fits.fitted_model(name, label), fits.trials.by_participant[name]
-    title = f"{label}, participant {name}"
-    figures = fit_figures(fitted, trials, title, found.check.place if found.check and found.misses else None)
-    if Binding.fixed(fitted, trials).on_grid:
-        figures["shapes"] = draw_shapes(fits.shapes(name, label), title)
-    return figures
 
 
 def fit_figures(model: Model, trials: Trials, title: str, misfit: Place | None = None) -> dict[str, Figure]:

@@ -11,23 +11,10 @@ from matplotlib.figure import Figure
 from cuefit.figures.fit import conditions_read, few_conditions
 from cuefit.figures.style import COLOURS, MARKERS, bias_axes, label, panels, plain, plain_legend
 from cuefit.model import Model
-from cuefit.record import Fit
-from cuefit.results.bias import bias_table
+from cuefit.prediction.bias import bias_table
 from cuefit.trials.table import Trials
 
 CHARACTERS_AN_AXIS = 30
-
-
-def estimate_figures(records: Sequence[Fit]) -> dict[str, Figure]:
-    """One model's free parameters across participants."""
-    rows = [
-        (fit.participant, name, found.value, found.low, found.high, name not in fit.diagnostics.undetermined)
-        for fit in records
-        for name, found in fit.estimates.items()
-        if found.bounds
-    ]
-    table = pd.DataFrame(rows, columns=["participant", "parameter", "value", "lo", "hi", "determined"])
-    return {"estimates": draw_estimates(table, f"Estimates of {records[0].model}")} if rows else {}
 
 
 def draw_estimates(table: pd.DataFrame, title: str) -> Figure:
@@ -46,7 +33,7 @@ def draw_estimates(table: pd.DataFrame, title: str) -> Figure:
         name_people(axes, list(people))
         plain(axes, str(name)[:36])
     key = "A point for each participant, with its 95% interval."
-    grid.caption(title, key + " Hollow: not determined by the data." * (not table["determined"].all()))
+    grid.caption(title, key if table["determined"].all() else f"{key} Hollow: not determined by the data.")
     return grid.figure
 
 

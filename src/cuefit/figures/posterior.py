@@ -7,22 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from cuefit.figures.style import COLOURS, Grid, panels, plain
-from cuefit.model import Model
-from cuefit.results.samples import SamplesData
 
 MOST_FOR_PAIRS = 10
 MOST_DOTS = 1000
-
-
-def posterior_figures(
-    samples: SamplesData, participant: object, model: Model | str | None = None
-) -> dict[str, Figure]:
-    record = samples.record(participant, model)
-    title = f"{record.model}, participant {record.participant}"
-    figures = {"posterior": draw_posterior(samples.draws(record.participant, record.model), title)}
-    if record.checks:
-        figures["checks"] = draw_checks(pd.DataFrame(map(dict, record.checks)), title)
-    return figures
 
 
 def draw_posterior(draws: pd.DataFrame, title: str) -> Figure:

@@ -6,20 +6,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from cuefit.figures.style import COLOURS, label, panels, plain
-from cuefit.output import file_stems
-from cuefit.results.recovery import RecoveryData
-
-
-def recovery_figures(recovery: RecoveryData) -> dict[str, Figure]:
-    figures, table = {}, recovery.table
-    by_model = dict(list(table[table["trials"] == recovery.sizes[-1]].groupby("model", sort=False)))
-    for (model, own), stem in zip(by_model.items(), file_stems(map(str, by_model)), strict=True):
-        figures[f"recovery-{stem}"] = draw_recovery(own, f"{model!s}, {recovery.sizes[-1]:,} trials")
-    if len(recovery.models) > 1:
-        figures["confusion"] = draw_confusion(recovery.confusion, recovery.meaning)
-    if len(targets := recovery.targets):
-        figures["trials-needed"] = draw_targets(targets)
-    return figures
 
 
 def draw_recovery(table: pd.DataFrame, title: str) -> Figure:

@@ -10,8 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cuefit.figures.style import plain
-from cuefit.terminal.layout import aligned
-from cuefit.wording import for_terminal, shown
+from cuefit.views.blocks import Block, Notes, Table
+from cuefit.views.described import Described
+from cuefit.wording import shown
 
 
 class Claim(NamedTuple):
@@ -32,7 +33,7 @@ def holds(quantity: str, published: str, values: Sequence[float], test: object) 
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Entry:
+class Entry(Described):
     title: str
     basis: str  # what was published, and where the parameters come from
     claims: Sequence[Claim]
@@ -53,8 +54,9 @@ class Entry:
         table = "\n".join([header, "|---|---|---|---|", *rows])
         return f"## {self.title}\n\n{fill(self.basis, 110)}\n\n![{self.title}]({picture})\n\n{table}\n"
 
-    def __repr__(self) -> str:
-        return for_terminal(f"{self.title}\n{fill(self.basis, 100)}\n{aligned('', self.rows())}")
+    def blocks(self) -> list[Block]:
+        header, *rows = self.rows()
+        return [Notes([self.basis], self.title), Table("", pd.DataFrame(rows, columns=header))]
 
 
 def panels(rows: int, columns: int, size: tuple[float, float] = (3.2, 2.6)) -> tuple[Figure, list[Axes]]:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import ttest_ind
 
-from cuefit.analyses.fit import fit
+from cuefit.analyses.fit.run import fit
 from cuefit.figures.style import COLOURS
 from cuefit.gallery.entry import Claim, Entry, holds, name_axes, near, panels
 from cuefit.model import Model

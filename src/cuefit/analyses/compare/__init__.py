@@ -1,0 +1,1 @@
+"""Model selection for a group: `compare`."""

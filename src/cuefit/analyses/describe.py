@@ -1,0 +1,134 @@
+"""`describe`: what was read, what looks wrong, and the measures that need no model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cuefit.errors import InputError
+from cuefit.trials import measures
+from cuefit.trials.describe import _labels as condition_labels
+from cuefit.trials.describe import across_participants, column_table, participant_table, phases
+from cuefit.trials.names import ANSWERS, kind_of, of_kind
+from cuefit.trials.read import Source, read_trials
+from cuefit.trials.summary import summarise
+from cuefit.trials.suspects import find_suspects
+from cuefit.trials.table import Trials
+from cuefit.views.blocks import Block, Table, Verbatim
+from cuefit.views.described import Described
+from cuefit.wording import plural, shorten
+
+MOST_ROWS = 20
+# By title: the table of the description, and its measures.
+MEASURES = {
+    "One-cue reports": ("one_cue", ["sd", "mean_error", "compression"]),
+    "Cross-modal bias": ("overall_bias", ["bias"]),
+    "Cross-modal bias by disparity": ("bias", ["bias"]),
+    "Aftereffect": ("aftereffect", ["shift"]),
+    "Share of yes, right or test; mean rating": ("answers", ["mean"]),
+}
+AS_READ = {"value": "g", "disparity": "g"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Description(Described):
+    """Description."""
+
+    summary: str
+    participants: pd.DataFrame
+    columns: pd.DataFrame
+    set_aside: pd.DataFrame
+    suspects: pd.DataFrame
+    one_cue: pd.DataFrame
+    overall_bias: pd.DataFrame
+    bias: pd.DataFrame
+    answers: pd.DataFrame
+    aftereffect: pd.DataFrame
+    keep_suspects: bool
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Each table, under the name of the CSV file that it is saved as."""
+        return {name: table for name, table in vars(self).items() if isinstance(table, pd.DataFrame)}
+
+    def blocks(self) -> list[Block]:
+        several, suspects = len(self.participants) > 1, self.suspects
+        use = "counted in" if self.keep_suspects else "left out of"
+        tables = {
+            "Participants": self.participants,
+            "Columns": self.columns,
+            f"Suspicious cells ({use} the measures below)": suspects.drop(
+                columns="file" if suspects["file"].nunique() == 1 else []
+            ),
+        }
+        for title, (name, columns) in MEASURES.items():
+            caption = f"{title} (means over participants)" if several else title
+            tables[caption] = _means(self.tables[name], columns, several)
+        blocks: list[Block] = [Verbatim(self.summary)]
+        for caption, table in tables.items():
+            head = table.head(MOST_ROWS).map(lambda cell: shorten(cell) if isinstance(cell, str) else cell)
+            blocks.append(Table(caption, head, AS_READ))
+            if len(table) > MOST_ROWS:
+                blocks.append(f"… and {plural(len(table) - MOST_ROWS, 'more row')}")
+        return blocks
+
+
+def describe(
+    trials: Source,
+    *,
+    by: str | Sequence[str] = (),
+    aftereffect: tuple[str, object, object] | None = None,
+    keep_suspects: bool = False,
+) -> Description:
+    """Describe `trials`, each participant apart.
+
+    `by` names condition columns that split the measures. `aftereffect` is (column, value before, value
+    after). The measures leave suspicious reports out unless `keep_suspects`, since one 999 would rule an SD.
+    """
+    trials = read_trials(trials)
+    suspects = find_suspects(trials)
+    labels = condition_labels(trials, [by] if isinstance(by, str) else by)
+    table = trials.table.reset_index(drop=True).assign(count=trials.counts, condition=labels)
+    if not keep_suspects:
+        for column, cells in suspects.groupby("column")["position"]:
+            # A stray stimulus spoils every answer on its trial.
+            spoilt = of_kind(table, *ANSWERS) if kind_of(str(column)) == "stim" else [str(column)]
+            table.loc[cells.to_numpy(), spoilt] = np.nan
+    never = np.zeros(len(table), bool)
+    times = phases(trials, *aftereffect) if aftereffect else (never, never)
+    bias = measures.cross_modal_bias(table)
+    measured = {
+        "one_cue": measures.one_cue_measures(table),
+        "overall_bias": measures.overall_bias(bias),
+        "bias": bias,
+        "answers": measures.answer_curves(table),
+        "aftereffect": measures.aftereffect(table, *times),
+    }
+    if aftereffect and measured["aftereffect"].empty:
+        raise InputError("An aftereffect needs one-cue reports from the same participant, before and after.")
+    return Description(
+        summary=summarise(trials, suspects),
+        participants=participant_table(trials),
+        columns=column_table(trials),
+        set_aside=pd.DataFrame(trials.set_aside.items(), columns=["what", "count"]),
+        suspects=suspects.drop(columns="position"),
+        keep_suspects=keep_suspects,
+        **{name: _in_order(rows, trials) for name, rows in measured.items()},
+    )
+
+
+def _in_order(rows: pd.DataFrame, trials: Trials) -> pd.DataFrame:
+    """Sorted by the columns before `n`, with the participants as they were read."""
+    order = {name: at for at, name in enumerate(trials.by_participant)}
+    keys = list(rows.loc[:, :"n"].columns[:-1])
+    return rows.sort_values(
+        keys, key=lambda key: key.map(order) if key.name == "participant" else key
+    ).reset_index(drop=True)
+
+
+def _means(rows: pd.DataFrame, names: list[str], several: bool) -> pd.DataFrame:
+    """Means over participants, without the columns that would say nothing."""
+    dull = {"condition": rows["condition"].nunique() == 1, "participants": not several}
+    means = across_participants(rows, *names).drop(columns=[name for name in dull if dull[name]])
+    return means.dropna(axis="columns", how="all")

@@ -1,0 +1,1 @@
+"""Maximum-likelihood fits of each model to each participant: `fit` and `analyse`."""

@@ -1,0 +1,126 @@
+"""Fitting again to other trials: the bootstrap, and cross-validation."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from cuefit.analyses.records import observed_columns
+from cuefit.binding.binding import Binding
+from cuefit.errors import InputError
+from cuefit.optimize.intervals import Z
+from cuefit.optimize.objective import Objective
+from cuefit.optimize.options import FitOptions
+from cuefit.optimize.search import Optimum, search
+from cuefit.prediction.simulate import answered_again
+from cuefit.progress import advance
+from cuefit.tasks import questions
+from cuefit.trials.table import Trials
+
+BOOTSTRAP_TOLERANCE = 0.005  # nats
+
+
+def bootstrap(objective: Objective, optimum: Optimum, ends: np.ndarray, effort: FitOptions) -> np.ndarray:
+    """Bias-corrected percentile intervals, as points. `ends` are those of the usual intervals."""
+    space, rng = objective.binding.space, np.random.default_rng(effort.seed)
+    refits = []
+    for other in (_simulated if objective.binding.setup.observer.learns else _resampled)(
+        objective, optimum, rng
+    ):
+        # A climb from the estimate alone would stay on its hill, and make the interval too narrow.
+        starts = np.array([optimum.point, rng.uniform(*np.clip(ends, optimum.point - 1, optimum.point + 1))])
+        depths = optimum.rough_depths if other.origins is objective.origins else optimum.rough_depths.max()
+        tops, _ = other.maximise(depths, starts, BOOTSTRAP_TOLERANCE)
+        refits.append(tops.points[tops.values.argmax()])
+        advance(1 / effort.resamples)
+        if len(refits) == effort.resamples:
+            break
+    points = np.array(refits)
+    bias = ndtri(np.clip((1 - np.sign(points - optimum.point).mean(axis=0)) / 2, 0.1, 0.9))
+    shares = ndtr(2 * bias + np.array([[-Z], [Z]]))
+    own = np.array([np.quantile(*pair, method="weibull") for pair in zip(points.T, shares.T, strict=True)]).T
+    # Resamples cannot show what the data lack: with no lapse among them, every refit would give lapse = 0.
+    open_ended = (ends == space.box).any(axis=0)
+    return np.where(open_ended, [np.minimum(own[0], ends[0]), np.maximum(own[1], ends[1])], own)
+
+
+def _resampled(objective: Objective, _: Optimum, rng: np.random.Generator) -> Iterator[Objective]:
+    """Whole trials are drawn, so that answers that depend on each other stay together."""
+    trials, origins = objective.binding.trials, objective.origins
+    order, counts = _answered_rows(trials), np.zeros(len(trials.table))
+    own = trials.counts[order]
+    while True:
+        counts[order] = rng.multinomial(int(own.sum()), own / own.sum())
+        yield objective.on(
+            replace(objective.cases, weights=np.bincount(origins.cases, counts[origins.trials]))
+        )
+
+
+def _simulated(objective: Objective, optimum: Optimum, rng: np.random.Generator) -> Iterator[Objective]:
+    """The trials of a learner cannot be shuffled, so the fitted model runs them again."""
+    binding = objective.binding
+    values = np.clip(binding.space.to_values(optimum.point), *binding.space.bounds)
+    while True:
+        yield _on(binding, answered_again(binding, values, rng))
+
+
+def cross_validate(objective: Objective, effort: FitOptions) -> float:
+    """The log likelihood of each fold's answers, at the best fit to the other folds, summed."""
+    binding, trials, total = objective.binding, objective.binding.trials, 0.0
+    for held_out in _folds(trials, effort):
+        counts = trials.counts - held_out
+        answers = {column: np.where(counts > 0, trials.table[column], np.nan) for column in questions(trials)}
+        training = _on(binding, answers | ({"count": counts} if "count" in trials.table else {}))
+        top = search(training, effort)
+        point = _allowing_a_slip(training, top.point)
+        seen = top.refined if np.array_equal(point, top.point) else training.refined(point)
+        # For a learner, what is left is the probability of the held-out answers given all the others.
+        total += objective.refined(point).log_probabilities @ objective.cases.weights
+        total -= seen.log_probabilities @ training.cases.weights
+    return float(total)
+
+
+def _allowing_a_slip(training: Objective, point: np.ndarray) -> np.ndarray:
+    """A fold with no slip gives a lapse rate of 0, under which one held-out slip would decide the score."""
+    space, owners = training.binding.space, training.binding.definitions.owners
+    least = [(owners[slot.name] == "lapse") / (training.cases.weights.sum() + 2) for slot in space.slots]
+    values = space.to_values(point)
+    raised = np.minimum(np.maximum(values, least), space.bounds[1])
+    return np.where((values < least) & (np.array(least) > 0), space.to_point(raised), point)
+
+
+def _folds(trials: Trials, effort: FitOptions) -> Iterator[np.ndarray]:
+    """How many of each row's trials each fold holds. They depend on the trials, and never on the model."""
+    assert effort.folds
+    order, rng = _answered_rows(trials), np.random.default_rng(effort.seed)
+    order = np.sort(order) if effort.blocks else order
+    left = trials.counts[order].astype(int)
+    if left.sum() < effort.folds:
+        raise InputError(f"{left.sum()} trials cannot be split into {effort.folds} folds. Ask for fewer.")
+    for size in np.diff(np.linspace(0, left.sum(), effort.folds + 1).round()).astype(int):
+        taken = (
+            np.diff(np.minimum(left.cumsum(), size), prepend=0)
+            if effort.blocks
+            else rng.multivariate_hypergeometric(left, size)
+        )
+        left = left - taken
+        yield np.bincount(order, taken, len(trials.table))
+
+
+def _answered_rows(trials: Trials) -> np.ndarray:
+    """In an order that their contents decide, so that the order of the file makes no difference."""
+    table = trials.table.reset_index(drop=True)
+    rows = table[table[list(questions(trials))].notna().any(axis="columns")]
+    return rows.sort_values(observed_columns(table), kind="stable").index.to_numpy()
+
+
+def _on(binding: Binding, columns: Mapping[str, np.ndarray]) -> Objective:
+    """The same model and the same space, on trials with some columns replaced."""
+    other = Binding(
+        binding.model, binding.trials.imagined(binding.trials.table.assign(**columns)), fitting=True
+    )
+    for name in binding.definitions.free.keys() - other.definitions.free.keys():
+        raise InputError(f'One fold holds every answer that bears on "{name}". Use other folds, or fix it.')
+    other.space = binding.space
+    return Objective(other)

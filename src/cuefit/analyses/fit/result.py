@@ -1,0 +1,215 @@
+"""`Fits`: the fits of some models to some participants."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
+from math import nan
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import pandas as pd
+from pydantic import AliasChoices, Field
+
+from cuefit import figures
+from cuefit.analyses.compare.result import Comparison, group_method
+from cuefit.analyses.compare.run import compare, usual_comparison
+from cuefit.analyses.fit import blocks as parts
+from cuefit.analyses.fit.choose import Choice
+from cuefit.analyses.fit.diagnostics import warnings
+from cuefit.analyses.fit.methods import additions_method, check_method, search_method
+from cuefit.analyses.fit.repeat import REPEAT, config_text
+from cuefit.analyses.fit.verdict import Verdict, judge
+from cuefit.analyses.methods import describe_models, methods
+from cuefit.analyses.records import Records
+from cuefit.analyses.summaries import estimates_section
+from cuefit.binding.binding import Binding
+from cuefit.checks.fit_check import misfit
+from cuefit.errors import InputError
+from cuefit.model import Model
+from cuefit.observers import learns
+from cuefit.optimize.options import FitOptions
+from cuefit.output import write_csv
+from cuefit.prediction.shapes import shapes
+from cuefit.prediction.simulate import with_values
+from cuefit.prediction.states import states
+from cuefit.record import Fit
+from cuefit.views.blocks import Block, Detail, Drawn, Figures, Fold, Section, Verbatim
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+STATES = "states.csv"
+LEADING = ["participant", "model", "n", "k", "loglik", "aic", "bic"]
+CHECKED = ["explained", "misfit_p", "misfit"]
+TRAILING = [*CHECKED, "r2", "r2_nagelkerke", "converged", "quadrature_error", "warnings"]
+IF_ASKED = ["cv_loglik", "log_evidence", "log_evidence_error"]
+
+
+class Fits(Records[Fit]):
+    """Fits."""
+
+    FILE: ClassVar = "results.json"
+    REPORT_TITLE: ClassVar = "Model fits"
+
+    format_version: int = 3
+    effort: FitOptions
+    records: tuple[Fit, ...] = Field(
+        min_length=1, validation_alias=AliasChoices("fits", "records"), serialization_alias="fits"
+    )
+    choices: tuple[Choice, ...] = ()  # of additions, if these are the fits of `analyse`
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each participant and model, as in fits.csv."""
+        table = pd.DataFrame(map(_row, self.records))
+        trailing = [name for name in IF_ASKED if name in table] + TRAILING
+        return table[[*LEADING, *table.columns.drop(LEADING + trailing), *trailing]]
+
+    @property
+    def ranking(self) -> pd.DataFrame:
+        """The models from best to worst by BIC, summed over the participants whom all of them fitted."""
+        table = self.table
+        fitted = table[table.groupby("model")["loglik"].transform("count") > 0]
+        common = fitted[~fitted["participant"].isin(fitted.loc[fitted["loglik"].isna(), "participant"])]
+        least = common.groupby("participant")["bic"].transform("min")
+        common = common.assign(wins=common["bic"] == least, misfits=common["misfit"] != "")
+        ranking = common.groupby("model").agg(
+            **{name: (name, "sum") for name in ["k", "loglik", "aic", "bic"]},
+            r2=("r2", "mean"),
+            wins=("wins", "sum"),
+            participants=("participant", "size"),
+            explained=("explained", "mean"),
+            misfits=("misfits", "sum"),
+        )
+        ranking.insert(4, "delta_bic", ranking["bic"] - ranking["bic"].min())
+        return ranking.sort_values("bic").reset_index()
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """What the fits support, and why."""
+        return judge(self.records)
+
+    @property
+    def winner(self) -> str | None:
+        """The best model's label, or None where the data or the design support no verdict."""
+        return self.verdict.winner
+
+    @property
+    def config(self) -> str:
+        """The text of a config file that makes these fits again."""
+        return config_text(self.models, self.effort, self.trials)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"fits": self.table}
+
+    def fitted_model(self, participant: object = None, model: Model | str | None = None) -> Model:
+        """Model."""
+        fit = self.record(participant, model)
+        return with_values(self._model(fit), fit.free_values)
+
+    def states(self, participant: object = None, model: Model | str | None = None) -> pd.DataFrame:
+        """States."""
+        own = self.trials.by_participant[self.record(participant, model).participant]
+        return states(self.fitted_model(participant, model), own)
+
+    def shapes(self, participant: object = None, model: Model | str | None = None) -> pd.DataFrame:
+        """Shapes."""
+        fit = self.record(participant, model)
+        return shapes(self._binding(fit), {name: estimate.value for name, estimate in fit.estimates.items()})
+
+    def compare(self, criterion: str | None = None, families: Mapping[str, Sequence[str]] = {}) -> Comparison:
+        """The models' scores for each participant, and the selection among them for the group."""
+        return compare(self, criterion=criterion, families=families)
+
+    def figures(self, participant: object = None, model: Model | str | None = None) -> Drawn:
+        """Figures."""
+        fit, fitted = self.record(participant, model), self.fitted_model(participant, model)
+        own, title = (
+            self.trials.by_participant[fit.participant],
+            f"{fit.model}, participant {fit.participant}",
+        )
+        drawn = figures.fit_figures(fitted, own, title, fit.check.place if fit.check and fit.misses else None)
+        if Binding.fixed(fitted, own).on_grid:
+            drawn["shapes"] = figures.draw_shapes(self.shapes(participant, model), title)
+        return drawn
+
+    def figure(self, participant: object = None, model: Model | str | None = None) -> "Figure":
+        """The first of `figures`."""
+        return next(iter(self.figures(participant, model).values()))
+
+    def blocks(self) -> list[Section]:
+        several, ranking = len(self.trials.by_participant) > 1, self.ranking
+        by_model = self._by_model(ranking["model"])
+        # For one person, a comparison by BIC would only repeat the ranking.
+        comparison = usual_comparison(self) if several or self.effort.folds or self.effort.evidence else None
+        return [
+            Section("Conclusion", [parts.conclusion(self.verdict, self.records, comparison)]),
+            Section("What was read", [Detail(self._what_was_read)]),
+            Section(
+                "Model comparison",
+                [
+                    *parts.ranking_blocks(ranking, len(self.trials.by_participant)),
+                    *(comparison.blocks() if comparison else ()),
+                    parts.additions_block(self.choices),
+                ],
+            ),
+            estimates_section(parts.estimates, *map(parts.estimate_table, by_model)),
+            *self._against_data("BIC", self.fitted_model, self._person),
+            Section("Diagnostics", parts.diagnostics(self.records, by_model[0], several)),
+            Section("Methods", [Detail(lambda: self._methods(comparison))]),
+        ]
+
+    @classmethod
+    def check_comparable(cls, results: Sequence[Self], criterion: str) -> str:
+        splits = {(each.effort.folds, each.effort.blocks, each.effort.seed) for each in results}
+        if criterion == "cv" and len(splits) > 1:
+            raise InputError(
+                "These fits were cross-validated on different folds. Fit the models in one call."
+            )
+        verdict = judge([fit for each in results for fit in each.records])
+        # Only BIC and AIC penalise a parameter that the design does not determine.
+        unsound = verdict.doubt == "misses" or (verdict.doubt == "design" and criterion in ("bic", "aic"))
+        return f"{parts.headline(verdict)} These figures do not change that." if unsound else ""
+
+    def _loss(self, record: Fit) -> float:
+        return record.bic
+
+    def _person(self, fit: Fit, suffix: str) -> list[Block]:
+        return [Figures(partial(self.figures, fit.participant), fit.participant, suffix), parts.doubts(fit)]
+
+    def _methods(self, comparison: Comparison | None) -> list[Block]:
+        starts = [len(fit.diagnostics.shortfalls) for fit in self.records if not fit.failure]
+        sentences = [
+            describe_models(self.models, self.trials),
+            *additions_method(self.choices),
+            *search_method(self.effort, starts),
+            check_method(self.records),
+            "Models were ranked by the Bayesian information criterion (BIC)." if len(self.models) > 1 else "",
+            group_method(comparison),
+        ]
+        return [*methods(sentences), Fold("The config that repeats these fits", [Verbatim(self.config)])]
+
+    def _write_tables(self, folder: Path) -> None:
+        super()._write_tables(folder)
+        if self.choices:
+            (folder / REPEAT).write_text(self.config, encoding="utf-8")
+        learners = {model.label for model in self.models if learns(model.name)}
+        if learned := [fit for fit in self.records if fit.model in learners and not fit.failure]:
+            tables = [self.states(fit.participant, fit.model).assign(model=fit.model) for fit in learned]
+            write_csv(pd.concat(tables), folder / STATES)
+
+
+def _row(fit: Fit) -> dict[str, Any]:
+    row = {name: getattr(fit, name) for name in [*LEADING, "r2", "r2_nagelkerke"]}
+    row |= fit.model_dump(include=set(IF_ASKED), exclude_none=True)
+    for name, estimate in fit.estimates.items():
+        column = f"param_{name}" if name in LEADING + IF_ASKED + TRAILING else name  # such as a user's `k`
+        row |= {column: estimate.value, f"{column}_lo": estimate.low, f"{column}_hi": estimate.high}
+    return row | {
+        "explained": fit.explained,
+        "misfit_p": fit.check.p if fit.check else nan,
+        "misfit": misfit(fit),
+        "converged": fit.diagnostics.converged and not fit.failure,
+        "quadrature_error": fit.diagnostics.quadrature_error,
+        "warnings": " ".join(warnings(fit).values()),
+    }

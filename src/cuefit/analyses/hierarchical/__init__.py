@@ -1,0 +1,1 @@
+"""One model of all the participants as a population: `hierarchical`."""

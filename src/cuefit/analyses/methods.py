@@ -1,0 +1,168 @@
+"""The methods paragraph, from the definitions of the observers and tasks that were run."""
+
+import platform
+import re
+from collections.abc import ItemsView, Iterable, Iterator, Sequence
+from importlib.metadata import version
+from importlib.util import find_spec
+
+from cuefit.analyses.references import REFERENCES, citations
+from cuefit.binding.binding import Binding
+from cuefit.model import Free, Model
+from cuefit.observers import OBSERVERS, look_up, model_names
+from cuefit.tasks import questions
+from cuefit.trials.names import of_kind
+from cuefit.trials.summary import count_answers
+from cuefit.trials.table import Trials
+from cuefit.views.blocks import Block, Fold, Notes
+from cuefit.wording import Key, Member, called, grouped, listed, plural, shown
+
+LIBRARIES = ("JAX", "NumPy", "SciPy")
+
+
+def methods(sentences: Iterable[str], *libraries: str) -> list[Block]:
+    """The paragraph, which ends with the versions of the software, and the works that it cites."""
+    packages = [name for name in (*LIBRARIES, *libraries) if find_spec(name.lower())]  # extras may be absent
+    versions = [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in packages)]
+    software = f"The software was cuefit {version('cuefit')}, with {listed(versions)}."
+    paragraph = " ".join(filter(None, [*sentences, software]))
+    cited = sorted({REFERENCES.get(citation, citation) for citation in citations(paragraph)})
+    return [paragraph, Fold("References", [Notes(cited)], open=True)]
+
+
+def describe_models(models: Sequence[Model], trials: Trials) -> str:
+    """The answers, the observers, their decision rules and their parameters."""
+    bindings = [Binding(model, trials, fitting=True) for model in models] if _registered(models) else []
+    return " ".join(
+        [
+            _answers(trials),
+            describe_observers(models),
+            *_grids(bindings),
+            *_judgements(bindings),
+            *_parameters(bindings),
+        ]
+    )
+
+
+def describe_observers(models: Sequence[Model]) -> str:
+    opening = f"The model{'s were' if len(models) > 1 else ' was'}"
+    if not _registered(models):
+        return f"{opening} {listed(model.label for model in models)}."
+    found = [(model, *look_up(model.name)) for model in models]
+    observers = _gathered((_aside(observer.summary), _title(model)) for model, observer, _ in found)
+    named = [f"{listed(titles)} ({summary})" if summary else listed(titles) for summary, titles in observers]
+    sentences = [f"{opening} {_clauses(named)}."]
+    choosing = [
+        (rule.about, called(m.label))
+        for m, o, rule in found
+        if len(o.rules) > 1 and any(map(o.perceives, o.example_signals))
+    ]
+    if rules := _gathered(choosing):
+        percepts = [f"in {listed(labels)}, {about}" for about, labels in rules]
+        sentences.append(f"The percept was, {_clauses(percepts)} (Wozny et al. 2010).")
+    for options, labels in _gathered(
+        (option, called(model.label)) for model in models for option in _options(model)
+    ):
+        sentences.append(f"{options} in {listed(labels)}." if len(labels) < len(models) else f"{options}.")
+    return " ".join(sentences)
+
+
+def _registered(models: Sequence[Model]) -> bool:
+    """Saved results open even if a user's own observer has not been registered again."""
+    return all(model.name in OBSERVERS or model.name in model_names() for model in models)
+
+
+def _answers(trials: Trials) -> str:
+    people = trials.by_participant.values()
+    tasks = _gathered(
+        (_aside((type(task).__doc__ or "").partition("\n")[0]), column)
+        for own in people
+        for column, task in questions(own).items()
+    )
+    kinds = "; ".join(f"{listed(columns)} ({about})" for about, columns in tasks)
+    scale = ""
+    if trials.levels:
+        scale = f" The possible reports were {listed((f'{level:g}' for level in trials.levels), 12)}."
+    elif isinstance(ends := trials.response_range, tuple):
+        scale = f" The response range was {shown(ends[0])} to {shown(ends[1])}."
+    return (
+        f"The data were {plural(count_answers(trials), 'answer')} on {plural(trials.counts.sum(), 'trial')}"
+        f" from {plural(len(people), 'participant')}: {kinds}.{scale}"
+    )
+
+
+def _options(model: Model) -> Iterator[str]:
+    observer = look_up(model.name)[0]
+    joint = model.reports == "joint" or observer.always_joint
+    others = sum(own.reports not in (None, model.reports) for own in model.participants.values())
+    yield f"Answers on one trial were scored {'jointly' if joint else 'separately'}" + (
+        f", but the other way for {plural(others, 'participant')}" if others else ""
+    )
+    if observer.learns:
+        afresh = f", and began afresh with each {model.reset}" if model.reset else ""
+        yield f"What had been learned was followed from trial to trial by a Gaussian filter{afresh}"
+    if model.log_scale:
+        which = "" if model.log_scale is True else f" of dimension {listed(model.log_scale)}"
+        yield f"Stimuli{which} were encoded on a log scale"
+    if model.judged_cue:
+        yield f"The cue that was judged was {model.judged_cue}"
+
+
+def _grids(bindings: Sequence[Binding]) -> Iterator[str]:
+    if labels := [called(binding.model.label) for binding in bindings if binding.on_grid]:
+        yield f"In {listed(labels)}, the observer's evidence and estimates were sums over a grid of sources."
+
+
+def _judgements(bindings: Sequence[Binding]) -> Iterator[str]:
+    judging = [b for b in bindings if of_kind(b.trials.table, "same") and len(b.setup.observer.rules) > 1]
+    for is_map, labels in _gathered((b.setup.rule.is_map, called(b.model.label)) for b in judging):
+        how = "whenever one cause was the more probable" if is_map else "with the probability of one cause"
+        yield f"In {listed(labels)}, the answer was “same” {how}."
+
+
+def _parameters(bindings: Sequence[Binding]) -> Iterator[str]:
+    """What all the models share comes first."""
+    entries = _gathered(
+        (entry, called(binding.model.label)) for binding in bindings for entry in _entries(binding)
+    )
+    scopes = _gathered((tuple(labels), entry) for entry, labels in entries)
+    for labels, members in sorted(scopes, key=lambda scope: -len(scope[0])):
+        free = _gathered((about, name) for name, about in members if about is not None)
+        parts = {
+            "were free": [f"{listed(names)} ({about})" if about else listed(names) for about, names in free],
+            "were set": [name for name, about in members if about is None],
+        }
+        where = "every model" if len(labels) == len(bindings) > 1 else listed(labels)
+        clauses = [f"these parameters {verb}: {listed(names)}" for verb, names in parts.items() if names]
+        yield f"In {where}, {'; and '.join(clauses)}."
+
+
+def _entries(binding: Binding) -> Iterator[tuple[str, str | None]]:
+    """Each free parameter with what it is and its stated bounds; each other one as an equation, with None."""
+    defined = binding.definitions
+    for name, setting in defined.settings.items():
+        if isinstance(setting, Free):
+            parameter = defined.declared.get(defined.owners[name])
+            ends = {"from": setting.low, "up to": setting.high}
+            bounds = " ".join(f"{word} {end:g}" for word, end in ends.items() if end is not None)
+            yield name, ", ".join(filter(None, [parameter.about if parameter else "", bounds]))
+        else:
+            yield f"{name} = {setting if isinstance(setting, str) else f'{setting:g}'}", None
+
+
+def _clauses(parts: Sequence[str]) -> str:
+    return "; and ".join(filter(None, ["; ".join(parts[:-1]), parts[-1]]))
+
+
+def _title(model: Model) -> str:
+    return model.name if model.label == model.name else f"“{model.label}”, a form of {model.name}"
+
+
+def _aside(sentence: str) -> str:
+    """A sentence fit to stand in brackets: "It fuses (Ernst 2005)." is "it fuses; Ernst 2005"."""
+    text = re.sub(r" \(([^()]*\d{4}[^()]*)\)$", r"; \1", sentence.rstrip(". "))
+    return text[:1].lower() + text[1:]
+
+
+def _gathered(pairs: Iterable[tuple[Key, Member]]) -> ItemsView[Key, list[Member]]:
+    return grouped(dict.fromkeys(pairs)).items()

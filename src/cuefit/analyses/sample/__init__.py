@@ -1,0 +1,1 @@
+"""Each participant's posterior under each model: `sample`."""

@@ -1,0 +1,45 @@
+"""`sample`: every model's posterior for every participant."""
+
+from collections.abc import Mapping, Sequence
+
+from cuefit.analyses.records import checked, jobs_for, run_each
+from cuefit.analyses.result import arguments_for
+from cuefit.analyses.sample.result import Samples
+from cuefit.analyses.sample.sample_one import Sample, Sampling, sample_one
+from cuefit.errors import plain_validation
+from cuefit.extras import require_extra
+from cuefit.model import Model, as_models
+from cuefit.output import PathName
+from cuefit.parallel.workers import Runner
+from cuefit.prediction.evaluate import as_met
+from cuefit.trials.read import Source, read_trials
+
+USUAL = Sampling()
+FITS_A_SAMPLE = 100
+
+
+def sample(
+    models: Model | str | Sequence[Model | str],
+    trials: Source,
+    *,
+    priors: Mapping[str, str] = {},
+    chains: int = USUAL.chains,
+    draws: int = USUAL.draws,
+    warmup: int = USUAL.warmup,
+    acceptance: float = USUAL.acceptance,
+    simulations: int = USUAL.simulations,
+    seed: int = USUAL.seed,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+    checkpoint: PathName | None = None,
+) -> Samples:
+    """Sample."""
+    require_extra("sampling", "Sampling")
+    models, runner = as_models(models), Runner(workers, scheduler, progress, checkpoint)
+    with plain_validation("Sampling options"):
+        sampling = Sampling(**arguments_for(Sampling, locals()))
+    trials = checked(as_met(read_trials(trials), models), models, sampling.priors)
+    jobs = jobs_for(models, trials, sampling)
+    records = run_each("Sampling", sample_one, Sample, jobs, runner, FITS_A_SAMPLE)
+    return Samples(models=tuple(models), sampling=sampling, records=tuple(records), trials=trials)

@@ -1,3 +1,0 @@
-"""Results as a page to read: report.html, and tables in a notebook."""
-
-REPORT = "report.html"

@@ -1,1 +1,0 @@
-"""Running many fits, and the data that they give. Nothing here draws, prints or saves a result."""
