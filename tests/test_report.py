@@ -219,7 +219,7 @@ def test_results_are_tables_in_a_notebook(fits):
         page = Page(result._repr_html_())
         assert "table" in page.tags
         assert "script" not in page.tags
-        assert MARKUP in page.texts
+        assert MARKUP in page.text
 
 
 def test_one_description_has_three_renderings(tmp_path):

@@ -1,0 +1,1 @@
+"""The old place of the verdict, until its last user has moved."""
