@@ -5,13 +5,34 @@ hooks: [docs/hooks.py]
 exclude_docs: |
   hooks.py
   __pycache__/
-watch: [README.md, CHANGELOG.md, CITATION.cff, examples]
+watch: [README.md, CHANGELOG.md, CITATION.cff, examples, src]
 extra_css: [site.css]
 
 theme:
   name: material
   font: false  # web fonts would need the network
   features: [navigation.sections, navigation.footer, content.code.copy]
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            # A test holds the parameters against the signatures, those that pydantic makes included.
+            docstring_options: {warn_unknown_params: false, warn_missing_types: false}
+            docstring_section_style: list
+            filters: ["!^_"]
+            heading_level: 3
+            inherited_members: true
+            merge_init_into_class: true
+            separate_signature: true
+            show_bases: false
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
 
 markdown_extensions:
   - tables

@@ -1,13 +1,16 @@
-"""Puts the README, the changelog, the licence, the citation and the examples in the MkDocs site.
+"""Puts the README, the changelog, the licence, the citation, the examples and the docstrings in the site.
 
 Links are written for the repository, so that they work on a git host. Here they are turned to the site.
 """
 
+import inspect
 import posixpath
 import re
 from pathlib import Path
 
 from mkdocs.structure.files import File
+
+import cuefit
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = sorted(file for file in (ROOT / "examples").iterdir() if file.is_file())
@@ -19,6 +22,31 @@ PAGES = {
     "examples": "examples.md",
 } | {f"examples/{file.name}": f"examples.md#{file.stem}" for file in EXAMPLES}
 SOURCES = {page: source for source, page in PAGES.items()}
+DOCSTRINGS = "<!-- docstrings: hooks.py puts them here -->"
+
+
+def result_classes():
+    """The classes of cuefit's own that its public functions return, and that it does not export."""
+    public = [getattr(cuefit, name) for name in cuefit.__all__]
+    for function in filter(inspect.isfunction, public):
+        result = function.__annotations__["return"]
+        result = function.__globals__.get(result, result)  # if it is named before it is defined
+        if inspect.isclass(result) and result.__module__.startswith("cuefit.") and result not in public:
+            yield result
+
+
+def docstrings():
+    """The directives from which mkdocstrings renders the reference."""
+
+    def entry(item, heading):
+        path = f"{item.__module__}.{item.__qualname__}"
+        return f"::: {path}\n    options: {{heading: {heading}, toc_label: {heading}}}"
+
+    public = [entry(getattr(cuefit, name), f"cf.{name}") for name in sorted(cuefit.__all__, key=str.lower)]
+    results = sorted({entry(result, result.__name__) for result in result_classes()})
+    options = "heading: cuefit.extend, heading_level: 2, show_if_no_docstring: true"
+    extend = f"::: cuefit.extend\n    options: {{{options}}}"
+    return "\n\n".join([*public, "## Results", *results, extend])
 
 
 def on_files(files, config):
@@ -47,4 +75,6 @@ def on_page_markdown(markdown, page, **_):
             PAGES.get(target, target.removeprefix("docs/")), posixpath.dirname(here) or "."
         )
 
+    if DOCSTRINGS in markdown:
+        markdown = markdown.replace(DOCSTRINGS, docstrings())
     return re.sub(r"(?<=\]\()[\w./-]+(?=[#)])", relink, markdown)

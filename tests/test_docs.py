@@ -171,14 +171,8 @@ def test_every_command_and_option_is_described():
     assert {flag for flag in offered - named if f"--no-{flag[2:]}" not in named} == set()
 
 
-def test_every_function_is_listed_with_its_arguments():
-    text = read("reference")
-    assert set(re.findall(r"`cf\.(\w+)", text)) == set(cf.__all__)
-    for name, shown in re.findall(r"^\| `cf\.(\w+)(\(.*?\))` \|", text, re.MULTILINE):
-        arguments = inspect.signature(getattr(cf, name)).parameters.values()
-        assert shown == str(
-            inspect.Signature([inspect.Parameter(each.name, each.kind) for each in arguments])
-        )
+def test_every_function_is_listed():
+    assert set(re.findall(r"`cf\.(\w+)", read("reference"))) == set(cf.__all__)
 
 
 def test_every_key_of_the_config_is_described(tmp_path):
