@@ -7,9 +7,9 @@ from common import A8, DESIGN, holds, person
 from matplotlib.colors import to_hex
 
 import cuefit as cf
+from cuefit.analyses.fit.verdict import judge
 from cuefit.figures.style import MISFIT
 from cuefit.record import Diagnostics, Fit, FitCheck, Place
-from cuefit.results.verdict import judge
 
 RULE = "causal-matching"
 

@@ -127,7 +127,24 @@ def _reachable(params: Mapping[str, Any], names: set[str]) -> set[str]:
 
 
 def load_config(path: str | Path) -> Config:
-    """Read a TOML config. Its `data` paths count from the folder that it is in."""
+    """Read a TOML config.
+
+    Parameters
+    ----------
+    path : str or pathlib.Path
+        The file. Its `data` paths count from the folder that it is in.
+
+    Returns
+    -------
+    Config
+        The files, reading options, models and fit options that it states.
+
+    Examples
+    --------
+    >>> config = cf.load_config("analysis.toml")
+    >>> trials = cf.read_trials(config.data, **config.reading())
+    >>> fits = cf.fit(config.build_models(trials), trials)
+    """
     try:
         content = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
     except OSError as error:

@@ -11,8 +11,9 @@ from numpy import nan
 from pytest import approx  # noqa: PT013
 
 from cuefit import InputError, read_trials
+from cuefit.analyses.describe import describe
 from cuefit.figures.measures import draw_measures
-from cuefit.trials.describe import across_participants, describe
+from cuefit.trials.describe import across_participants
 from cuefit.trials.summary import summarise
 
 POSITIONS = [-20, -10, 0, 10, 20, nan]

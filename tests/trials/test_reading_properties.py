@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cuefit import InputError, read_trials
-from cuefit.trials.describe import describe
+from cuefit.analyses.describe import describe
 from cuefit.trials.options import ReadOptions
 
 NAMES = [

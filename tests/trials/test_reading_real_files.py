@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from cuefit import read_trials
-from cuefit.trials.describe import describe
+from cuefit.analyses.describe import describe
 
 NAMES = ["stim_visual", "stim_auditory", "resp_visual", "resp_auditory"]
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 from cuefit.errors import InputError
 from cuefit.trials import measures
-from cuefit.trials.describe import _labels as condition_labels
 from cuefit.trials.describe import across_participants, column_table, participant_table, phases
+from cuefit.trials.describe import condition_labels as condition_labels
 from cuefit.trials.names import ANSWERS, kind_of, of_kind
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.summary import summarise

@@ -56,6 +56,6 @@ def describe(
         (folder / MARKER).write_text(text + "\n", encoding="utf-8")
         for name, table in description.tables.items():  # empty ones too, so that none is left from before
             write_csv(table, folder / f"{name}.csv")
-        figures.save_figure(figures.draw_measures(description), folder / FIGURE)  # type: ignore[arg-type]
+        figures.save_figure(figures.draw_measures(description), folder / FIGURE)
     say(text)
     return say_saved(["the tables", FIGURE], out)

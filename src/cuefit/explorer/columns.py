@@ -69,7 +69,7 @@ class Columns:
         return [
             *repeated("--column", (f"{role}={label}" for label, role in chosen.items() if role != DROP)),
             *repeated("--drop", (label for label, role in chosen.items() if role == DROP)),
-            *["--absent", "0"] * (1 in self.layout.active),
+            *(["--absent", "0"] if 1 in self.layout.active else []),
             *words,
         ]
 

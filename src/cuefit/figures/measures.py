@@ -1,10 +1,10 @@
 """The descriptive measures as one figure: participants as faint marks, and their mean with its error."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import cycle
 from math import ceil
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 
 from cuefit.figures.style import COLOURS, MARKERS, bias_axes
 from cuefit.tasks import answer_columns
-from cuefit.trials.describe import Description, across_participants
+from cuefit.trials.describe import across_participants
 from cuefit.wording import shorten
 
 MOST_PANELS = 12
@@ -22,9 +22,14 @@ MOST_FAINT_LINES = 60  # more would hide the means
 MOST_IN_LEGEND = 12
 
 
+class Description(Protocol):
+    @property
+    def tables(self) -> Mapping[str, pd.DataFrame]: ...
+
+
 def draw_measures(description: Description) -> Figure:
     """A panel for each measure that the design allows."""
-    panels = _panels(description)[:MOST_PANELS]
+    panels = _panels(description.tables)[:MOST_PANELS]
     across = min(len(panels), 2 if len(panels) == 4 else 3) or 1
     down = ceil(len(panels) / across) or 1
     figure = Figure(figsize=(4.4 * across, 3.6 * down + 0.3), dpi=150, layout="constrained")
@@ -35,7 +40,7 @@ def draw_measures(description: Description) -> Figure:
         legend = axes.get_legend()
         for text in [axes.title, axes.xaxis.label, axes.yaxis.label, *(legend.get_texts() if legend else [])]:
             text.set_parse_math(False)  # a "$" in a user's label is a dollar
-    people = len(description.participants)
+    people = len(description.tables["participants"])
     note = (
         f"Mean ± SE over {people} participants"
         if people > 1
@@ -47,19 +52,19 @@ def draw_measures(description: Description) -> Figure:
     return figure
 
 
-def _panels(description: Description) -> list[Callable[[Axes], None]]:
-    bias, one_cue = description.bias, description.one_cue
+def _panels(tables: Mapping[str, pd.DataFrame]) -> list[Callable[[Axes], None]]:
+    bias, one_cue = tables["bias"], tables["one_cue"]
     # With several conditions, all the pairs of cues would crowd one panel.
     pairs = bias.groupby(["cue", "toward"] if bias["condition"].nunique() > 1 else "condition")
     dots = {
         "sd": (one_cue, "One-cue precision", "SD of reports"),
         "compression": (one_cue, "Compression", "slope of error on position"),
-        "shift": (description.aftereffect, "Aftereffect", "shift of one-cue reports"),
+        "shift": (tables["aftereffect"], "Aftereffect", "shift of one-cue reports"),
     }
     return [
         *(partial(_bias, rows) for _, rows in pairs),
         *(partial(_dots, name, *dots[name]) for name in dots if dots[name][0][name].notna().any()),
-        *(partial(_answers, rows) for _, rows in description.answers.groupby(["answer", "versus"])),
+        *(partial(_answers, rows) for _, rows in tables["answers"].groupby(["answer", "versus"])),
     ]
 
 

@@ -42,7 +42,7 @@ def distributions(model: Model, trials: Trials, by: Sequence[str], missed: Misse
             width, each = edges[1] - edges[0], POINTS_A_BIN
         else:
             fine, width, each = np.array(choices), np.nan, 1
-            edges = np.concatenate([fine[:1], (fine[1:] + fine[:-1]) / 2, fine[-1:]])
+            edges = np.concatenate([fine[:1], scale.borders, fine[-1:]])
         seen = np.histogram2d(
             condition,
             scale.settled(rows[column].to_numpy()),

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuefit.errors import InputError
+from cuefit.errors import InputError, unknown
+from cuefit.tasks.choice import Choice
 from cuefit.tasks.estimate import Estimate
 from cuefit.tasks.level import Level
 from cuefit.tasks.rating import Rating
@@ -37,8 +38,12 @@ def register_task(name: str, task: Task) -> None:
     others = {other.stem.partition("_")[0] for key, other in TASKS.items() if key != name}
     if task.stem in NO_ANSWERS | others:
         raise InputError(f'The task "{name}" has the stem "{task.stem}", which is taken. Choose another.')
-    if task.answers and len(set(task.answers.values())) < max(len(task.answers), 2):
+    if (task.answers or isinstance(task, Choice)) and len(set(task.answers.values())) < max(
+        len(task.answers), 2
+    ):
         raise InputError(f'The task "{name}" needs two or more answers, each with a number of its own.')
+    if task.counted and task.counted not in task.answers:
+        raise unknown(f'counted answer of "{name}":', task.counted, task.answers)
     TASKS[name] = task
 
 

@@ -45,7 +45,7 @@ class Choice(Task):
 
     def target(self, setup: Setup, trials: Trials, column: str) -> Value:
         """The number of the signal that each answer is about."""
-        subject = self.subject(column)
+        subject = self.subject(column) if self.suffix == "cue" else ""
         if subject not in ("", *trials.signals):
             raise InputError(
                 f'"{column}" does not say which dimension was judged. Rename it, as in --column'

@@ -16,17 +16,11 @@ class Level(Estimate):
     def read(self, setup: Setup, trials: Trials, column: str) -> Answer:
         target = self.target(setup, trials, column)
         scale, reports = self.scale(trials, column), trials.table[column].to_numpy(float)
-        borders = _borders(np.array(scale.levels))
-        nearest = np.searchsorted(borders, reports)
-        edges = encoded(np.concatenate([[-np.inf], borders, [np.inf]]), setup.on_log_scale(target))
+        nearest = np.searchsorted(scale.borders, reports)
+        edges = encoded(np.concatenate([[-np.inf], scale.borders, [np.inf]]), setup.on_log_scale(target))
         possible = np.where(scale.off_level(reports), RULED_OUT, 0)
         piled = np.where(scale.at(scale.pile, reports), 0, RULED_OUT)
         return Answer(target, edges[nearest], edges[nearest + 1], possible, piled)
 
     def respond(self, setup: Setup, trials: Trials, column: str, percepts: Percepts) -> np.ndarray:
-        levels = np.array(self.choices(trials, column))
-        return levels[np.searchsorted(_borders(levels), super().respond(setup, trials, column, percepts))]
-
-
-def _borders(levels: np.ndarray) -> np.ndarray:
-    return np.asarray((levels[1:] + levels[:-1]) / 2)
+        return self.scale(trials, column).nearest(super().respond(setup, trials, column, percepts))

@@ -71,8 +71,9 @@ def _stray_zero(trials: Trials, column: str, values: np.ndarray, others: np.ndar
     steps = np.diff(places)
     out_of_step = bool(len(steps) > 2 and np.allclose(steps, steps[0]) and places[0] < 0 < places[-1])
     shared = set(places) == set(others)
-    signs = ["which no other cue ever is", *["and which is out of step with its other values"] * out_of_step]
-    finding = f"{column} is 0 on {plural(count, 'trial')}, {' '.join(signs)}"
+    finding = f"{column} is 0 on {plural(count, 'trial')}, which no other cue ever is"
+    if out_of_step:
+        finding += " and which is out of step with its other values"
     return Code(column, 0, finding, out_of_step and shared) if out_of_step or shared else None
 
 
@@ -94,9 +95,8 @@ def _code(trials: Trials, column: str, value: float, others: np.ndarray) -> Code
             return None
         unreported = not misses.size and _about_another_cue(table, column, report, value)
     far = spans > (ODD_SPANS_FOR_NINES if nines else FAR_SPANS)
-    signs = ["far from the other stimuli"] * bool(far) + [
-        f"with {report} always empty or {text}"
-    ] * unreported
+    possible = {"far from the other stimuli": far, f"with {report} always empty or {text}": unreported}
+    signs = [sign for sign, holds in possible.items() if holds]
     certain = (unreported and (nines or far)) or (nines and spans > FAR_SPANS_FOR_NINES)
     finding = f"{column} is {text} on {plural(count, 'trial')}, {' and '.join(signs)}"
     return Code(column, value, finding, bool(certain)) if signs else None

@@ -43,16 +43,16 @@ def require_stimuli(raw: RawTable, options: ReadOptions) -> None:
 
 def rename_columns(raw: RawTable, options: ReadOptions) -> None:
     for name in options.drop:
-        for found in raw.matches(name) or ([] if options.uneven_files else [raw.find(name)]):
-            raw.pop(found)
+        for key in raw.matches(name) or ([] if options.uneven_files else [raw.find(name)]):
+            raw.pop(key)
     chosen = {
         target: raw.find(source)
         for target, source in options.columns.items()
         if raw.matches(source) or not options.uneven_files
     }
     mapped, targets = set(chosen.values()), set(chosen)
-    for found, label in raw.labels.items():
-        if found in mapped or (label.startswith("column_") and raw.cells[found].isna().all()):
+    for key, label in raw.labels.items():
+        if key in mapped or (label.startswith("column_") and raw.cells[key].isna().all()):
             continue
         name = f"original_{tidy(label)}" if tidy(label) in targets else NO_CUES.get(tidy(label), tidy(label))
         if name in chosen:
@@ -60,8 +60,8 @@ def rename_columns(raw: RawTable, options: ReadOptions) -> None:
                 f'{raw.file}: the columns "{raw.labels[chosen[name]]}" and "{label}" have the same name. '
                 f'Leave one out with --drop "{label}", or name every column afresh with --header.'
             )
-        chosen[name] = found
-    order = {found: at for at, found in enumerate(raw.labels)}
+        chosen[name] = key
+    order = {key: at for at, key in enumerate(raw.labels)}
     names = sorted(chosen, key=lambda name: order[chosen[name]])
     raw.cells = raw.cells[[chosen[name] for name in names]].set_axis(names, axis="columns")
     raw.labels = {name: raw.labels[chosen[name]] for name in names}

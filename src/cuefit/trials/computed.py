@@ -28,11 +28,11 @@ def compute_columns(raw: RawTable, options: ReadOptions) -> None:
             values[name], unread = _operand(raw, name, target, options)
             words = np.where(unread == "", words, unread)
         with np.errstate(all="ignore"):
-            found = np.broadcast_to(formula.evaluate(values), len(raw.cells))
-        numbers = np.real(found).astype(float)
+            result = np.broadcast_to(formula.evaluate(values), len(raw.cells))
+        numbers = np.real(result).astype(float)
         if not re.search(r"\bNA\b", text):  # the log of −1 must not pass for an empty cell
             numbers[np.isnan(numbers) & ~np.isnan(sum(values.values()))] = np.inf
-        numbers[np.imag(found) != 0] = np.nan
+        numbers[np.imag(result) != 0] = np.nan
         failed = np.isnan(numbers) & pd.notna(words)
         raw.add(target, np.where(failed, words, numbers) if failed.any() else numbers)
 
@@ -44,14 +44,14 @@ def _operand(
     source, is_test, word = name.partition("==")
     cue = source.removeprefix("present(").removesuffix(")")
     wanted = source if cue == source else f"stim_{cue}"
-    found = raw.find(options.source_of(wanted))
-    column = raw[found]
+    key = raw.find(options.source_of(wanted))
+    column = raw[key]
     if is_test:
         return _equals(column, word, [*options.missing, *(NOTHING if task_of(target) else ())]), ""
     renamed = (new for new, old in options.columns.items() if tidy(old) == tidy(column.label))
     role = next(renamed, tidy(wanted))
     numbers, is_word = column.parse(meanings_of(role, column, options))
-    if options.absent is not None and not (found.startswith("added") and role in options.compute):
+    if options.absent is not None and not (key.startswith("added") and role in options.compute):
         if kind_of(role) in STIMULI:
             numbers = np.where(numbers == options.absent, np.nan, numbers)
         elif kind_of(target) in STIMULI:

@@ -18,13 +18,30 @@ from cuefit.trials.table import Trials
 
 
 def factorial(stimuli: Mapping[str, Sequence[float]], *, alone: bool = True) -> pd.DataFrame:
-    """Every combination of the cues' values and, with `alone`, every way to leave some cues out."""
+    """Every combination of the cues' values and, with `alone`, every way to leave some cues out.
+
+    Parameters
+    ----------
+    stimuli : mapping of str to sequence of float
+        The values of each cue.
+    alone : bool
+        Whether to add the rows on which some cues are absent.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A design, with a `stim_<cue>` column for each cue and NaN for absent.
+
+    Examples
+    --------
+    >>> design = cf.factorial({"visual": [-10, 0, 10], "auditory": [-10, 0, 10]})
+    """
     try:
         stimuli = {cue: [float(value) for value in np.atleast_1d(values)] for cue, values in stimuli.items()}
     except (AttributeError, TypeError, ValueError):
         raise InputError('Give numbers for each cue, as in {"visual": [-10, 0, 10]}.') from None
     check_limit("The design", prod(len(values) + alone for values in stimuli.values()), "rows")
-    rows = product(*([*values, *[np.nan] * alone] for values in stimuli.values()))
+    rows = product(*([*values, np.nan] if alone else values for values in stimuli.values()))
     return pd.DataFrame(rows, columns=[f"stim_{cue}" for cue in stimuli], dtype=float).dropna(how="all")
 
 
@@ -33,8 +50,25 @@ def hand_design(
 ) -> pd.DataFrame:
     """Every combination of a rubber hand's distance from the real one, and the seen stroke's delay.
 
-    The real hand is `hand` from the midline, and the rubber one nearer. A delay of NaN means no stroking.
-    `others` are further columns, such as `stim_visual_form=[0, 1]`, and are crossed with the rest.
+    Parameters
+    ----------
+    distance : array_like
+        How much nearer to the midline the rubber hand is than the real one.
+    asynchrony : array_like
+        The delay of the seen stroke. NaN means no stroking.
+    hand : float
+        The real hand's distance from the midline.
+    **others : array_like
+        Further columns, such as `stim_visual_form=[0, 1]`. They are crossed with the rest.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A design, with the stimulus columns that the body observers read.
+
+    Examples
+    --------
+    >>> design = cf.hand_design(distance=[100, 200, 300], asynchrony=[0, 500])
     """
     columns = {"distance": distance, "asynchrony": asynchrony, **others}
     check_limit("The design", prod(np.size(values) for values in columns.values()), "rows")
@@ -77,7 +111,7 @@ def for_group(trials: Trials, size: int) -> Trials:
 def as_table(table: pd.DataFrame, design: object) -> pd.DataFrame:
     """A plain table, without the participant that reading made up for a DataFrame that had none."""
     made_up = isinstance(design, pd.DataFrame) and "participant" not in map(tidy, design.columns)
-    return as_written(table).drop(columns=["participant"] * made_up).reset_index(drop=True)
+    return as_written(table).drop(columns=["participant"] if made_up else []).reset_index(drop=True)
 
 
 def as_given(table: pd.DataFrame, design: object) -> pd.DataFrame:

@@ -76,23 +76,25 @@ def _trial_files(folder: Path, inside: list[Path], options: ReadOptions) -> list
 
 def path_columns(file: Path, options: ReadOptions) -> dict[str, str]:
     """What the path says of every trial in the file, by the user's pattern or by the rules of BIDS."""
-    found = {}
+    columns = {}
     if BIDS.fullmatch(file.name):
         entities = dict(part.split("-") for part in file.stem.split("_")[:-1])
-        found = {"participant": file.name.partition("_")[0]}
-        found |= {ENTITIES[key.lower()]: value for key, value in entities.items() if key.lower() in ENTITIES}
+        columns = {"participant": file.name.partition("_")[0]}
+        columns |= {
+            ENTITIES[key.lower()]: value for key, value in entities.items() if key.lower() in ENTITIES
+        }
     if options.from_path is None:
-        return found
+        return columns
     if (stated := _fields(file, options.from_path)) is None:
         raise InputError(f'{file} does not match --from-path "{options.from_path}". A * stands for any text.')
-    return found | stated
+    return columns | stated
 
 
 def _fields(file: Path, pattern: str) -> dict[str, str] | None:
     """The pattern may leave out the suffix."""
     path = Path(os.path.normpath(file.absolute()))
-    found = (matched(pattern, each.as_posix()) for each in (path.with_suffix(""), path))
-    return next((fields for fields in found if fields is not None), None)
+    matches = (matched(pattern, each.as_posix()) for each in (path.with_suffix(""), path))
+    return next((fields for fields in matches if fields is not None), None)
 
 
 def participant_names(files: list[Path]) -> list[str]:

@@ -55,10 +55,9 @@ def _passes(raw: RawTable, rule: str, options: ReadOptions) -> np.ndarray:
         numbers = column.numbers(dict.fromkeys(map(TYPED.key, options.missing), np.nan))
         return np.asarray(ORDERINGS[sign](numbers, bound))
     wanted = [word.strip().strip("'\"") for word in value.split(",")]
-    texts, which = column.distinct()
     if tidy(column.label) == tidy(options.source_of("participant")):  # 01 is not 1
-        equal = [text in wanted for text in texts]
+        equal = column.each(wanted.__contains__)
     else:
         keys = set(map(TYPED.key, wanted))
-        equal = [column.spelling.key(text) in keys for text in texts]
-    return np.asarray(np.array(equal)[which] != (sign == "!="))
+        equal = column.each(lambda text: column.spelling.key(text) in keys)
+    return ~equal if sign == "!=" else equal

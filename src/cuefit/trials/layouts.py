@@ -22,13 +22,13 @@ def lengthen(raw: RawTable, options: ReadOptions) -> None:
         return
     conditions: dict[tuple[tuple[str, str], ...], dict[str, pd.Series]] = {}
     for target, pattern in options.wide.items():
-        found = {name: fields for name, label in raw.labels.items() if (fields := matched(pattern, label))}
-        if not found:
+        matching = {name: fields for name, label in raw.labels.items() if (fields := matched(pattern, label))}
+        if not matching:
             raise InputError(
                 f'{raw.file}: no column matches --wide "{pattern}". It needs a {{field}}, and the columns are'
                 f" {listed(raw.labels.values(), 20)}."
             )
-        for name, fields in found.items():
+        for name, fields in matching.items():
             own = conditions.setdefault(tuple(sorted(fields.items())), {})
             if target in own:
                 raise InputError(
@@ -95,10 +95,10 @@ def _find(raw: RawTable, name: str) -> str:
 
 
 def _take(raw: RawTable, name: str) -> Column:
-    found = _find(raw, name)
-    if kind_of(found) in ("stim", "participant"):
-        raise InputError(f'{raw.file}: the options take answers from "{name}", which is read as {found}.')
-    return raw.pop(found)
+    key = _find(raw, name)
+    if kind_of(key) in ("stim", "participant"):
+        raise InputError(f'{raw.file}: the options take answers from "{name}", which is read as {key}.')
+    return raw.pop(key)
 
 
 def _require_free(raw: RawTable, name: str) -> None:

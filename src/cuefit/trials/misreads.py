@@ -12,7 +12,7 @@ from cuefit.tasks.task import Origin
 from cuefit.trials.codes import NINES
 from cuefit.trials.names import kind_of, of_kind, subject_of, tidy
 from cuefit.trials.options import ReadOptions
-from cuefit.trials.table import Trials, same_dimension, split_signals
+from cuefit.trials.table import Trials, split_signals
 from cuefit.wording import listed, plural
 
 FEWEST = 10  # rows, below which a pattern may be chance
@@ -67,7 +67,7 @@ def _reported(trials: Trials) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.
     table = trials.table
     for column in of_kind(table, "resp"):
         reports, signal = table[column].to_numpy(), subject_of(column)
-        alike = table[[f"stim_{name}" for name in same_dimension(signal, trials.signals)]].to_numpy()
+        alike = trials.stimuli_like(signal)
         if (given := ~np.isnan(reports)).sum() >= FEWEST:
             ends = np.array([np.nanmin(alike), np.nanmax(alike)])
             yield column, reports[given], table[f"stim_{signal}"].to_numpy()[given], ends

@@ -46,10 +46,10 @@ def _chosen(file: str, tables: Mapping[str, pd.DataFrame], options: ReadOptions)
     """The tables to read, each with the values that a pattern takes from its name."""
     if (wanted := options.variable) is None or wanted in tables:
         return {wanted or _likeliest(file, tables, options): {}}
-    found = {name: fields for name in tables if (fields := matched(wanted, name)) and name != TOP}
-    if not found:
+    matching = {name: fields for name in tables if (fields := matched(wanted, name)) and name != TOP}
+    if not matching:
         raise InputError(f"{file}: {unknown('variable', wanted, tables)}")
-    return found
+    return matching
 
 
 def _named(table: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:

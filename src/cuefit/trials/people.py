@@ -54,12 +54,12 @@ def _other_columns(trials: Trials) -> Iterator[tuple[str, str]]:
     for name in filter(PERSON.fullmatch, of_kind(table, "condition")):
         pairs = table[["participant", name]].dropna()
         people, values = pairs["participant"].nunique(), pairs[name].nunique()
-        if (found := len(pairs.drop_duplicates())) == people == values:
+        if (pairings := len(pairs.drop_duplicates())) == people == values:
             continue
         changes = (pairs != pairs.shift()).any(axis="columns").sum()
-        in_runs = changes == found and len(pairs) >= FEWEST_A_PERSON * found
+        in_runs = changes == pairings and len(pairs) >= FEWEST_A_PERSON * pairings
         if in_runs or name not in ALSO_OTHER_THINGS:
-            fault = "pooled" if found > people else "split"
+            fault = "pooled" if pairings > people else "split"
             yield (
                 name,
                 f'{table.index[0][0]}: "{name}" looks like the participant, and has'

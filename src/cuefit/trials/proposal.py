@@ -60,9 +60,11 @@ class Candidate:
     @property
     def values(self) -> np.ndarray:
         """The distinct numbers, without any code such as 999."""
-        found = np.unique(self.numbers[np.isfinite(self.numbers)])
+        distinct = np.unique(self.numbers[np.isfinite(self.numbers)])
         return (
-            found[[not NINES.fullmatch(f"{x:.10g}") or abs(x) < 500 for x in found]] if found.size else found
+            distinct[[not NINES.fullmatch(f"{x:.10g}") or abs(x) < 500 for x in distinct]]
+            if distinct.size
+            else distinct
         )
 
     @property
@@ -138,12 +140,14 @@ def _stimuli(numeric: list[Candidate], answers: list[Candidate]) -> dict[str, Ca
     def pull(column: Candidate) -> float:
         return max((abs(_correlation(column.measured, _scored(answer))) for answer in answers), default=0)
 
-    ranked, found = sorted(numeric, key=pull, reverse=True), dict[str, Candidate]()
+    ranked, by_cue = sorted(numeric, key=pull, reverse=True), dict[str, Candidate]()
     for column in (column for column in ranked if column.cue):
-        found.setdefault(str(column.cue), column)
-    if not found:
-        found = {tidy(column.label).replace("_", ""): column for column in ranked[:2] if pull(column) > 0.3}
-    return dict(sorted(found.items(), key=lambda item: [each.label for each in numeric].index(item[1].label)))
+        by_cue.setdefault(str(column.cue), column)
+    if not by_cue:
+        by_cue = {tidy(column.label).replace("_", ""): column for column in ranked[:2] if pull(column) > 0.3}
+    return dict(
+        sorted(by_cue.items(), key=lambda item: [each.label for each in numeric].index(item[1].label))
+    )
 
 
 def _scored(answer: Candidate) -> pd.Series:

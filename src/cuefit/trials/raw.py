@@ -1,7 +1,7 @@
 """One file's cells before they are understood, and how to turn a column of them into numbers."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -42,16 +42,19 @@ class Column:
         which, values = pd.factorize(cells)
         return [*map(self.spelling.text, values.to_numpy()), ""], which  # an empty cell is -1
 
+    def each(self, function: Callable[[str], object], dtype: type = bool) -> np.ndarray:
+        """The function's value for each cell's text, computed once for each different text."""
+        texts, which = self.distinct()
+        return np.array(list(map(function, texts)), dtype).take(which)
+
     @property
     def filled(self) -> np.ndarray:
         if self.is_numeric:
             return self.cells.notna().to_numpy()
-        texts, which = self.distinct()
-        return np.asarray(np.array([self.spelling.key(text) not in ("", *NOTHING) for text in texts])[which])
+        return self.each(lambda text: self.spelling.key(text) not in ("", *NOTHING))
 
     def texts(self) -> np.ndarray:
-        texts, which = self.distinct()
-        return np.array(texts, object).take(which)
+        return self.each(str, object)
 
     def parse(self, meanings: Meanings) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's number, NaN if it has none; and which cells hold something other than a number."""

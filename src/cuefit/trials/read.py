@@ -37,9 +37,25 @@ Source = PathName | Iterable[PathName] | pd.DataFrame | Trials
 def read_trials(source: Source, **options: Any) -> Trials:
     """Read and check trials from a file, a folder, a list of either, or a DataFrame.
 
-    The options are the fields of `ReadOptions`. The commonest are `columns={"stim_visual": "VisPos"}`,
-    `absent=0`, `response_range=(-45, 45)`, `levels=[0, 1, 2]` and `header=[...]`. Whatever cannot be read
-    for certain raises `InputError`; whatever is left out is counted in the result's `set_aside`.
+    Whatever cannot be read for certain raises `InputError`.
+
+    Parameters
+    ----------
+    source : path, list of paths, pandas.DataFrame or Trials
+        Where the trials are. A DataFrame is never changed.
+    **options
+        How the files are laid out, as the manual's page on reading trials lists. The commonest are
+        `columns={"stim_visual": "VisPos"}`, `absent=0`, `response_range=(-45, 45)`, `levels=[0, 1, 2]`
+        and `header=[...]`.
+
+    Returns
+    -------
+    Trials
+        The checked table. Whatever was left out is counted in its `set_aside`.
+
+    Examples
+    --------
+    >>> trials = cf.read_trials("data/", columns={"stim_visual": "VisPos"}, missing=["timeout"])
     """
     for name in options.keys() - ReadOptions.model_fields.keys():
         raise unknown("reading option", name, ReadOptions.model_fields)

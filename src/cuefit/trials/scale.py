@@ -36,6 +36,14 @@ class ResponseScale:
         return not 0 < len(self.levels) < FINE_SCALE
 
     @property
+    def borders(self) -> np.ndarray:
+        """The values halfway between neighbouring levels."""
+        return np.add(self.levels[1:], self.levels[:-1]) / 2
+
+    def nearest(self, values: np.ndarray) -> np.ndarray:
+        return np.asarray(np.take(self.levels, np.searchsorted(self.borders, values)))
+
+    @property
     def start(self) -> float:
         """Where the cursor starts: at the pile, or for want of one in the middle."""
         middle = self.levels[len(self.levels) // 2] if self.levels else (self.low + self.high) / 2
@@ -54,9 +62,7 @@ class ResponseScale:
         """`reports`, with those that differ from a level only by rounding or jitter made equal to it."""
         if not self.levels:
             return reports
-        levels = np.array(self.levels)
-        nearest = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, reports)]
-        slack = max(ROUNDING * np.diff(levels).min(), self.jitter)
+        nearest, slack = self.nearest(reports), max(ROUNDING * np.diff(self.levels).min(), self.jitter)
         return np.where(abs(reports - nearest) <= slack, nearest, reports)
 
     def off_level(self, reports: np.ndarray) -> np.ndarray:

@@ -29,14 +29,14 @@ class ReadTrials(Trials):
 def summarise(trials: Trials, suspects: pd.DataFrame | None = None) -> str:
     """What was read; then what was set aside and what looks suspicious. Pass `suspects` if you have them."""
     table, answers = trials.table, list(answer_columns(trials.table))
-    scales = dict.fromkeys(filter(None, map(report_scales, trials.by_participant.values())))
+    scales = [*dict.fromkeys(filter(None, map(report_scales, trials.by_participant.values())))]
     read = [
         plural(len(trials.by_participant), "participant"),
         *_stimuli(trials),
         f"{plural(count_answers(trials), 'answer')} in {some(answers, MOST_NAMED)}"
         if answers
         else "no answer columns",
-        f"reports {' or '.join(list(scales)[:2])}{' or others' * (len(scales) > 2)}" if scales else "",
+        f"reports {' or '.join(scales if len(scales) < 3 else [*scales[:2], 'others'])}" if scales else "",
         f"other columns {some(conditions, MOST_NAMED)}"
         if (conditions := of_kind(table, "condition"))
         else "",

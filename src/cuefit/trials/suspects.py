@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.trials.scale import FEW_LEVELS
-from cuefit.trials.table import Trials, split_signals
+from cuefit.trials.table import Trials
 
 FEWEST_TRIALS = 20  # fewer do not show what is usual
 SLIP_SDS = 5.0
@@ -20,15 +20,15 @@ COLUMNS = ["participant", "file", "row", "column", "value", "reason", "position"
 
 def find_suspects(trials: Trials) -> pd.DataFrame:
     """A row for each suspicious cell, in the trials' order. `position` is its place in `trials.table`."""
-    people, found = pd.factorize(trials.table["participant"])[0], []
+    people, rows = pd.factorize(trials.table["participant"])[0], []
     for person, (participant, own) in enumerate(trials.by_participant.items()):
         for signal in trials.signals:
             for column, reason, cells in _suspects_of(own, signal):
                 if cells.any():
                     positions = np.flatnonzero(people == person)[cells]
                     for at, (place, value) in zip(positions, own.table[column][cells].items(), strict=True):
-                        found.append((participant, *cast(tuple[str, int], place), column, value, reason, at))
-    suspects = pd.DataFrame(found, columns=COLUMNS).astype({"row": int, "value": float, "position": int})
+                        rows.append((participant, *cast(tuple[str, int], place), column, value, reason, at))
+    suspects = pd.DataFrame(rows, columns=COLUMNS).astype({"row": int, "value": float, "position": int})
     first_reasons = suspects.drop_duplicates(["position", "column"])
     return first_reasons.sort_values("position", kind="stable", ignore_index=True)
 
@@ -80,11 +80,7 @@ def _plausible_reports(own: Trials, signal: str, usable: np.ndarray) -> tuple[np
     slope = np.sum(weights * (x - centre) * (y - level)) / (np.sum(weights * (x - centre) ** 2) or 1)
     line = level + slope * (stimuli - centre)
     sd = _quantile(np.abs(y - line[usable]), [0.9], weights)[0] / Z_90
-    dimensions = split_signals(own.signals)
-    alike = [
-        f"stim_{name}" for name, (_, dimension) in dimensions.items() if dimension == dimensions[signal][1]
-    ]
-    anchors = np.column_stack([line, own.table[alike].to_numpy()])
+    anchors = np.column_stack([line, own.stimuli_like(signal)])
     return np.fmin.reduce(anchors, axis=1), np.fmax.reduce(anchors, axis=1), float(sd)
 
 

@@ -81,15 +81,20 @@ class Trials:
         """How many identical trials each row stands for."""
         return self.table["count"].to_numpy(float) if "count" in self.table else np.ones(len(self.table))
 
+    def stimuli_like(self, signal: str) -> np.ndarray:
+        """The stimuli of every cue in the dimension of `signal`, with shape (trials, cues)."""
+        return self.table[[f"stim_{name}" for name in same_dimension(signal, self.signals)]].to_numpy(float)
+
     def scale(self, signal: str) -> ResponseScale:
         """The possible reports of `signal`. Ask it of one participant's trials, not of a group's."""
         if signal not in self._scales:
             dimension, alike = split_signals(self.signals)[signal][1], same_dimension(signal, self.signals)
-            stimuli = self.table[[f"stim_{name}" for name in alike]].to_numpy(float)
             reports = self.table.reindex(columns=[f"resp_{name}" for name in alike]).to_numpy(float)
             stated = self.response_range
             stated = stated.get(dimension) if isinstance(stated, dict) else stated
-            scales = infer_scales(Reports(reports, stimuli, self.counts), stated, self.levels)
+            scales = infer_scales(
+                Reports(reports, self.stimuli_like(signal), self.counts), stated, self.levels
+            )
             self._scales.update(zip(alike, scales, strict=True))
         return self._scales[signal]
 

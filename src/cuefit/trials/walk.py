@@ -49,7 +49,7 @@ class Walk:
     def _of_fields(self, fields: Mapping[str, Any], path: str) -> Tables:
         """Single values, such as the participant, go on each row of the tables beside them."""
         lengths = {len(value) for value in fields.values() if isinstance(value, CONTAINERS)}
-        single, vectors, found = {}, dict[str, Any](), []
+        single, vectors, nested = {}, dict[str, Any](), []
         for name, value in fields.items():
             if (
                 isinstance(value, str)
@@ -60,10 +60,10 @@ class Walk:
             elif not isinstance(value, CONTAINERS):
                 single[name] = value
             elif inner := list(self.tables(value, _joined(path, name))):
-                found += inner
+                nested += inner
             elif getattr(value, "ndim", 1) == 1:
                 vectors[name] = value
-        for name, table in [*found, *self._of_vectors(vectors, path)]:
+        for name, table in [*nested, *self._of_vectors(vectors, path)]:
             check_limit(self.file, len(table) * (table.shape[1] + len(single)), "cells")
             owner = f"{name.removeprefix(path).lstrip('.')}."
             near = {

@@ -1,1 +1,0 @@
-"""The old place of the verdict, until its last user has moved."""
