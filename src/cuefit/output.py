@@ -89,7 +89,7 @@ def files_in(folder: Path) -> list[str]:
 
 @contextmanager
 def staged_file(file: Path, overwrite: bool) -> Iterator[Path]:
-    """The same for one file."""
+    """Yield a path to write to, which becomes `file` only once it is written."""
     with staged_folder(file.parent, overwrite=overwrite, marker=file.name) as folder:
         yield folder / file.name
 

@@ -28,7 +28,7 @@ def for_terminal(text: str, stream: TextIO | None = None) -> str:
 
 
 def shorten(text: str, most: int = 60) -> str:
-    """The same, cut to fit on one line."""
+    """A user's text, made printable and cut to fit on one line."""
     text = printable(text[: most + 1])
     return text if len(text) <= most else text[: most - 1] + "…"
 
@@ -40,7 +40,7 @@ def some(names: Sequence[str], most: int = 4) -> str:
 
 
 def listed(names: Iterable[str], most: int | None = None) -> str:
-    """As in "a, b and c", or "a, b and 7 more"."""
+    """The names in a sentence, as in "a, b and c" or "a, b and 7 more"."""
     words = list(names)
     if most and len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]

@@ -26,7 +26,7 @@ SCORES = ("gain", "extra_k", "delta_bic")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Changes(Described):
-    """Changes."""
+    """The evidence for each change. `fits` has a model for each parameter, in which only that one differs."""
 
     fits: Fits
 
@@ -70,17 +70,38 @@ class Changes(Described):
 def what_changed(
     model: Model | str, trials: Source, column: str, before: object, after: object, **options: Any
 ) -> Changes:
-    """Fit both phases together, letting one parameter at a time differ. Other rows are left out.
+    """Fit two phases together, letting one parameter at a time differ between them.
 
     Each cue's `shift` is free unless the model sets it, so that a lasting bias does not pass for a change.
-    `options` are those of `fit`.
+
+    Parameters
+    ----------
+    model : Model or str
+        A model that does not learn.
+    trials : path, DataFrame or Trials
+        The trials, as `read_trials` takes them.
+    column : str
+        The column that names the phase.
+    before, after
+        Its values in the two phases. Other rows are left out.
+    **options
+        The options of `fit`.
+
+    Returns
+    -------
+    Changes
+        The evidence for a change in each parameter.
+
+    Examples
+    --------
+    >>> cf.what_changed("causal-averaging", "trials.csv", "phase", "pre", "post").ranking
     """
     models, both = candidates(as_model(model), read_trials(trials), column, before, after)
     return Changes(fit(models, both, **options))
 
 
 def _tested(table: pd.DataFrame) -> pd.DataFrame:
-    """With the p of the likelihood ratio, from the tail of χ²."""
+    """The table with the p of each likelihood ratio, from the tail of χ²."""
     return table.assign(p=chdtrc(table["extra_k"].astype(float), 2 * table["gain"].astype(float)))
 
 

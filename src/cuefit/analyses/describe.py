@@ -7,10 +7,16 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError
+from cuefit.tasks import answer_columns
 from cuefit.trials import measures
-from cuefit.trials.describe import across_participants, column_table, participant_table, phases
-from cuefit.trials.describe import condition_labels as condition_labels
-from cuefit.trials.names import ANSWERS, kind_of, of_kind
+from cuefit.trials.describe import (
+    across_participants,
+    column_table,
+    condition_labels,
+    participant_table,
+    phases,
+)
+from cuefit.trials.names import kind_of
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.summary import summarise
 from cuefit.trials.suspects import find_suspects
@@ -33,7 +39,7 @@ AS_READ = {"value": "g", "disparity": "g"}
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Description(Described):
-    """Description."""
+    """Tidy tables about a set of trials. A measure that the design does not allow is an empty table."""
 
     summary: str
     participants: pd.DataFrame
@@ -81,10 +87,27 @@ def describe(
     aftereffect: tuple[str, object, object] | None = None,
     keep_suspects: bool = False,
 ) -> Description:
-    """Describe `trials`, each participant apart.
+    """Describe the trials of each participant, with measures that need no model.
 
-    `by` names condition columns that split the measures. `aftereffect` is (column, value before, value
-    after). The measures leave suspicious reports out unless `keep_suspects`, since one 999 would rule an SD.
+    Parameters
+    ----------
+    trials : path, DataFrame or Trials
+        The trials, as `read_trials` takes them.
+    by : str or sequence of str
+        Condition columns that split the measures.
+    aftereffect : tuple, optional
+        A column, its value before and its value after, between which to measure a shift.
+    keep_suspects : bool
+        Count suspicious reports in the measures. They are left out by default, as one 999 would rule an SD.
+
+    Returns
+    -------
+    Description
+        What was read, what looks wrong, and the measures.
+
+    Examples
+    --------
+    >>> cf.describe("trials.csv", by="noise").bias
     """
     trials = read_trials(trials)
     suspects = find_suspects(trials)
@@ -93,7 +116,7 @@ def describe(
     if not keep_suspects:
         for column, cells in suspects.groupby("column")["position"]:
             # A stray stimulus spoils every answer on its trial.
-            spoilt = of_kind(table, *ANSWERS) if kind_of(str(column)) == "stim" else [str(column)]
+            spoilt = list(answer_columns(table)) if kind_of(str(column)) == "stim" else [str(column)]
             table.loc[cells.to_numpy(), spoilt] = np.nan
     never = np.zeros(len(table), bool)
     times = phases(trials, *aftereffect) if aftereffect else (never, never)

@@ -17,7 +17,22 @@ KINDS: dict[str, type[Result]] = {
 
 
 def load(folder: PathName) -> Any:
-    """The results in `folder`, as the object that saved them. Of several there, name one's JSON file."""
+    """Open saved results.
+
+    Parameters
+    ----------
+    folder : path
+        The folder that they were saved in. Of several results there, name one's JSON file.
+
+    Returns
+    -------
+    Fits, Samples, Hierarchy, Comparison or Recovery
+        The object that saved them.
+
+    Examples
+    --------
+    >>> print(cf.load("results"))
+    """
     path = Path(folder)
     if path.is_dir():
         path /= next((name for name in KINDS if (path / name).exists()), Fits.FILE)

@@ -10,8 +10,7 @@ from cuefit.analyses.references import REFERENCES, citations
 from cuefit.binding.binding import Binding
 from cuefit.model import Free, Model
 from cuefit.observers import OBSERVERS, look_up, model_names
-from cuefit.tasks import questions
-from cuefit.trials.names import of_kind
+from cuefit.tasks import answer_columns, questions
 from cuefit.trials.summary import count_answers
 from cuefit.trials.table import Trials
 from cuefit.views.blocks import Block, Fold, Notes
@@ -48,13 +47,13 @@ def describe_observers(models: Sequence[Model]) -> str:
     opening = f"The model{'s were' if len(models) > 1 else ' was'}"
     if not _registered(models):
         return f"{opening} {listed(model.label for model in models)}."
-    found = [(model, *look_up(model.name)) for model in models]
-    observers = _gathered((_aside(observer.summary), _title(model)) for model, observer, _ in found)
+    looked_up = [(model, *look_up(model.name)) for model in models]
+    observers = _gathered((_aside(observer.summary), _title(model)) for model, observer, _ in looked_up)
     named = [f"{listed(titles)} ({summary})" if summary else listed(titles) for summary, titles in observers]
     sentences = [f"{opening} {_clauses(named)}."]
     choosing = [
         (rule.about, called(m.label))
-        for m, o, rule in found
+        for m, o, rule in looked_up
         if len(o.rules) > 1 and any(map(o.perceives, o.example_signals))
     ]
     if rules := _gathered(choosing):
@@ -75,9 +74,7 @@ def _registered(models: Sequence[Model]) -> bool:
 def _answers(trials: Trials) -> str:
     people = trials.by_participant.values()
     tasks = _gathered(
-        (_aside((type(task).__doc__ or "").partition("\n")[0]), column)
-        for own in people
-        for column, task in questions(own).items()
+        (_aside(task.description), column) for own in people for column, task in questions(own).items()
     )
     kinds = "; ".join(f"{listed(columns)} ({about})" for about, columns in tasks)
     scale = ""
@@ -114,7 +111,10 @@ def _grids(bindings: Sequence[Binding]) -> Iterator[str]:
 
 
 def _judgements(bindings: Sequence[Binding]) -> Iterator[str]:
-    judging = [b for b in bindings if of_kind(b.trials.table, "same") and len(b.setup.observer.rules) > 1]
+    asked = (
+        b for b in bindings if any(task.tells_verdict for task in answer_columns(b.trials.table).values())
+    )
+    judging = [binding for binding in asked if len(binding.setup.observer.rules) > 1]
     for is_map, labels in _gathered((b.setup.rule.is_map, called(b.model.label)) for b in judging):
         how = "whenever one cause was the more probable" if is_map else "with the probability of one cause"
         yield f"In {listed(labels)}, the answer was “same” {how}."

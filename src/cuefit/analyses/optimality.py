@@ -18,7 +18,7 @@ from cuefit.model import Free, Model
 from cuefit.optimize.options import FitOptions
 from cuefit.parallel.workers import Runner
 from cuefit.record import Fit
-from cuefit.tasks import questions
+from cuefit.tasks import answer_columns, questions
 from cuefit.trials.names import of_kind
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.table import Trials
@@ -36,13 +36,19 @@ MOTOR_NOISE = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class OptimalFusion(Described):
-    """Test."""
+    """The test of optimal fusion. `table` has a row for each participant, condition and measure.
+
+    The measures are each cue's threshold (the SD of its percept), the predicted and the observed threshold
+    of both together, their ratio, and the predicted and the observed weight of the first cue. Each has a
+    `value`, and `lo` and `hi` hold its 95% interval.
+    """
 
     table: pd.DataFrame
     cues: tuple[str, ...]
     left_out: tuple[str, ...]  # why any participant or condition has no rows
 
     def figure(self) -> "Figure":
+        """Draw the observed thresholds and weights against the predicted ones."""
         return figures.draw_optimality(self.table, self.cues)
 
     def blocks(self) -> list[Block]:
@@ -59,9 +65,30 @@ class OptimalFusion(Described):
 
 
 def optimal_fusion(trials: Source, *, by: str | Sequence[str] = (), log_scale: bool = False) -> OptimalFusion:
-    """Test."""
+    """Predict thresholds and weights from the one-cue trials, and set them beside those of two cues.
+
+    Parameters
+    ----------
+    trials : path, DataFrame or Trials
+        The trials, as `read_trials` takes them.
+    by : str or sequence of str
+        Conditions to test apart, such as a level of noise. A trial on which one is empty counts in all its
+        levels.
+    log_scale : bool
+        Encode the logarithm of the stimuli.
+
+    Returns
+    -------
+    OptimalFusion
+        Each participant's measures, with 95% intervals.
+
+    Examples
+    --------
+    >>> cf.optimal_fusion("trials.csv", by="noise").table
+    """
     trials = read_trials(trials)
-    trials = replace(trials, table=trials.table.drop(columns=of_kind(trials.table, "same", "rating")))
+    judgements = [column for column, task in answer_columns(trials.table).items() if task.judges]
+    trials = replace(trials, table=trials.table.drop(columns=judgements))
     if len(trials.signals) != 2:
         raise InputError(f"The test of optimal fusion takes two cues, and there are {len(trials.signals)}.")
     rows, left_out = [], []
@@ -131,7 +158,7 @@ def _measures(trials: Trials, log_scale: bool) -> list[dict[str, Any]]:
         _row("threshold ratio", foreseen, "ratio"),
         _row("weight predicted", foreseen, "optimal_weight"),
     ]
-    if of_kind(questions(trials), "resp"):
+    if any(task.on_scale for task in questions(trials).values()):
         _allow_for_motor_noise(*rows)
     return rows + ([_row("weight observed", seen, "weight")] if has_conflict else [])
 
@@ -156,7 +183,7 @@ def _allow_for_motor_noise(*rows: dict[str, Any]) -> None:
 def _descriptive_params(trials: Trials, mean: float, size: float, free_bias: bool) -> dict[str, Any]:
     """Fusion made descriptive: the weight and the noise of two cues are free of those of each alone."""
     first, second = trials.signals
-    columns = list(questions(trials))
+    tasks = questions(trials).values()
 
     def by_kind(name: str) -> str:
         return f"where(present({first}), where(present({second}), {name}both, {name}first), {name}second)"
@@ -168,8 +195,8 @@ def _descriptive_params(trials: Trials, mean: float, size: float, free_bias: boo
         "bias": by_kind("bias_"),
     }
     for kind in ("first", "second", "both"):
-        params[f"slope_{kind}"] = Free(0.1, 10) if of_kind(columns, "resp") else 1
-        cancels = columns == ["chose_test"] and kind != "both"  # it is the same in both intervals
+        params[f"slope_{kind}"] = Free(0.1, 10) if any(task.on_scale for task in tasks) else 1
+        cancels = all(task.two_intervals for task in tasks) and kind != "both"  # it is in both intervals
         params[f"bias_{kind}"] = (
             0 if cancels or (kind == "both" and not free_bias) else Free(-2 * size, 2 * size, start=0)
         )

@@ -19,8 +19,9 @@ from cuefit.output import file_stems
 from cuefit.parallel.workers import Runner, reason
 from cuefit.prediction.bias import has_bias
 from cuefit.record import Record
+from cuefit.tasks import answer_columns
 from cuefit.trials.describe import column_table, participant_table
-from cuefit.trials.names import ANSWERS, of_kind
+from cuefit.trials.names import of_kind
 from cuefit.trials.summary import summarise
 from cuefit.trials.table import Trials
 from cuefit.views.blocks import Block, Detail, Figures, Fold, Section, Table
@@ -48,7 +49,24 @@ class Records(Result, Generic[R]):
         return [f"{r.model}, participant {r.participant}: {r.failure}" for r in self.records if r.failure]
 
     def record(self, participant: object = None, model: Model | str | None = None) -> R:
-        """One record."""
+        """Give one model's record for one participant, in full.
+
+        Parameters
+        ----------
+        participant : str or int, optional
+            By default, the only participant.
+        model : Model or str, optional
+            The model or its label. By default, the participant's best.
+
+        Returns
+        -------
+        Fit or Sample
+            A participant's best model is that by BIC for fits, and by PSIS-LOO for samples.
+
+        Examples
+        --------
+        >>> fits.record("p1").estimates["p_common"].value
+        """
         people, label = self._by_participant, model.label if isinstance(model, Model) else model
         if participant is None and len(people) > 1:
             raise InputError(f"Name one of the participants: {quoted(list(people)[:20])}.")
@@ -167,4 +185,4 @@ def checked(trials: Trials, models: Sequence[Model], priors: Mapping[str, str]) 
 
 def observed_columns(table: pd.DataFrame) -> Sequence[str]:
     """What was shown and answered, which every model of the same trials reads."""
-    return sorted(of_kind(table, "stim", "test", "count", *ANSWERS))
+    return sorted([*of_kind(table, "stim", "test", "count"), *answer_columns(table)])

@@ -57,7 +57,21 @@ class Result(Described, Plain):
         raise NotImplementedError
 
     def save(self, folder: PathName, *, overwrite: bool = False, figures: bool = True) -> None:
-        """Write the results."""
+        """Write the tables, the figures, any report and the file that `load` reads: all of them, or none.
+
+        Parameters
+        ----------
+        folder : path
+            Where they go. Other files there are left alone.
+        overwrite : bool
+            Replace earlier results.
+        figures : bool
+            Draw the figures.
+
+        Examples
+        --------
+        >>> fits.save("results", overwrite=True)
+        """
         earlier = _files_saved_with(Path(folder, self.FILE))
         with staged_folder(Path(folder), overwrite=overwrite, marker=self.FILE, earlier=earlier) as staging:
             self._write_tables(staging)
@@ -75,7 +89,7 @@ class Result(Described, Plain):
 
 
 def _files_saved_with(result: Path) -> list[str] | None:
-    """None if there is no such result, or if it is from before results listed their files."""
+    """The files that a saved result lists, or None if there is no such result or it is too old to."""
     try:
         return list(map(str, json.loads(result.read_bytes())["files"]))
     except (OSError, ValueError, LookupError, TypeError):

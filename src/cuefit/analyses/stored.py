@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, mo
 
 from cuefit.errors import quoted
 from cuefit.model import Model, ModelFields, Plain
+from cuefit.trials.summary import ReadTrials
 from cuefit.trials.table import LIKERT, Range, Trials
 
 
@@ -59,7 +60,9 @@ class StoredTrials(Plain):
         columns |= {name: pd.Series(cells, dtype="str") for name, cells in self.words.items()}
         places = [np.array(self.files, object)[self.file_of_trial], np.array(self.row_of_trial)]
         table = pd.DataFrame(columns)[self.order].set_axis(pd.MultiIndex.from_arrays(places))
-        return Trials(table, self.response_range, self.levels, self.set_aside, self.ratings, self.read_with)
+        return ReadTrials(
+            table, self.response_range, self.levels, self.set_aside, self.ratings, self.read_with
+        )
 
 
 def _lists(table: pd.DataFrame) -> dict[str, list[Any]]:

@@ -3,24 +3,13 @@
 import gc
 import sys
 import traceback
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
 
 import typer
 
-from cuefit.cli import (
-    changed,
-    compare,
-    demo,
-    describe,
-    explore,
-    fit,
-    hierarchical,
-    models,
-    optimality,
-    recover,
-    reproduce,
-    sample,
-    simulate,
-)
+from cuefit.cli import classic, demo, describe, explore, fitting, models, reproduce, selection, simulate
 from cuefit.cli.screen import complain
 from cuefit.errors import InputError
 from cuefit.options.groups import with_groups
@@ -32,23 +21,29 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
-    fit.fit,
-    sample.sample,
-    hierarchical.hierarchical,
-    compare.compare,
-    recover.recover,
-    describe.describe,
-    simulate.simulate,
-    simulate.predict,
-    optimality.optimality,
-    changed.changed,
-    explore.explore,
-    reproduce.reproduce,
-    models.models,
-    demo.demo,
-):
-    app.command()(with_groups(command))
+
+
+def _compiling(command: Callable[..., None]) -> Callable[..., None]:
+    """The command, keeping its compiled code between runs. That loads JAX, which not every command needs."""
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        from cuefit.engines.compiled import keep_compilations
+
+        keep_compilations()
+        command(**options)
+
+    return run
+
+
+COMMANDS: list[Callable[..., None]] = [
+    *(fitting.fit, fitting.sample, fitting.hierarchical, selection.compare, selection.recover),
+    *(describe.describe, simulate.simulate, simulate.predict, classic.optimality, classic.changed),
+    *(explore.explore, reproduce.reproduce, models.models, demo.demo),
+]
+for command in COMMANDS:
+    computes = command not in (selection.compare, describe.describe, models.models)
+    app.command()(with_groups(_compiling(command) if computes else command))
 
 
 def main() -> None:

@@ -14,13 +14,11 @@ def demo(out: Out = Path("cuefit-demo"), overwrite: Overwrite = False) -> None:
     from cuefit.analyses.fit.analyse import analyse
     from cuefit.analyses.fit.result import Fits
     from cuefit.demo import GROUP, MODEL, SHARED, simulated_group
-    from cuefit.engines.compiled import keep_compilations
     from cuefit.output import check_folder, save_table
     from cuefit.trials.read import read_trials
 
     for name in (Fits.FILE, TRIALS):
         check_folder(out, overwrite=overwrite, marker=name)
-    keep_compilations()
     say(f"Simulating {MODEL}, with {' and '.join(f'{name} {x}' for name, x in SHARED.items())}")
     for person, own in GROUP.items():
         say(f"  {person}: {', '.join(f'{name} {x}' for name, x in own.items())}")

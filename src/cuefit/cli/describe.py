@@ -8,7 +8,7 @@ import typer
 from cuefit.cli.inputs import Data, read_data
 from cuefit.cli.running import Overwrite
 from cuefit.cli.screen import say, say_saved
-from cuefit.options.modelling import ConfigFile, FixedModels
+from cuefit.options.modelling import ConfigFile, FixedModels, Plugins
 from cuefit.options.reading import Reading
 
 MARKER, FIGURE = "description.txt", "measures.png"
@@ -34,6 +34,7 @@ def describe(
         bool, typer.Option("--keep-suspects", help="Count suspicious reports in the measures.")
     ] = False,
     config: ConfigFile = None,
+    plugin: Plugins = None,
     reading: Reading,
 ) -> None:
     """Show what was read, suspicious rows, and measures such as cross-modal bias."""

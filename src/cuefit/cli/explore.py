@@ -37,13 +37,11 @@ def explore(
     browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
 ) -> None:
     """Move sliders on the models, or fit files, in the browser."""
-    from cuefit.engines.compiled import keep_compilations
     from cuefit.explorer.panels import PANELS
     from cuefit.explorer.view import view
     from cuefit.model import Model
     from cuefit.output import staged_file
 
-    keep_compilations()
     first = None
     if panel != "fit" or out:
         name = model or PANELS.get(panel, PANELS["continuous"]).model

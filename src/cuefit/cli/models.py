@@ -20,18 +20,23 @@ def _catalogue() -> str:
     from cuefit.observers import OBSERVERS
     from cuefit.observers.rules import RULES
     from cuefit.presets import PRESETS
+    from cuefit.tasks import TASKS
 
-    lines = ["Observers"]
-    for name, observer in OBSERVERS.items():
-        lines.append(f"  {name + '[-RULE]' * (len(observer.rules) > 1):<30}{observer.summary}")
-    lines += [
-        "",
-        "Presets, with every parameter fixed",
-        *(f"  {model.label:<30}{model.name}" for model in PRESETS),
-    ]
-    lines += ["", "Rules: the percept is ...", *(f"  {name:<30}{rule.about}" for name, rule in RULES.items())]
+    observers = {
+        f"{name}[-RULE]" if len(observer.rules) > 1 else name: observer.summary
+        for name, observer in OBSERVERS.items()
+    }
+    parts = {
+        "Observers": observers,
+        "Presets, with every parameter fixed": {model.label: model.name for model in PRESETS},
+        "Rules: the percept is ...": {name: rule.about for name, rule in RULES.items()},
+        "Tasks": {name: task.description for name, task in TASKS.items()},
+    }
+    lines = []
+    for title, entries in parts.items():
+        lines += [title, *(f"  {name:<29} {about}".rstrip() for name, about in entries.items()), ""]
     return "\n".join(
-        [*lines, "", "`cuefit models NAME` lists a model's parameters, as in: cuefit models causal-matching"]
+        [*lines, "`cuefit models NAME` lists a model's parameters, as in: cuefit models causal-matching"]
     )
 
 
@@ -46,14 +51,8 @@ def _parameters(name: str) -> str:
     named = f", for {', '.join(dict.fromkeys(signal.cue for signal in cues))}"
     lines = [f"{name}: {observer.summary}", "", f"Parameters{named}"]
     for parameter in declared.values():
-        default = (
-            "free"
-            if parameter.fitted
-            else "unused"
-            if parameter.neutral is None
-            else f"{parameter.neutral:g}"
-        )
-        lines.append(f"  {parameter.name:<25}{default:<8}{parameter.about}")
+        neutral = "unused" if parameter.neutral is None else f"{parameter.neutral:g}"
+        lines.append(f"  {parameter.name:<24} {'free' if parameter.fitted else neutral:<7} {parameter.about}")
     return "\n".join(
         [*lines, "", "Change one with --fix NAME=VALUE, --free NAME[=LO:HI] or --by NAME=COLUMN."]
     )

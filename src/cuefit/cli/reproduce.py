@@ -24,11 +24,9 @@ def reproduce(
 ) -> None:
     """Recompute published results, as figures and as tables of published beside obtained values."""
     from cuefit import gallery
-    from cuefit.engines.compiled import keep_compilations
     from cuefit.figures import save_figure
     from cuefit.output import staged_folder, write_csv
 
-    keep_compilations()
     sections, page = [HEAD], f"{name}.md" if name in gallery.ENTRIES else PAGE
     with staged_folder(out, overwrite=overwrite, marker=page) as folder:
         for each in [name] if name else gallery.ENTRIES:

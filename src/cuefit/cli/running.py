@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,7 @@ from cuefit.wording import plural
 
 if TYPE_CHECKING:
     from cuefit.analyses.result import Result
+    from cuefit.model import Plain
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same numbers.")]
@@ -25,9 +26,11 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier re
 Figures = Annotated[bool, typer.Option(help="Draw the figures.")]
 
 
-def typed(**options: Any) -> dict[str, Any]:
-    """The options that were given, so that the others keep the config's values or the library's."""
-    return {name: value for name, value in options.items() if value is not None}
+def typed(options: type["Plain"], arguments: Mapping[str, Any], **parsed: Any) -> dict[str, Any]:
+    """The `arguments` that were given and are fields of `options`, with those that had to be `parsed`."""
+    return {
+        name: arguments[name] for name in options.model_fields if arguments.get(name) is not None
+    } | parsed
 
 
 @dataclass(frozen=True)
@@ -65,12 +68,10 @@ def _named_files(kind: type["Result"]) -> list[str]:
 @contextmanager
 def _resumable(out: Path, overwrite: bool, *markers: str) -> Iterator[Path]:
     """Yields a folder for finished jobs, which outlasts anything but success."""
-    from cuefit.engines.compiled import keep_compilations
     from cuefit.output import check_folder
 
     for marker in markers:
         check_folder(out, overwrite=overwrite, marker=marker)
-    keep_compilations()
     place = out.resolve()
     inside, beside = place / ".unfinished", place.with_name(f".{place.name}.unfinished")
     unfinished = inside if place.exists() and not beside.exists() else beside

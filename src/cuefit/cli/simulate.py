@@ -35,11 +35,9 @@ def simulate(
     reading: Reading,
 ) -> None:
     """Simulate trials from a model whose parameters are fixed."""
-    from cuefit.engines.compiled import keep_compilations
     from cuefit.prediction.simulate import simulate
     from cuefit.trials.designs import for_group
 
-    keep_compilations()
     trials = read_design(design, stim, modelling.plan, reading)
     chosen = modelling.one(trials, model, reports=reports)
     trials = for_group(trials, participants) if participants else trials
@@ -58,10 +56,8 @@ def predict(
     reading: Reading,
 ) -> None:
     """Predict mean percepts and chances of each answer from a model whose parameters are fixed."""
-    from cuefit.engines.compiled import keep_compilations
     from cuefit.prediction.predict import predict
 
-    keep_compilations()
     trials = read_design(design, stim, modelling.plan, reading)
     _write(predict(modelling.one(trials, model), trials, tasks=ask or ()), out, overwrite)
 

@@ -27,11 +27,12 @@ def view_command(view: View) -> str:
         "--stim", (f"{name}={'' if isnan(x) else literal(x)}" for name, x in view.stimuli.items())
     )
     words += repeated("--fix", (f"{name}={value:.12g}" for name, value in view.model.params.items()))
-    words += ["--show", ",".join(view.show)] * bool(view.panel.toggles)
+    if view.panel.toggles:
+        words += ["--show", ",".join(view.show)]
     if view.axes != view.panel.axes:
         axes = (f"{name}={','.join(map(literal, axis))}" for name, axis in view.axes.items())
         words += (f"--axis={axis.removeprefix('=')}" for axis in axes)
-    return command_line(words + ["--log-scale"] * bool(view.model.log_scale))
+    return command_line([*words, "--log-scale"] if view.model.log_scale else words)
 
 
 def fit_python(
@@ -79,7 +80,7 @@ def literal(value: Any) -> str:
         case Model():
             options = value.model_dump(exclude_defaults=True, exclude={"name", "label", "params"})
             options |= {"reports": value.reports} if "reports" in value.stated else {}  # `analyse` keeps it
-            return call("cf.Model", [value.name, *[value.params] * bool(value.params)], options)
+            return call("cf.Model", [value.name, value.params] if value.params else [value.name], options)
         case Free():
             return call("cf.Free", [], value.model_dump(exclude_defaults=True))
         case Mapping():

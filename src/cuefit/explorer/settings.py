@@ -46,10 +46,10 @@ class Settings:
 
     def choices(self) -> Choices:
         """Only what differs from the defaults."""
-        found = Choices([], [], {})
+        choices = Choices([], [], {})
         for row in (self.rows[name] for name in self.listed if name in self.rows):
-            row.add_to(found)
-        return found
+            row.add_to(choices)
+        return choices
 
     def _arrange(self) -> None:
         shown = []

@@ -99,7 +99,7 @@ class SimulationPage:
             if (labels := [each.capitalize() for each in observer.rules]) != self.rule.labels:
                 rule = rule if rule in observer.rules else observer.rules[0]
                 self.rule.update(labels=labels, active=observer.rules.index(rule))
-            name += f"-{rule}" * (len(observer.rules) > 1)
+            name += f"-{rule}" if len(observer.rules) > 1 else ""
             bare = self.first.with_model(self.first.model.replace(name=name, label=name, params={}))
             optional = [name for name, each in bare.parameters.items() if not bare.is_main(each)]
             asked = {n: bare.start(bare.parameters[n]) for n in self.extras.value if n in optional}

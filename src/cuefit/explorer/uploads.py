@@ -51,7 +51,7 @@ class Options(NamedTuple):
 
 def understood(words: list[str]) -> Options:
     """Options as the command line takes them. Only those about reading and modelling are let in."""
-    found: list[Options] = []
+    parsed: list[Options] = []
 
     def collect(
         reading: Reading,
@@ -61,7 +61,7 @@ def understood(words: list[str]) -> Options:
         reset: Reset = None,
     ) -> None:
         modelling = {"reports": reports, "log_scale": log_scale, "judged_cue": judged_cue, "reset": reset}
-        found.append(Options(reading, modelling))
+        parsed.append(Options(reading, modelling))
 
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     app.command(add_help_option=False)(with_groups(collect))
@@ -69,4 +69,4 @@ def understood(words: list[str]) -> Options:
         typer.main.get_command(app).main(words, standalone_mode=False)
     except typer.TyperException as error:
         raise InputError(f"More options: {error.format_message()}") from None
-    return found[0]
+    return parsed[0]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from cuefit import figures
-from cuefit.binding.binding import OF_TASKS, Binding
+from cuefit.binding.binding import Binding
 from cuefit.binding.conditions import subject
 from cuefit.binding.setup import declared_parameters, set_up
 from cuefit.errors import InputError, quoted, unknown
@@ -22,6 +22,7 @@ from cuefit.observers import OBSERVERS
 from cuefit.observers.shapes import with_shapes
 from cuefit.output import csv_text
 from cuefit.parameters import Parameter, suffixed
+from cuefit.tasks import task_parameters
 from cuefit.trials.table import Trials
 
 if TYPE_CHECKING:
@@ -105,14 +106,14 @@ class View:
 
     def observers(self) -> list[str]:
         """All that the panel can show with these stimuli."""
-        found = []
+        names = []
         for name in (name for name, observer in OBSERVERS.items() if self.panel.suits(observer)):
             try:
                 declared_parameters(set_up(Model(name), self.trials))
             except InputError:
                 continue
-            found.append(name)
-        return found
+            names.append(name)
+        return names
 
     def with_model(self, model: Model) -> "View":
         """The view of another model, whose missing values are those at which the sliders begin."""
@@ -122,7 +123,7 @@ class View:
         for name, value in model.params.items():
             if subject(name) not in bare.declared:
                 raise unknown("parameter", name, bare.parameters)
-            if name not in bare.parameters and not name.startswith(tuple(OF_TASKS)):
+            if name not in bare.parameters and bare.declared[subject(name)].base not in task_parameters():
                 raise InputError(f'This panel has no slider for "{name}". Leave it out.')
             if not isinstance(value, float):
                 raise InputError(f'A view needs a number for "{name}", and no formula or bounds.')
@@ -149,11 +150,29 @@ def view(
     show: Collection[str] | None = None,
     axes: Mapping[str, Sequence[Any]] | None = None,
 ) -> View:
-    """What a panel of the explorer shows. Whatever is left out is as when the panel opens.
+    """Give what a panel of the explorer shows. Whatever is left out is as when the panel opens.
 
-    stimuli: by the names on the sliders; None or NaN is an absent cue.
-    show: the optional parts to draw, such as "encoding" and "mean".
-    axes: for each dimension ("" if there is only one), the two ends of its axis, or all its levels.
+    Parameters
+    ----------
+    panel : str
+        The name of the panel.
+    model : Model or str, optional
+        A model whose parameters are numbers, or its name.
+    stimuli : mapping, optional
+        By the names on the sliders. None or NaN is an absent cue.
+    show : collection of str, optional
+        The optional parts to draw, such as "encoding" and "mean".
+    axes : mapping, optional
+        For each dimension ("" if there is only one), the two ends of its axis, or all its levels.
+
+    Returns
+    -------
+    View
+        Its `table` has the numbers, and `figure()` draws them.
+
+    Examples
+    --------
+    >>> cf.view("continuous", "causal-matching").figure().savefig("continuous.png")
     """
     if panel not in PANELS:
         raise unknown("panel", panel, PANELS)

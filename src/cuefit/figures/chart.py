@@ -81,7 +81,7 @@ class Chart:
     def table(self) -> pd.DataFrame:
         """A row for each point, pixel and reading: `plot`, `cue`, `series`, `x`, `y` and `value`."""
         readings = pd.DataFrame({"series": list(self.readings), "value": list(self.readings.values())})
-        table = pd.concat([*self._parts(), *[readings] * bool(self.readings)], ignore_index=True)
+        table = pd.concat([*self._parts(), *([readings] if self.readings else [])], ignore_index=True)
         return table.fillna({"plot": "", "cue": ""})
 
     def _parts(self) -> Iterator[pd.DataFrame]:

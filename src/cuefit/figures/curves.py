@@ -38,7 +38,7 @@ def draw_curves(table: pd.DataFrame, title: str) -> Figure:
             colours = [COLOURS[conditions.index(key) % len(COLOURS)] if key else "black" for key in lines]
         _draw_lines(axes, lines, colours, line_label, beside)
         plain(axes, name, part["x_label"].iloc[0], part["y_label"].iloc[0])
-        if part["y_label"].iloc[0].startswith("P("):
+        if part["is_share"].iloc[0]:
             axes.set_ylim(-0.03, 1.03)
     grid.caption(
         title,
@@ -62,7 +62,7 @@ def _draw_lines(
             axes.plot(missed["x"], missed["observed"], "o", ms=11, color=MISFIT, mew=0, zorder=0.5)
         axes.errorbar(points["x"], points["observed"], points["se"], fmt="o", ms=3, lw=0.8, color=colour)
         handles += axes.plot(
-            points["x"], points["predicted"], color=colour, lw=1.3, marker="_" * (len(points) == 1)
+            points["x"], points["predicted"], color=colour, lw=1.3, marker="_" if len(points) == 1 else ""
         )
     if any(lines):
         place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.02, 1)} if beside else {}

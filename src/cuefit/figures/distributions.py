@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from cuefit.figures.style import COLOURS, MISFIT, Grid, label
+from cuefit.figures.style import MISFIT, Grid, colours_of, label
 from cuefit.trials.names import subject_of
 
 WIDTH, HEIGHT = 1.9, 1.05  # of a panel, in inches
@@ -21,7 +21,7 @@ WIDTH, HEIGHT = 1.9, 1.05  # of a panel, in inches
 def draw_distributions(table: pd.DataFrame, title: str) -> Figure:
     """A column of panels is one Axes, whose y is in inches, since each Axes is slow to make and to draw."""
     keys = list(table.columns[: table.columns.get_loc("column")])
-    colours = dict(zip(table["column"].unique(), COLOURS, strict=False))
+    colours = colours_of(table["column"].unique())
     panels = table.groupby(keys, dropna=False, observed=True)
     conditions, which = panels.size().index.to_frame(index=False), panels.ngroup().to_numpy()
     rows, columns = _cells(conditions).T
@@ -51,10 +51,9 @@ def draw_distributions(table: pd.DataFrame, title: str) -> Figure:
         for floor, condition in zip(floors[mine], conditions[mine].to_dict("records"), strict=True):
             place = (low + high) / 2, floor + HEIGHT + 0.04
             axes.text(*place, _title(condition), fontsize=8, ha="center", parse_math=False)
-    handles = [Line2D([], [], color=colour) for colour in colours.values()]
     key = "Bars: data. Lines: model. Triangles: stimuli. Each panel has its own height."
     grid.caption(title, key, any(table["missed"]))
-    grid.legend(handles, [f"{subject_of(name)} report" for name in colours])
+    grid.legend({f"{subject_of(name)} report": colour for name, colour in colours.items()})
     grid.figure.supxlabel("Report", fontsize=9, y=0.1 / grid.figure.get_figheight())
     return grid.figure
 

@@ -3,19 +3,16 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from cuefit.figures.overview import name_people
-from cuefit.figures.style import COLOURS, label, panels, plain
+from cuefit.figures.style import colours_of, label, panels, plain
 
 
 def draw_shrinkage(population: pd.DataFrame, individuals: pd.DataFrame, model: str) -> Figure:
     individuals, groups = individuals.sort_values("group", kind="stable"), sorted(set(population["group"]))
     people, parts = pd.Index(individuals["participant"].unique()), population.groupby("parameter", sort=False)
-    colours = {group: COLOURS[number % len(COLOURS)] for number, group in enumerate(groups)}
-    grid, all_axes = panels(
-        len(parts), 3 if len(parts) in (5, 6, 9) else 4, (2.3, 1.7), (0.6, 0.75), least_width=9
-    )
+    colours = colours_of(groups)
+    grid, all_axes = panels(len(parts), None, (2.3, 1.7), (0.6, 0.75), least_width=9)
     for axes, (name, means) in zip(all_axes, parts, strict=True):
         own = individuals[individuals["parameter"] == name]
         own = own.assign(x=people.get_indexer(pd.Index(own["participant"])))
@@ -40,5 +37,5 @@ def draw_shrinkage(population: pd.DataFrame, individuals: pd.DataFrame, model: s
         "95% intervals: the mean (bands), each person (bars). Grey: fitted alone, × if off the scale.",
     )
     if len(groups) > 1:
-        grid.legend([Line2D([], [], color=colour) for colour in colours.values()], list(map(label, groups)))
+        grid.legend({label(group): colour for group, colour in colours.items()})
     return grid.figure

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from cuefit.figures.style import COLOURS, Grid, label, plain
+from cuefit.figures.style import Grid, colours_of, label, plain
 
 
 def draw_optimality(table: pd.DataFrame, cues: Sequence[str]) -> Figure:
@@ -17,8 +16,8 @@ def draw_optimality(table: pd.DataFrame, cues: Sequence[str]) -> Figure:
     overview, thresholds, *rest = (grid.add(0, column) for column in range(2 + weights))
     kinds = [*cues, "predicted", "observed"]
     conditions = table["condition"].unique()
-    colours = [COLOURS[number % len(COLOURS)] for number in range(len(conditions))]
-    for number, (condition, colour) in enumerate(zip(conditions, colours, strict=True)):
+    colours = colours_of(conditions)
+    for number, (condition, colour) in enumerate(colours.items()):
         wide = table[table["condition"] == condition].pivot(index="participant", columns="measure")
         for place, kind in enumerate(kinds):
             centre = place + 0.8 * ((number + 0.5) / len(conditions) - 0.5)
@@ -44,7 +43,7 @@ def draw_optimality(table: pd.DataFrame, cues: Sequence[str]) -> Figure:
         _square(axes, (-0.02, 1.02), f"weight of {label(cues[0])}")
     grid.caption("The test of optimal fusion", "A point for each participant, with 95% intervals.")
     if conditions.any():
-        grid.legend([Line2D([], [], marker="o", ls="", color=colour) for colour in colours], list(conditions))
+        grid.legend(colours, marker="o", ls="")
     return grid.figure
 
 

@@ -20,7 +20,7 @@ CHARACTERS_AN_AXIS = 30
 def draw_estimates(table: pd.DataFrame, title: str) -> Figure:
     """Columns: `participant`, `parameter`, `value`, `lo`, `hi` and `determined`."""
     people, parts = pd.Index(table["participant"].unique()), table.groupby("parameter", sort=False)
-    grid, all_axes = panels(len(parts), 3 if len(parts) in (5, 6, 9) else 4, (2.15, 1.4), (0.6, 0.75))
+    grid, all_axes = panels(len(parts), None, (2.15, 1.4), (0.6, 0.75))
     for axes, (name, part) in zip(all_axes, parts, strict=True):
         sure, open_ended = part[part["determined"]], part[~part["determined"]]
         for rows, colour, face in ((sure, COLOURS[0], COLOURS[0]), (open_ended, "0.6", "white")):
@@ -63,7 +63,7 @@ def bias_figures(trials: Trials, models: Mapping[str, Model]) -> dict[str, Figur
     for axes, ((cue, toward), part) in zip(all_axes, parts, strict=True):
         for condition, rows in part.groupby("condition"):
             x, (colour, marker) = rows["disparity"], styles[str(condition)]
-            axes.plot(x, rows["predicted"], color=colour, lw=1.4, marker="_" * (len(rows) == 1), ms=16)
+            axes.plot(x, rows["predicted"], color=colour, lw=1.4, marker="_" if len(rows) == 1 else "", ms=16)
             handles[str(condition)] = axes.errorbar(
                 x, rows["bias"], rows["bias_se"].fillna(0), fmt=marker, ms=4, lw=0.8, color=colour
             )[0]

@@ -46,7 +46,7 @@ def draw_posterior(draws: pd.DataFrame, title: str) -> Figure:
         axes.set(xlim=own[column].get_xlim(), ylim=own[row].get_xlim())
         axes.locator_params(nbins=3)
         axes.tick_params(labelsize=7)
-        plain(axes, x=_broken(x) * int(row == count - 1), y=_broken(y) * int(column == 0), size=8)
+        plain(axes, x=_broken(x) if row == count - 1 else "", y=_broken(y) if column == 0 else "", size=8)
     grid.caption(title, "The posterior. Thin lines: the chains. Bars: 95% intervals.")
     return grid.figure
 

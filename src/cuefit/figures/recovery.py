@@ -3,16 +3,13 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from cuefit.figures.style import COLOURS, label, panels, plain
+from cuefit.figures.style import COLOURS, colours_of, label, panels, plain
 
 
 def draw_recovery(table: pd.DataFrame, title: str) -> Figure:
     parts = list(table.groupby("parameter", sort=False))
-    grid, all_axes = panels(
-        len(parts), 3 if len(parts) in (5, 6, 9) else 4, panel=(2.1, 2.1), gap=(0.75, 0.85)
-    )
+    grid, all_axes = panels(len(parts), None, panel=(2.1, 2.1), gap=(0.75, 0.85))
     for axes, (name, own) in zip(all_axes, parts, strict=True):
         held = own["truth"].between(own["lo"], own["hi"])
         ends = np.array([own["truth"].min(), own["truth"].max(), *own["estimate"].quantile([0.15, 0.85])])
@@ -57,20 +54,21 @@ def draw_confusion(confusion: pd.DataFrame, criterion: str) -> Figure:
         axes.set_xticks(
             range(len(names)), names, rotation=35, ha="right", rotation_mode="anchor", parse_math=False
         )
-        axes.set_yticks(range(len(names)), [name * (number % 3 == 0) for name in names], parse_math=False)
+        axes.set_yticks(
+            range(len(names)), [name if number % 3 == 0 else "" for name in names], parse_math=False
+        )
         axes.spines[:].set_visible(False)
-        plain(axes, f"{size:,} trials", "chosen", "true" * (number % 3 == 0))
+        plain(axes, f"{size:,} trials", "chosen", "true" if number % 3 == 0 else "")
     grid.caption("Model recovery", f"The share of simulated people for whom {criterion} chose each model.")
     return grid.figure
 
 
 def draw_targets(targets: pd.DataFrame) -> Figure:
-    parts, models = list(targets.groupby("target", sort=False)), list(targets["model"].unique())
-    colours = {model: COLOURS[number % len(COLOURS)] for number, model in enumerate(models)}
+    parts, colours = list(targets.groupby("target", sort=False)), colours_of(targets["model"].unique())
     grid, all_axes = panels(len(parts), 3, panel=(3.0, 2.4), gap=(0.85, 0.9), least_width=9)
     for axes, (target, own) in zip(all_axes, parts, strict=True):
         for model, line in own.groupby("model"):
-            axes.semilogx(line["trials"], line["reached"], "o-", ms=3, lw=1.2, color=colours[model])
+            axes.semilogx(line["trials"], line["reached"], "o-", ms=3, lw=1.2, color=colours[str(model)])
         axes.axhline(own["wanted"].iloc[0], color="#777777", lw=1, ls=":")
         sizes = own["trials"].unique()
         axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
@@ -83,5 +81,5 @@ def draw_targets(targets: pd.DataFrame) -> Figure:
             "share of people" if target == "correct choice" else "half-width of the 95% interval",
         )
     grid.caption("Trials needed", "Dotted lines: the targets.")
-    grid.legend([Line2D([], [], color=colour) for colour in colours.values()], list(map(label, models)))
+    grid.legend({label(model): colour for model, colour in colours.items()})
     return grid.figure

@@ -1,11 +1,13 @@
 """What figures share: colours that colour-blind readers can tell apart, and a grid of panels."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 # Okabe & Ito
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777", "#000000")
@@ -18,6 +20,10 @@ def label(value: object) -> str:
     if not isinstance(value, float):
         return str(value)[:30]
     return f"{value + 0.0:.3g}" if abs(value) < 1000 else f"{value:.0f}"
+
+
+def colours_of(names: Iterable[str]) -> dict[str, str]:
+    return dict(zip(names, cycle(COLOURS), strict=False))
 
 
 class Grid:
@@ -59,7 +65,8 @@ class Grid:
         )
         self.figure.text(0.2 / width, 1 - 0.45 / height, key, fontsize=8.5, color="#444444")
 
-    def legend(self, handles: Sequence[Artist], names: Sequence[str]) -> None:
+    def legend(self, colours: Mapping[str, str], **style: Any) -> None:
+        handles, names = [Line2D([], [], color=each, **style) for each in colours.values()], list(colours)
         plain_legend(self.figure, handles, names, loc="upper right", ncols=(len(names) + 1) // 2)
 
 
@@ -74,14 +81,14 @@ def plain_legend(
 
 def panels(
     count: int,
-    most_columns: int,
+    most_columns: int | None,
     panel: tuple[float, float],
     gap: tuple[float, float],
     least_width: float = 7,
     **room: Any,
 ) -> tuple[Grid, list[Axes]]:
-    """A grid that is filled row by row."""
-    columns = min(count, most_columns)
+    """A grid that is filled row by row, by default in the three or four columns that leave fewest holes."""
+    columns = min(count, most_columns or (3 if count in (5, 6, 9) else 4))
     grid = Grid(-(-count // columns), columns, panel, gap, least_width, **room)
     return grid, [grid.add(*divmod(number, columns)) for number in range(count)]
 

@@ -21,7 +21,22 @@ ENTRIES: dict[str, Callable[[], Entry]] = {
 
 
 def reproduce(name: str) -> Entry:
-    """One published result: a `.figure`, and a `.table` of published beside obtained values."""
+    """Recompute one published result.
+
+    Parameters
+    ----------
+    name : str
+        The name of a result in the gallery.
+
+    Returns
+    -------
+    Entry
+        It has a `figure`, and a `table` of published beside obtained values.
+
+    Examples
+    --------
+    >>> print(cf.reproduce("rubber-hand"))
+    """
     if name not in ENTRIES:
         raise unknown("result", name, ENTRIES)
     return ENTRIES[name]()

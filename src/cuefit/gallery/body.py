@@ -24,11 +24,16 @@ SITUATIONS = {
 def hand() -> Entry:
     published, bodily = rubber_hand(), rubber_hand("bodily")
     small = published.replace(params={**published.params, "prior_sd_x": 300, "prior_sd_t": 500})
-    found = illusion(published, hand_design(160, list(STROKING.values()))).set_axis(list(STROKING))
+    felt = illusion(published, hand_design(160, list(STROKING.values()))).set_axis(list(STROKING))
     figure, (places, bars, reach) = panels(1, 3, (3.5, 3))
-    for row, (_, each) in enumerate(found.iterrows()):
+    for row, (_, each) in enumerate(felt.iterrows()):
         places.plot(
-            [160, 320], [row, row], "|", color="#777777", ms=22, label="rubber and real hand" * (row == 0)
+            [160, 320],
+            [row, row],
+            "|",
+            color="#777777",
+            ms=22,
+            label="rubber and real hand" if row == 0 else "",
         )
         places.errorbar(
             each["mean_body_x"],
@@ -36,11 +41,11 @@ def hand() -> Entry:
             xerr=each["sd_body_x"],
             fmt="o",
             color=COLOURS[1],
-            label="felt hand, ± SD" * (row == 0),
+            label="felt hand, ± SD" if row == 0 else "",
         )
     places.set(yticks=range(3), yticklabels=list(STROKING), ylim=(2.4, -1.3))
     name_axes(places, "Where the hand is felt (2.2, 2.4)", "distance from the midline (mm)")
-    bars.bar(list(STROKING), found["ownership"], color=COLOURS[0])
+    bars.bar(list(STROKING), felt["ownership"], color=COLOURS[0])
     name_axes(bars, "Ownership (2.2, 2.4)", "stroking", "P(one cause)")
     distances = np.arange(160, 361, 5)
     models = {"published": published, "published, with bodily priors": small, "bodily preset": bodily}
@@ -50,7 +55,7 @@ def hand() -> Entry:
     reach.set_ylim(-0.03, 1.35)
     name_axes(reach, "Ownership by distance (2.3)", "distance between the hands (mm)", "P(one cause)")
 
-    ownership, by_distance = found["ownership"], curves["published"].to_numpy()
+    ownership, by_distance = felt["ownership"], curves["published"].to_numpy()
     at_30, bodily_priors = by_distance[distances == 300], curves["published, with bodily priors"][:1]
     claims = [
         holds(
@@ -88,22 +93,22 @@ def hand() -> Entry:
 
 def read_outs(model: Model) -> pd.DataFrame:
     """Ownership, referral, and the drift toward the object in mm, in each of `SITUATIONS`."""
-    found = illusion(model, pd.concat(SITUATIONS.values(), ignore_index=True)).set_axis(list(SITUATIONS))
-    return found.assign(drift=-found["drift"])[["ownership", "referral", "drift"]]
+    felt = illusion(model, pd.concat(SITUATIONS.values(), ignore_index=True)).set_axis(list(SITUATIONS))
+    return felt.assign(drift=-felt["drift"])[["ownership", "referral", "drift"]]
 
 
 def dissociations() -> Entry:
     models = {name: body_model(name) for name in ("body-dual", "body-single")}
-    found = {name: read_outs(model) for name, model in models.items()}
+    by_model = {name: read_outs(model) for name, model in models.items()}
     figure, axes = panels(2, 2, (4.4, 2.7))
     for each, measure in zip(axes, ["ownership", "referral", "drift"], strict=False):
-        for offset, colour, (name, table) in zip([-0.2, 0.2], COLOURS, found.items(), strict=False):
+        for offset, colour, (name, table) in zip([-0.2, 0.2], COLOURS, by_model.items(), strict=False):
             each.bar(
                 np.arange(len(table)) + offset,
                 table[measure],
                 0.38,
                 color=colour,
-                label=name * (each is axes[2]),
+                label=name if each is axes[2] else "",
             )
         each.set_xticks(range(len(SITUATIONS)), list(SITUATIONS))
         name_axes(
@@ -119,7 +124,7 @@ def dissociations() -> Entry:
         axes[3].plot(part["ownership"], part["referral"], color=colour, label=f"brush {gap} mm away")
     name_axes(axes[3], "Magnetic touch, in body-dual", "ownership, as the form varies", "referral")
 
-    dual, single = found.values()
+    dual, single = by_model.values()
     usual, alone, other, late, third = (row for _, row in dual.iterrows())
     magnetic, touched = part["referral"].to_numpy(), single.drop("no touch")
     widest = abs(touched["ownership"] - touched["referral"]).max()

@@ -22,8 +22,10 @@ LIKELIHOOD = norm.pdf(VISUAL, 3, NOISE["sigma_visual"]) * norm.pdf(HAPTIC, -3, N
 
 def fusion() -> Entry:
     design = pd.DataFrame({"stim_visual": [52, np.nan, 52], "stim_haptic": [np.nan, 58, 58]})
-    found = predict(Model("fusion", {"sigma_visual": 2, "sigma_haptic": 3, "prior_sd": inf}), design)
-    means, sds = (found[f"{moment}_visual"].fillna(found[f"{moment}_haptic"]) for moment in ("mean", "sd"))
+    predicted = predict(Model("fusion", {"sigma_visual": 2, "sigma_haptic": 3, "prior_sd": inf}), design)
+    means, sds = (
+        predicted[f"{moment}_visual"].fillna(predicted[f"{moment}_haptic"]) for moment in ("mean", "sd")
+    )
     figure, (axes,) = panels(1, 1, (5.5, 3))
     size = np.linspace(44, 68, 300)
     for name, mean, sd, colour in zip(["vision", "touch", "both"], means, sds, COLOURS, strict=False):
@@ -42,10 +44,10 @@ def coupling() -> Entry:
     figure, axes = panels(3, 3, (2.6, 2.6))
     claims = []
     for row, width in enumerate([inf, 3.0, 0.0]):
-        found = predict(Model("coupling", NOISE | {"coupling_sd": width}), CONFLICT).iloc[0]
+        predicted = predict(Model("coupling", NOISE | {"coupling_sd": width}), CONFLICT).iloc[0]
         prior = norm.pdf(VISUAL - HAPTIC, 0, np.clip(width, 0.1, 1e6))
-        _draw_inference(axes[3 * row : 3 * row + 3], prior, found, f"coupling_sd {width:g}")
-        moves = 3 - found["mean_visual"], found["mean_haptic"] + 3
+        _draw_inference(axes[3 * row : 3 * row + 3], prior, predicted, f"coupling_sd {width:g}")
+        moves = 3 - predicted["mean_visual"], predicted["mean_haptic"] + 3
         claims.append(
             near(
                 f"strength at coupling_sd {width:g}, equation 12.9", 5 / (5 + width**2), sum(moves) / 6, 1e-9
@@ -64,17 +66,19 @@ def breakdown() -> Entry:
     window = {"coupling_sd": "sqrt(1 + (0.03 * delay)**2)", "p_common": 0.8, "prior_sd": 30}
     model, delays = Model("robust-coupling", NOISE | window), [0, 100, 400]
     figure, axes = panels(4, 3, (2.6, 2.6))
-    for _, found in predict(model, CONFLICT.merge(pd.Series(delays, name="delay"), how="cross")).iterrows():
-        width, first = np.hypot(1, 0.03 * found["delay"]), 3 * delays.index(found["delay"])
+    for _, predicted in predict(
+        model, CONFLICT.merge(pd.Series(delays, name="delay"), how="cross")
+    ).iterrows():
+        width, first = np.hypot(1, 0.03 * predicted["delay"]), 3 * delays.index(predicted["delay"])
         prior = 0.8 * norm.pdf(VISUAL - HAPTIC, 0, width) + 0.2 * norm.pdf(
             VISUAL - HAPTIC, 0, 30 * np.sqrt(2)
         )
-        _draw_inference(axes[first : first + 3], prior, found, f"delay {found['delay']:g} ms")
+        _draw_inference(axes[first : first + 3], prior, predicted, f"delay {predicted['delay']:g} ms")
 
     def closed(gap: np.ndarray | float, delay: np.ndarray | float) -> np.ndarray:
         design = pd.DataFrame({"stim_visual": gap / 2, "stim_haptic": -gap / 2, "delay": delay})
-        found = predict(model, design)
-        return np.asarray(1 - (found["mean_visual"] - found["mean_haptic"]) / gap)
+        predicted = predict(model, design)
+        return np.asarray(1 - (predicted["mean_visual"] - predicted["mean_haptic"]) / gap)
 
     gaps, lags = np.linspace(0.5, 20, 40), np.linspace(-400, 400, 41)
     by_gap, by_lag = closed(gaps, 0), closed(2, lags)
@@ -101,7 +105,7 @@ def breakdown() -> Entry:
     return Entry("The breakdown of integration (Ernst & Di Luca, figure 12.6)", basis, claims, figure)
 
 
-def _draw_inference(axes: list[Axes], prior: np.ndarray, found: pd.Series, label: str) -> None:
+def _draw_inference(axes: list[Axes], prior: np.ndarray, predicted: pd.Series, label: str) -> None:
     """Likelihood, prior and posterior over the two signals, with the model's percept."""
     pictures = {"likelihood": LIKELIHOOD, f"prior, {label}": prior, "posterior": LIKELIHOOD * prior}
     for each, (title, picture) in zip(axes, pictures.items(), strict=True):
@@ -110,8 +114,8 @@ def _draw_inference(axes: list[Axes], prior: np.ndarray, found: pd.Series, label
             np.sqrt(picture / picture.max()), "Blues", vmin=0, vmax=1.3, origin="lower", extent=extent
         )
         each.axline((0, 0), slope=1, color="#999999", lw=0.6, ls=":")
-        name_axes(each, title, "visual signal", "haptic signal" * (each is axes[0]))
-    percept = found["mean_visual"], found["mean_haptic"]
+        name_axes(each, title, "visual signal", "haptic signal" if each is axes[0] else "")
+    percept = predicted["mean_visual"], predicted["mean_haptic"]
     for each in (axes[0], axes[2]):
         each.plot(3, -3, "x", color="black")
     axes[2].plot(*percept, "o", color=COLOURS[1], ms=4)

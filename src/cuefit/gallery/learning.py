@@ -45,8 +45,8 @@ def adaptation() -> Entry:
             doubt**2 / (doubt**2 + blur**2),
         )
         rates[blur, doubt] = _step_rate(estimate)
-        each.plot(np.arange(160) + 1, STEP, "k--", lw=0.8, label="mapping" * (each is axes[0]))
-        each.plot(np.arange(160) + 1, estimate, color=COLOURS[0], label="estimate" * (each is axes[0]))
+        each.plot(np.arange(160) + 1, STEP, "k--", lw=0.8, label="mapping" if each is axes[0] else "")
+        each.plot(np.arange(160) + 1, estimate, color=COLOURS[0], label="estimate" if each is axes[0] else "")
         name_axes(each, f"sigma_feedback {blur}, mapping_sd {doubt}", "trial", "offset")
         claims.append(
             near(f"rate at K = {gain:.3f}, equation 12.13", -np.log(1 - gain), rates[blur, doubt], 1e-9)
@@ -72,8 +72,8 @@ def adaptation() -> Entry:
 
 def _recalibrate(**changes: float) -> pd.DataFrame:
     design = pd.DataFrame({"stim_visual": [GAP / 2] * 200, "stim_haptic": -GAP / 2})
-    found = predict(Model("remapping", RECALIBRATION | {"world_sd": 0} | changes), design)
-    return found.assign(total=found["state_bias_visual"] - found["state_bias_haptic"])
+    predicted = predict(Model("remapping", RECALIBRATION | {"world_sd": 0} | changes), design)
+    return predicted.assign(total=predicted["state_bias_visual"] - predicted["state_bias_haptic"])
 
 
 def remapping() -> Entry:
@@ -86,7 +86,12 @@ def remapping() -> Entry:
     for time, shade in zip([1, 3, 6, 12, 24], np.linspace(0.25, 1, 5), strict=True):
         centre = usual["state_bias_visual"][time], usual["state_bias_haptic"][time]
         plane.axline(
-            centre, slope=1, color=COLOURS[1], lw=0.8, alpha=shade, label="coupling prior" * (time == 24)
+            centre,
+            slope=1,
+            color=COLOURS[1],
+            lw=0.8,
+            alpha=shade,
+            label="coupling prior" if time == 24 else "",
         )
     plane.plot(
         early["state_bias_visual"], early["state_bias_haptic"], ".-", color=COLOURS[0], lw=0.8, label="bias"

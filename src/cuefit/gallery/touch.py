@@ -33,13 +33,13 @@ def _listed(params: dict[str, float]) -> str:
 
 
 def ventriloquism() -> Entry:
-    found = predict(Model("causal-matching", SKIN), DESIGN)
-    gap = found["stim_visual"] - found["stim_tactile"]
-    apart = found[abs(gap) > 0].assign(disparity=abs(gap))
+    predicted = predict(Model("causal-matching", SKIN), DESIGN)
+    gap = predicted["stim_visual"] - predicted["stim_tactile"]
+    apart = predicted[abs(gap) > 0].assign(disparity=abs(gap))
     for cue, sign in (("tactile", 100), ("visual", -100)):
         apart[cue] = sign * (apart[f"mean_{cue}"] - apart[f"stim_{cue}"]) / gap
     by_disparity = apart.groupby("disparity")[["tactile", "visual"]].mean()
-    touch, sight = found[found["stim_visual"].isna()], found[found["stim_tactile"].isna()]
+    touch, sight = predicted[predicted["stim_visual"].isna()], predicted[predicted["stim_tactile"].isna()]
 
     figure, (biases, alone) = panels(1, 2, (3.8, 3))
     for cue, part, colour in zip(["tactile", "visual"], [touch, sight], COLOURS, strict=False):
@@ -97,25 +97,25 @@ def aftereffect() -> Entry:
     for number, (name, disparity) in enumerate(
         {"vision toward the elbow": 12, "toward the wrist": -12}.items()
     ):
-        found = predict(model, design := _session(disparity))
-        expected.append(_shift(found, "mean_tactile"))
+        predicted = predict(model, design := _session(disparity))
+        expected.append(_shift(predicted, "mean_tactile"))
         people.append(
             [_shift(simulate(model, design, rng, tasks="resp_tactile"), "resp_tactile") for _ in range(18)]
         )
-        course.plot(found["state_shift_tactile"], color=COLOURS[number], lw=0.9, label=name)
+        course.plot(predicted["state_shift_tactile"], color=COLOURS[number], lw=0.9, label=name)
         groups.plot(number + np.linspace(-0.15, 0.15, 18), people[-1], "o", ms=3, color=COLOURS[number])
         groups.plot(
             [number - 0.25, number + 0.25],
             [expected[-1]] * 2,
             color="black",
-            label="expected" * (number == 0),
+            label="expected" if number == 0 else "",
         )
     course.margins(y=0.25)
     course.axvspan(420, 820, color="#eeeeee", zorder=0)
     groups.set_xticks([0, 1], ["elbow", "wrist"])
     name_axes(course, "The shift of touch (grey: exposure)", "stimulus", "shift (°)")
     name_axes(groups, "18 simulated people a group", "direction of vision", "post − pre, touch alone (°)")
-    spread = found["sd_tactile"][found["stim_visual"].isna()].mean() * np.sqrt(2 / 60)
+    spread = predicted["sd_tactile"][predicted["stim_visual"].isna()].mean() * np.sqrt(2 / 60)
     claims = [
         holds("shift of the two groups (°)", "toward vision", expected, expected[0] > 0 > expected[1]),
         near("Cohen's d, expected", 0.91, (expected[0] - expected[1]) / spread, 0.1),
@@ -135,16 +135,20 @@ def table_a8() -> Entry:
     figure, axes = panels(1, 4, (2.1, 2.6))
     claims = [Claim("best strategy", "causal-matching", best.model, best.model == "causal-matching")]
     for each, (name, (low, high)) in zip(axes, BCIT_RUNS.items(), strict=True):
-        found = best.estimates[name]
+        estimate = best.estimates[name]
         each.axhline(A8[name], color="#999999", lw=0.8, ls=":")
         each.plot([0, 0], [low, high], color=COLOURS[1], lw=6, solid_capstyle="butt")
         each.errorbar(
-            1, found.value, [[found.value - found.low], [found.high - found.value]], fmt="o", color=COLOURS[0]
+            1,
+            estimate.value,
+            [[estimate.value - estimate.low], [estimate.high - estimate.value]],
+            fmt="o",
+            color=COLOURS[0],
         )
         each.set(xticks=[0, 1], xticklabels=["BCIT,\n8 runs", "cuefit,\n95%"], xlim=(-0.6, 1.6))
         name_axes(each, name)
         published = f"{low:g} to {high:g}; truth {A8[name]:g}"
-        claims.append(Claim(name, published, shown(found.value), low <= found.value <= high))
+        claims.append(Claim(name, published, shown(estimate.value), low <= estimate.value <= high))
     basis = (
         "The published table is a simulation, and this is another with its design and its true parameters."
     )

@@ -13,6 +13,7 @@ from typing import Any
 from cuefit.engines.compiled import keep_compilations
 from cuefit.errors import InputError
 from cuefit.observers import OBSERVERS, is_built_in
+from cuefit.tasks import TASKS, plugin_tasks
 
 SECONDS_TO_CONNECT = 10
 SECONDS_A_LOOK, LOOKS_WHILE_PAUSED = 3.0, 4
@@ -38,14 +39,13 @@ def cluster(address: str) -> Iterator[Executor]:
             f'No Dask scheduler answers at "{address}". Start one with `dask scheduler`, and give the'
             " address that it prints, such as tcp://127.0.0.1:8786."
         ) from None
-    own = {name: observer for name, observer in OBSERVERS.items() if not is_built_in(observer)}
+    observers = {name: observer for name, observer in OBSERVERS.items() if not is_built_in(observer)}
+    plugins = distributed.protocol.pickle.dumps((observers, plugin_tasks()))
     over, starved = Event(), Event()
     with client:
         Thread(target=_watch, args=(client, over, starved), daemon=True).start()
         try:
-            yield _Remote(
-                client.get_executor(pure=False), (version("cuefit"), distributed.protocol.pickle.dumps(own))
-            )
+            yield _Remote(client.get_executor(pure=False), (version("cuefit"), plugins))
         except (CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError) as error:
             raise InputError(
                 f'Every worker at "{address}" is paused for lack of memory. Give each 3 GB, and try again.'
@@ -78,9 +78,11 @@ def _on_worker(setting: tuple[str, bytes], job: bytes) -> Any:
 
 
 @lru_cache(maxsize=1)
-def _prepare(wanted: str, observers: bytes) -> None:
+def _prepare(wanted: str, plugins: bytes) -> None:
     """Once a run, so that a user's observers keep their compiled code from job to job."""
     if version("cuefit") != wanted:
         raise InputError(f"A worker has cuefit {version('cuefit')}. Install {wanted} there, as it is here.")
     keep_compilations()
-    OBSERVERS.update(pickle.loads(observers))
+    observers, tasks = pickle.loads(plugins)
+    OBSERVERS.update(observers)
+    TASKS.update(tasks)

@@ -29,6 +29,7 @@ from cuefit.output import PathName, check_folder
 from cuefit.parallel.checkpoint import Checkpoint, Outcome
 from cuefit.parallel.cluster import cluster
 from cuefit.progress import listener
+from cuefit.tasks import plugin_tasks
 
 # Threads share compiled code and take turns at the Python between its calls. Processes run wholly side by
 # side, but each needs some seconds to start, which is about the time of this many fits.
@@ -72,8 +73,8 @@ class Runner:
         fits_a_job: float = 1,
     ) -> list[Outcome | Exception]:
         """What each job returned or raised, in order. If they all raise, the first error is raised here."""
-        # A user's observer exists only in this process, and its code may have changed since the last run.
-        local_code = not all(is_built_in(look_up(model.name)[0]) for model in models)
+        # A user's observer or task exists only in this process, and may have changed since the last run.
+        local_code = plugin_tasks() or not all(is_built_in(look_up(model.name)[0]) for model in models)
         kept = Checkpoint(Path(self.checkpoint), kind) if self.checkpoint and not local_code else None
         files = kept.files(jobs) if kept else []
         outcomes: list[Any] = [kept.recall(file) for file in files] if kept else [None] * len(jobs)

@@ -14,7 +14,18 @@ from cuefit.views.html import templates
 
 
 class Report:
-    """The report on what `fit`, `sample` or `recover` gave."""
+    """The report on a result: one page that opens offline, with the figures and a methods paragraph.
+
+    Parameters
+    ----------
+    result : Fits, Samples or Recovery
+        What `fit`, `analyse`, `sample` or `recover` gave.
+
+    Examples
+    --------
+    >>> report = cf.Report(fits)
+    >>> print(report.methods)
+    """
 
     def __init__(self, result: Described) -> None:
         if not (isinstance(result, Described) and result.REPORT_TITLE):
@@ -32,7 +43,17 @@ class Report:
         return str(self.sections["Methods"][0])
 
     def figures(self) -> Drawn:
-        """Every figure by name. One person's are named as in "curves, participant 3"."""
+        """Draw every figure of the report.
+
+        Returns
+        -------
+        dict of str to Figure
+            One person's are named as in "curves, participant 3".
+
+        Examples
+        --------
+        >>> cf.Report(fits).figures()["bias"].savefig("bias.pdf")
+        """
         return {
             _name(kind, block): figure
             for block in _figures_in(chain.from_iterable(self.sections.values()))
@@ -40,6 +61,19 @@ class Report:
         }
 
     def save(self, path: PathName = REPORT, *, overwrite: bool = False) -> None:
+        """Write the page.
+
+        Parameters
+        ----------
+        path : path
+            The HTML file.
+        overwrite : bool
+            Replace the file if it exists.
+
+        Examples
+        --------
+        >>> cf.Report(fits).save("copy.html")
+        """
         with staged_file(Path(path), overwrite) as draft:
             self.write(draft)
 

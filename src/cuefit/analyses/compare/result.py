@@ -44,7 +44,7 @@ CRITERIA = {
 
 
 class Comparison(Result):
-    """Scores."""
+    """Each participant's score for each model, in nats (higher is better), and the group's selection."""
 
     FILE: ClassVar = "comparison.json"
     criterion: str

@@ -10,8 +10,7 @@ from cuefit.analyses.compare.result import CRITERIA, Comparison
 from cuefit.analyses.records import Records, observed_columns
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.model import require_own_labels
-from cuefit.trials.names import ANSWERS, of_kind, subject_of
-from cuefit.trials.scale import ResponseScale
+from cuefit.tasks import answer_columns
 from cuefit.trials.table import Trials
 from cuefit.wording import some
 
@@ -19,7 +18,26 @@ from cuefit.wording import some
 def compare(
     *results: Records[Any], criterion: str | None = None, families: Mapping[str, Sequence[str]] = {}
 ) -> Comparison:
-    """Compare."""
+    """Compare the models in one or more results of `fit`, or of `sample`, on the same trials.
+
+    Parameters
+    ----------
+    *results : Fits or Samples
+        Their models must have different labels.
+    criterion : {"loo", "evidence", "cv", "bic", "aic"}, optional
+        By default, the first of these that all the results have.
+    families : mapping of str to sequence of str
+        The labels of the models in each family. A model that is in none makes a family of its own.
+
+    Returns
+    -------
+    Comparison
+        Each participant's scores, and the random-effects selection for the group.
+
+    Examples
+    --------
+    >>> cf.compare(fits, families={"causal": ["causal-averaging", "causal-matching"]}).families
+    """
     if not results or not all(isinstance(each, Records) for each in results):
         raise InputError("Give results of `fit` or `sample` to compare, as in compare(fits).")
     first, *others = results
@@ -76,10 +94,12 @@ def _chosen(wanted: str | None, records: Sequence[object]) -> str:
 def _require_same_trials(first: Trials, second: Trials) -> None:
     def contents(trials: Trials) -> dict[str, object]:
         table = trials.table[list(observed_columns(trials.table))].astype(float)
-        table = table.dropna(subset=of_kind(table, *ANSWERS), how="all")  # such rows only teach
+        table = table.dropna(subset=list(answer_columns(table)), how="all")  # such rows only teach
         rows = np.sort(pd.util.hash_pandas_object(table, index=False).to_numpy()).tobytes()
-        scales = {column: trials.scale(subject_of(column)) for column in of_kind(table, "resp")}
-        scales |= dict.fromkeys(of_kind(table, "rating"), ResponseScale(*trials.ratings))
+        scales = {
+            column: trials.scale(task.subject(column)) if task.on_scale else task.choices(trials, column)
+            for column, task in answer_columns(table).items()
+        }
         return {"rows": (list(table), rows), "response ranges or levels": scales}
 
     remedy = "Likelihoods of different data cannot be compared: fit all the models to the same trials."

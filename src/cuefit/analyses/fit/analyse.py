@@ -22,7 +22,31 @@ from cuefit.trials.table import Trials
 def analyse(
     trials: Source, models: Model | str | Sequence[Model | str] | None = None, **options: Any
 ) -> Fits:
-    """Analyse."""
+    """Fit rival models to each participant, allowing for what real people do.
+
+    Motor noise, the gain and shift of a cue, the centre of a timing curve, noise that differs by a condition,
+    a pile of default reports, and answers that share a measurement are added wherever the design can bear
+    them and, for some, the data call for them. All the rivals get the same additions. What a model states
+    is never changed.
+
+    Parameters
+    ----------
+    trials : path, DataFrame or Trials
+        The trials, as `read_trials` takes them.
+    models : Model, str or a sequence of them, optional
+        The rivals. By default, the usual ones for the answers.
+    **options
+        The options of `fit`.
+
+    Returns
+    -------
+    Fits
+        The fits of the models with their additions.
+
+    Examples
+    --------
+    >>> print(cf.analyse("trials.csv"))
+    """
     trials = read_trials(trials)
     plain = as_models(usual_models(trials) if models is None else models)
     runner = Runner(**{each.name: options.pop(each.name) for each in fields(Runner) if each.name in options})

@@ -77,7 +77,7 @@ def fit_one(
 
 
 def best_fit(model: Model, trials: Trials, effort: FitOptions) -> tuple[Objective, Optimum]:
-    """Or an `InputError` that says why these trials have none."""
+    """Search for the best fit, or raise an `InputError` that says why these trials have none."""
     objective, counts = Objective(Binding(model, trials, fitting=True)), answer_counts(trials)
     n, k = round(sum(counts.values())), len(objective.binding.definitions.free)
     if n <= k:

@@ -1,4 +1,7 @@
-"""Fitting again to other trials: the bootstrap, and cross-validation."""
+"""Fitting again to other trials: the bias-corrected percentile bootstrap, and k-fold cross-validation.
+
+The bootstrap follows Efron & Tibshirani (1993), An Introduction to the Bootstrap.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -28,11 +31,11 @@ def bootstrap(objective: Objective, optimum: Optimum, ends: np.ndarray, effort: 
     for other in (_simulated if objective.binding.setup.observer.learns else _resampled)(
         objective, optimum, rng
     ):
-        # A climb from the estimate alone would stay on its hill, and make the interval too narrow.
+        # A search from the estimate alone would stay at its mode, and make the interval too narrow.
         starts = np.array([optimum.point, rng.uniform(*np.clip(ends, optimum.point - 1, optimum.point + 1))])
         depths = optimum.rough_depths if other.origins is objective.origins else optimum.rough_depths.max()
-        tops, _ = other.maximise(depths, starts, BOOTSTRAP_TOLERANCE)
-        refits.append(tops.points[tops.values.argmax()])
+        optima, _ = other.maximise(depths, starts, BOOTSTRAP_TOLERANCE)
+        refits.append(optima.points[optima.values.argmax()])
         advance(1 / effort.resamples)
         if len(refits) == effort.resamples:
             break
@@ -109,7 +112,7 @@ def _folds(trials: Trials, effort: FitOptions) -> Iterator[np.ndarray]:
 
 
 def _answered_rows(trials: Trials) -> np.ndarray:
-    """In an order that their contents decide, so that the order of the file makes no difference."""
+    """The rows that have an answer, sorted by content so that the order of the file makes no difference."""
     table = trials.table.reset_index(drop=True)
     rows = table[table[list(questions(trials))].notna().any(axis="columns")]
     return rows.sort_values(observed_columns(table), kind="stable").index.to_numpy()

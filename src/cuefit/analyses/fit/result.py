@@ -45,7 +45,13 @@ IF_ASKED = ["cv_loglik", "log_evidence", "log_evidence_error"]
 
 
 class Fits(Records[Fit]):
-    """Fits."""
+    """Each model's fit to each participant, with the trials. `print` it for a summary.
+
+    Examples
+    --------
+    >>> fits = cf.fit(["fusion", "causal-matching"], "trials.csv")
+    >>> fits.winner, fits.table
+    """
 
     FILE: ClassVar = "results.json"
     REPORT_TITLE: ClassVar = "Model fits"
@@ -103,26 +109,110 @@ class Fits(Records[Fit]):
         return {"fits": self.table}
 
     def fitted_model(self, participant: object = None, model: Model | str | None = None) -> Model:
-        """Model."""
+        """Give a fit as a model, for `loglik`, `predict` and `simulate`.
+
+        Parameters
+        ----------
+        participant : str or int, optional
+            By default, the only participant.
+        model : Model or str, optional
+            The model or its label. By default, the participant's best.
+
+        Returns
+        -------
+        Model
+            Every parameter is fixed at its estimate.
+
+        Examples
+        --------
+        >>> cf.predict(fits.fitted_model("p1"), "design.csv")
+        """
         fit = self.record(participant, model)
         return with_values(self._model(fit), fit.free_values)
 
     def states(self, participant: object = None, model: Model | str | None = None) -> pd.DataFrame:
-        """States."""
+        """Give the hidden states of a model that learns.
+
+        Parameters
+        ----------
+        participant : str or int, optional
+            By default, the only participant.
+        model : Model or str, optional
+            The model or its label. By default, the participant's best.
+
+        Returns
+        -------
+        DataFrame
+            The participant's trials, with the states on each.
+
+        Examples
+        --------
+        >>> fits.states("p1", "kalman")
+        """
         own = self.trials.by_participant[self.record(participant, model).participant]
         return states(self.fitted_model(participant, model), own)
 
     def shapes(self, participant: object = None, model: Model | str | None = None) -> pd.DataFrame:
-        """Shapes."""
+        """Give the fitted prior, noise and any coupling prior of an observer with shaped priors.
+
+        Parameters
+        ----------
+        participant : str or int, optional
+            By default, the only participant.
+        model : Model or str, optional
+            The model or its label. By default, the participant's best.
+
+        Returns
+        -------
+        DataFrame
+            A row for each point of each curve, with its 95% band.
+
+        Examples
+        --------
+        >>> fits.shapes("p1")
+        """
         fit = self.record(participant, model)
         return shapes(self._binding(fit), {name: estimate.value for name, estimate in fit.estimates.items()})
 
     def compare(self, criterion: str | None = None, families: Mapping[str, Sequence[str]] = {}) -> Comparison:
-        """The models' scores for each participant, and the selection among them for the group."""
+        """Select among the models for the group.
+
+        Parameters
+        ----------
+        criterion, families
+            As for `cuefit.compare`.
+
+        Returns
+        -------
+        Comparison
+            Each participant's scores, and the random-effects selection.
+
+        Examples
+        --------
+        >>> fits.compare("aic").table
+        """
         return compare(self, criterion=criterion, families=families)
 
     def figures(self, participant: object = None, model: Model | str | None = None) -> Drawn:
-        """Figures."""
+        """Draw one participant's data against a model's prediction.
+
+        Parameters
+        ----------
+        participant : str or int, optional
+            By default, the only participant.
+        model : Model or str, optional
+            The model or its label. By default, the participant's best.
+
+        Returns
+        -------
+        dict of str to Figure
+            Those that apply of "distributions" of reports, "curves" of means, a learner's "course" and the
+            "shapes" of a prior.
+
+        Examples
+        --------
+        >>> fits.figures("p1")["curves"].savefig("curves.pdf")
+        """
         fit, fitted = self.record(participant, model), self.fitted_model(participant, model)
         own, title = (
             self.trials.by_participant[fit.participant],
@@ -134,7 +224,24 @@ class Fits(Records[Fit]):
         return drawn
 
     def figure(self, participant: object = None, model: Model | str | None = None) -> "Figure":
-        """The first of `figures`."""
+        """Draw the first of `figures`.
+
+        Parameters
+        ----------
+        participant : str or int, optional
+            By default, the only participant.
+        model : Model or str, optional
+            The model or its label. By default, the participant's best.
+
+        Returns
+        -------
+        Figure
+            The data against the prediction.
+
+        Examples
+        --------
+        >>> fits.figure("p1").savefig("p1.png")
+        """
         return next(iter(self.figures(participant, model).values()))
 
     def blocks(self) -> list[Section]:

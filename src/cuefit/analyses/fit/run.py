@@ -43,7 +43,56 @@ def fit(
     progress: bool = True,
     checkpoint: PathName | None = None,
 ) -> Fits:
-    """Fit."""
+    """Fit each model to each participant by maximum likelihood, as it is named, and check each fit.
+
+    Parameters
+    ----------
+    models : Model, str or a sequence of them
+        The models, or their names.
+    trials : path, DataFrame or Trials
+        The trials, as `read_trials` takes them.
+    starts : int, optional
+        How many starting points. By default 8, and more for as long as they disagree.
+    tolerance : float
+        The gain, in nats, below which the search stops.
+    intervals : {"auto", "profile", "bootstrap"}
+        How the 95% intervals are found.
+    resamples : int
+        How many resamples the bootstrap takes.
+    folds : int, optional
+        Also cross-validate, with this many folds.
+    blocks : bool
+        Make each fold a run of trials. It always is if any model learns.
+    evidence : bool
+        Also integrate the likelihood over the priors.
+    priors : mapping of str to str
+        Priors for the evidence, as for `sample`.
+    seed : int
+        The seed of the resamples and the folds.
+    workers : int, optional
+        How many fits run at once. By default, one on each core. It does not change the results.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then make the fits.
+    progress : bool
+        Show a bar, if there is a terminal or a notebook to show it in.
+    checkpoint : path, optional
+        A folder that keeps each fit as it ends, so that the same call can go on after a break.
+
+    Returns
+    -------
+    Fits
+        A participant who cannot be fitted gets a row that says why.
+
+    Raises
+    ------
+    InputError
+        If nobody can be fitted.
+
+    Examples
+    --------
+    >>> fits = cf.fit(["fusion", "causal-matching"], "trials.csv")
+    >>> fits.save("results")
+    """
     options = arguments_for(FitOptions, locals())
     models, runner = as_models(models), Runner(workers, scheduler, progress, checkpoint)
     effort = fit_options(models, options)

@@ -45,7 +45,7 @@ class Individual(Plain):
 
 
 class Hierarchy(Result):
-    """Hierarchy."""
+    """A population and its members. Estimates are posterior medians, with central 95% intervals."""
 
     FILE: ClassVar = "hierarchy.json"
     model: KeptModel
@@ -126,7 +126,22 @@ class Hierarchy(Result):
         return said + [f"Fitted alone: {line}" for line in shared_warnings(alone)]
 
     def fitted_model(self, participant: object) -> Model:
-        """The model with a participant's shrunken estimates, for `loglik`, `predict` and `simulate`."""
+        """Give a participant's shrunken estimates as a model, for `loglik`, `predict` and `simulate`.
+
+        Parameters
+        ----------
+        participant : str or int
+            One of the participants.
+
+        Returns
+        -------
+        Model
+            Every parameter is fixed.
+
+        Examples
+        --------
+        >>> cf.predict(hierarchy.fitted_model("p1"), "design.csv")
+        """
         people = {person.participant: person for person in self.people}
         if str(participant) not in people:
             raise unknown("participant", str(participant), people)

@@ -39,9 +39,25 @@ def hierarchical(
 ) -> Hierarchy:
     """Fit one model to all the participants together, as members of a normal population.
 
-    groups: a column that puts each participant in a group, with means of its own.
+    Parameters
+    ----------
+    model : Model or str
+        The model, or its name.
+    trials : path, DataFrame or Trials
+        The trials, as `read_trials` takes them.
+    groups : str, optional
+        A column that puts each participant in a group, with means of its own.
+    starts, tolerance, workers, scheduler, progress, checkpoint
+        As for `fit`, from whose estimates the pooling starts.
 
-    The other options are for `fit`, from whose estimates this one starts.
+    Returns
+    -------
+    Hierarchy
+        The population's means and spreads, and each person's shrunken estimates.
+
+    Examples
+    --------
+    >>> cf.hierarchical("causal-matching", "trials.csv", groups="age").contrasts
     """
     model, runner = as_model(model), Runner(workers, scheduler, progress, checkpoint)
     effort, trials = fit_options([model], {"starts": starts, "tolerance": tolerance}), read_trials(trials)

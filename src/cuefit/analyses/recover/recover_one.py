@@ -54,5 +54,5 @@ def _resized(design: Trials, size: int, models: Sequence[Model], rng: np.random.
     if in_order and size > len(once) and ORDER in table:
         table = table.assign(**{ORDER: np.arange(1.0, size + 1)})
     # Reports that were continuous must not pass for levels because they now repeat.
-    continuous = [task.continuous for column, task in questions(design).items() if column.startswith("resp_")]
+    continuous = [task.continuous for task in questions(design).values() if task.on_scale]
     return replace(design, table=table, levels=() if continuous and all(continuous) else design.levels)

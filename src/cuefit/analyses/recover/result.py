@@ -21,7 +21,7 @@ from cuefit.views.blocks import Detail, Drawn, Figures, Section, Table
 
 
 class Recovery(Result):
-    """Recovery."""
+    """What the fits made of simulated people. `print` it for a summary."""
 
     FILE: ClassVar = "recovery.json"
     REPORT_TITLE: ClassVar = "Recovery study"
@@ -131,6 +131,7 @@ class Recovery(Result):
         return CRITERIA[self.study.criterion].meaning
 
     def meets_targets(self, size: int) -> bool:
+        """Say whether every model reached every target at this number of trials."""
         targets = self.targets
         return bool(targets.loc[targets["trials"] == size, "met"].all())
 

@@ -64,22 +64,50 @@ def recover(
     progress: bool = True,
     checkpoint: PathName | None = None,
 ) -> Recovery:
-    """Simulate `people` from each model, and fit all the models to each of them.
+    """Simulate people from each model, and fit all the models to each of them.
 
-    models: as they would be fitted, with a `design` that is run `repeats` times. Or the result of `fit`: its
-        participants then lend their estimates in turn, and their own trials unless there is a `design`.
-    truth: for a free parameter, its value or the range to draw it from, as in {"p_common": (0.2, 0.8)}.
-        Without fits, the others are drawn from the range in which a search starts.
-    sizes: numbers of trials to try, in place of the design's own.
-    precision, correct: targets, as in {"p_common": 0.1} for the half-width of its 95% interval, and 0.9 for
-        how often each model must be chosen when it is true. Sizes are added until the number of trials that
-        these need is known.
-    tasks: what is asked, as for `simulate`.
-    true_reports: simulate "joint" or "separate" reports, however the models score them.
-    criterion: what chooses a model: "bic", "aic", "cv" or "evidence".
-    effort: options for the fits, such as a config's `.fit`. By default, those of the given fits.
+    Parameters
+    ----------
+    models : Model, str, a sequence of them, or Fits
+        The models as they would be fitted. The participants of `Fits` lend their estimates in turn, and their
+        own trials unless there is a `design`.
+    design : path, DataFrame or Trials, optional
+        The trials that each person runs.
+    people : int
+        How many people are simulated from each model.
+    truth : mapping
+        A free parameter's value, or the range to draw it from, as in `{"p_common": (0.2, 0.8)}`. Without
+        fits, the others are drawn from the range in which a search starts.
+    repeats : int
+        How many times the design is run.
+    sizes : sequence of int
+        Numbers of trials to try, in place of the design's own.
+    precision : mapping of str to float
+        A target for the half-width of a parameter's 95% interval. Sizes are added until the number of trials
+        that it needs is known.
+    correct : float, optional
+        The same kind of target for how often each model is chosen when it is true.
+    tasks : str or sequence of str
+        What is asked, as for `simulate`.
+    true_reports : {"separate", "joint"}, optional
+        How reports are simulated, however the models score them.
+    criterion : {"bic", "aic", "cv", "evidence"}, optional
+        What chooses a model.
+    effort : FitOptions, optional
+        Options for the fits, such as a config's `.fit`. By default, those of the given fits.
+    seed : int
+        The same seed gives the same people.
+    workers, scheduler, progress, checkpoint
+        As for `fit`.
 
-    The other options are those of `fit`.
+    Returns
+    -------
+    Recovery
+        The estimates against the truth, and the chosen models against the true ones.
+
+    Examples
+    --------
+    >>> cf.recover(["fusion", "causal-matching"], "design.csv", repeats=10).confusion
     """
     fits = models if isinstance(models, Fits) else None
     rivals = list(models.models) if isinstance(models, Fits) else as_models(models)

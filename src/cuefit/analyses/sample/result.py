@@ -25,7 +25,7 @@ from cuefit.views.blocks import Block, Detail, Drawn, Figures, Notes, Section
 
 
 class Samples(Records[Sample]):
-    """Samples."""
+    """Each model's posterior for each participant, with the trials. `print` it for a summary."""
 
     FILE: ClassVar = "samples.json"
     REPORT_TITLE: ClassVar = "Posteriors"
@@ -71,14 +71,48 @@ class Samples(Records[Sample]):
         return {"posterior": self.table, "diagnostics": self.diagnostics, "checks": self.checks}
 
     def draws(self, participant: object = None, model: Model | str | None = None) -> pd.DataFrame:
-        """A column for each parameter, with the chain and the draw as the index."""
+        """Give the draws from one posterior.
+
+        Parameters
+        ----------
+        participant : str or int, optional
+            By default, the only participant.
+        model : Model or str, optional
+            The model or its label. By default, the participant's best.
+
+        Returns
+        -------
+        DataFrame
+            A column for each parameter, with the chain and the draw as the index.
+
+        Examples
+        --------
+        >>> samples.draws("p1")["p_common"].mean()
+        """
         index = pd.MultiIndex.from_product([range(self.sampling.chains), range(self.sampling.draws)])
         parameters = self.record(participant, model).parameters
         columns = {name: np.ravel(each.draws) for name, each in parameters.items()}
         return pd.DataFrame(columns, index.set_names(["chain", "draw"]))
 
     def at_medians(self, participant: object = None, model: Model | str | None = None) -> Model:
-        """The model with every parameter fixed at its posterior median."""
+        """Give a posterior as a model, for `loglik`, `predict` and `simulate`.
+
+        Parameters
+        ----------
+        participant : str or int, optional
+            By default, the only participant.
+        model : Model or str, optional
+            The model or its label. By default, the participant's best.
+
+        Returns
+        -------
+        Model
+            Every parameter is fixed at its posterior median.
+
+        Examples
+        --------
+        >>> cf.predict(samples.at_medians("p1"), "design.csv")
+        """
         record = self.record(participant, model)
         medians = {name: float(np.median(each.draws)) for name, each in record.parameters.items()}
         return with_values(self._model(record), medians)
@@ -86,7 +120,26 @@ class Samples(Records[Sample]):
     def to_arviz(
         self, participant: object = None, model: Model | str | None = None, *, log_likelihood: bool = True
     ) -> Any:
-        """The groups `posterior`, `sample_stats` and `log_likelihood`, which has a term for each trial."""
+        """Give one posterior in the form that ArviZ takes.
+
+        Parameters
+        ----------
+        participant : str or int, optional
+            By default, the only participant.
+        model : Model or str, optional
+            The model or its label. By default, the participant's best.
+        log_likelihood : bool
+            Include the log likelihood of each trial at each draw.
+
+        Returns
+        -------
+        object
+            The groups `posterior`, `sample_stats` and `log_likelihood`.
+
+        Examples
+        --------
+        >>> arviz.summary(samples.to_arviz("p1"))
+        """
         require_extra("sampling", "to_arviz")
         from cuefit.bayes.chains import to_arviz
 
@@ -104,7 +157,24 @@ class Samples(Records[Sample]):
         return to_arviz(groups)
 
     def figures(self, participant: object = None, model: Model | str | None = None) -> Drawn:
-        """Figures."""
+        """Draw one posterior.
+
+        Parameters
+        ----------
+        participant : str or int, optional
+            By default, the only participant.
+        model : Model or str, optional
+            The model or its label. By default, the participant's best.
+
+        Returns
+        -------
+        dict of str to Figure
+            The "posterior" of each parameter and of each pair, and any predictive "checks".
+
+        Examples
+        --------
+        >>> samples.figures("p1")["posterior"].savefig("posterior.pdf")
+        """
         record = self.record(participant, model)
         title = f"{record.model}, participant {record.participant}"
         drawn = {"posterior": figures.draw_posterior(self.draws(participant, model), title)}

@@ -34,7 +34,37 @@ def sample(
     progress: bool = True,
     checkpoint: PathName | None = None,
 ) -> Samples:
-    """Sample."""
+    """Draw from each participant's posterior under each model, with NUTS.
+
+    Parameters
+    ----------
+    models : Model, str or a sequence of them
+        The models, or their names.
+    trials : path, DataFrame or Trials
+        The trials, as `read_trials` takes them.
+    priors : mapping of str to str
+        Priors in place of the defaults, as in `{"sigma_visual": "lognormal(2, 0.5)"}`.
+    chains, draws, warmup : int
+        Each chain gives `draws`, after `warmup` more that tune its step.
+    acceptance : float
+        The rate that the step is tuned for. Raise it if there are divergences.
+    simulations : int
+        How many experiments the predictive checks simulate.
+    seed : int
+        The same seed gives the same draws.
+    workers, scheduler, progress, checkpoint
+        As for `fit`.
+
+    Returns
+    -------
+    Samples
+        The draws, with their diagnostics and predictive checks.
+
+    Examples
+    --------
+    >>> samples = cf.sample("causal-matching", "trials.csv", priors={"lapse": "beta(1, 30)"})
+    >>> samples.table
+    """
     require_extra("sampling", "Sampling")
     models, runner = as_models(models), Runner(workers, scheduler, progress, checkpoint)
     with plain_validation("Sampling options"):

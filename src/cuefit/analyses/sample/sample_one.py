@@ -20,7 +20,7 @@ from cuefit.optimize.options import FitOptions, Seed
 from cuefit.record import Record
 from cuefit.trials.table import Trials
 
-RIVAL_HILL = 4  # nats below the best, within which another summit gets a chain of its own
+RIVAL_MODE = 4  # nats below the best, within which another mode gets a chain of its own
 
 
 class Sampling(Plain):
@@ -113,7 +113,7 @@ def _draw(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Positions (chains, draws, slots), and whether the way to each diverged.
 
-    Chains start wide apart, and on any hill that rivals the best, so that R̂ can tell if they fail to mix.
+    Chains start wide apart, and on any mode that rivals the best, so that R̂ can tell if they fail to mix.
     """
     from cuefit.bayes.nuts import nuts
 
@@ -122,8 +122,8 @@ def _draw(
         raise InputError(f'"{posterior.objective.binding.model.label}" has no free parameter to sample.')
     normal = posterior.normal(optimum.point)
     starts = normal.mean + 1.5 * rng.standard_normal((sampling.chains, len(normal.mean))) @ normal.root
-    hills = highest_distinct(-optimum.shortfalls, sampling.chains // 2 + 1)[1:]
-    rivals = posterior.positions(optimum.others[hills[optimum.shortfalls[hills] < RIVAL_HILL]])
+    modes = highest_distinct(-optimum.shortfalls, sampling.chains // 2 + 1)[1:]
+    rivals = posterior.positions(optimum.others[modes[optimum.shortfalls[modes] < RIVAL_MODE]])
     starts[: len(rivals)] = rivals
     starts[np.isinf(posterior.density(starts)[0])] = posterior.positions(optimum.point)
     seed = int(rng.integers(2**31))

@@ -1,4 +1,4 @@
-"""`cuefit recover`: whether a design can tell parameters and models apart."""
+"""`cuefit compare` and `recover`: which model the data favour, and whether a design could tell."""
 
 from functools import partial
 from pathlib import Path
@@ -7,10 +7,37 @@ from typing import Annotated, Any
 import typer
 
 from cuefit.cli.inputs import Ask, Design, Stim, read_design
-from cuefit.cli.running import Out, Run, Seed, typed
+from cuefit.cli.running import Figures, Out, Overwrite, Run, Seed, save_and_say, typed
+from cuefit.cli.screen import say
 from cuefit.errors import InputError
-from cuefit.options.modelling import FreeModels, Models, assignment
+from cuefit.options.modelling import FreeModels, Models, Plugins, assignment, lists
 from cuefit.options.reading import Reading
+
+
+def compare(
+    results: Annotated[list[Path], typer.Argument(help="Folders that `fit` or `sample` wrote.")],
+    criterion: Annotated[
+        str | None,
+        typer.Option(metavar="loo|evidence|cv|bic|aic", help="If not given, the first that is at hand."),
+    ] = None,
+    family: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=MODEL,MODEL,...", help="Compare families of models too.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the tables and a figure.")] = None,
+    overwrite: Overwrite = False,
+    figures: Figures = True,
+    plugin: Plugins = None,
+) -> None:
+    """Select among models, or families of them, for a group."""
+    from cuefit.analyses.compare.run import compare
+    from cuefit.analyses.load import load
+
+    families = lists("--family", family, "NAME=MODEL,MODEL")
+    comparison = compare(*map(load, results), criterion=criterion, families=families)
+    if out:
+        save_and_say(comparison, out, overwrite, figures)
+    else:
+        say(comparison)
 
 
 def recover(
@@ -53,6 +80,7 @@ def recover(
     from cuefit.analyses.load import load
     from cuefit.analyses.recover.result import Recovery
     from cuefit.analyses.recover.run import recover
+    from cuefit.analyses.recover.study import Study
 
     if design and not fits and (design / Fits.FILE).exists():
         design, fits = None, design
@@ -66,23 +94,12 @@ def recover(
         trials = read_design(design, stim, modelling.plan, reading)
         source = modelling.build(trials, model)
     truths = _assigned("--truth", truth, "NAME=VALUE or NAME=LO:HI", 2)
-    job = partial(
-        recover,
-        source,
-        trials,
-        truth={name: (ends[0], ends[-1]) for name, ends in truths.items()},
-        repeats=repeats,
-        sizes=_numbers("--sizes", sizes, ",", 100, "100,200,400") if sizes else (),
-        precision={
-            name: width for name, (width,) in _assigned("--precision", precision, "NAME=WIDTH", 1).items()
-        },
-        correct=correct,
-        tasks=ask or (),
-        criterion=criterion,
-        effort=None if fits else modelling.plan.fit,
-        **typed(people=people, seed=seed, true_reports=true_reports),
-    )
-    run.and_save(job, Recovery, out)
+    widths = _assigned("--precision", precision, "NAME=WIDTH", 1)
+    study = typed(Study, locals(), tasks=ask or (), effort=None if fits else modelling.plan.fit)
+    study["truth"] = {name: (ends[0], ends[-1]) for name, ends in truths.items()}
+    study["sizes"] = _numbers("--sizes", sizes, ",", 100, "100,200,400") if sizes else ()
+    study["precision"] = {name: width for name, (width,) in widths.items()}
+    run.and_save(partial(recover, source, trials, **study), Recovery, out)
 
 
 def _assigned(option: str, texts: list[str] | None, form: str, most: int) -> dict[str, list[Any]]:
