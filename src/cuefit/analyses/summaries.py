@@ -42,7 +42,7 @@ def estimate_blocks(title: str, table: pd.DataFrame, file: str, more: Sequence[s
 
 def estimates_section(blocks: Callable[[pd.DataFrame], list[Block]], *tables: pd.DataFrame) -> Section:
     """The estimates of each model, from a table of each with a column `model`. Only the first is summary."""
-    best, *others = tables or [pd.DataFrame()]
+    best, *others = tables
     if best.empty:
         return Section("Estimates", [])
     free, title = best[best["free"]], f"Estimates of {best['model'].iloc[0]}"

@@ -10,7 +10,7 @@ from cuefit.views.blocks import Block, visible
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-HYPHEN_OF_A_NUMBER = re.compile(r"(^|\n| to )-(?=\d|inf)")
+HYPHEN_OF_A_NUMBER = re.compile(r"(?<!\S)-(?=\d|inf)")
 
 
 @cache
@@ -25,7 +25,7 @@ def templates() -> "Environment":
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
-    environment.filters["with_minus"] = partial(HYPHEN_OF_A_NUMBER.sub, r"\1−")
+    environment.filters["with_minus"] = partial(HYPHEN_OF_A_NUMBER.sub, "−")
     return environment
 
 
