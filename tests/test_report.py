@@ -5,6 +5,7 @@ import io
 from html.parser import HTMLParser
 from importlib.metadata import version
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -16,11 +17,13 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import cuefit as cf
-from cuefit.analyses.references import REFERENCES, citations
+from cuefit.analyses.methods import REFERENCES, citations
 from cuefit.analyses.summaries import by_participant
 from cuefit.observers import OBSERVERS
 from cuefit.observers.fusion import Fusion
 from cuefit.prediction.bias import bias_table
+from cuefit.tasks import TASKS
+from cuefit.tasks.choice import Choice
 from cuefit.views.blocks import Conclusion, Detail, Figures, Fold, Notes, Section, Table
 from cuefit.views.described import Described
 from cuefit.views.html import as_html
@@ -146,6 +149,35 @@ def test_a_new_observer_gets_its_methods_and_a_lost_one_costs_no_report(fits, tm
     assert REFERENCES["Körding et al. 2007"] in text
     monkeypatch.delitem(OBSERVERS, "mine")
     assert "The models were fusion and <b>mine." in words(renamed, tmp_path)
+
+
+def test_a_new_task_gets_its_methods_and_a_lost_one_is_missed(monkeypatch):
+    class Height(Choice):
+        """Below or above the horizon."""
+
+        stem = "height"
+        answers: ClassVar = {"below": 0, "above": 1}
+
+        def borders(self, p):
+            return [0]
+
+    def fitted(label, above):
+        table = pd.DataFrame(
+            {"stim_x": [-1.0, 1.0] * 10, "height": np.resize(above, 20), "resp_x": np.arange(20) / 10}
+        )
+        return cf.fit(NORMAL.replace(label=label), table)
+
+    monkeypatch.setitem(TASKS, "height", Height())
+    first, second = fitted("first", [0, 1, 0]), fitted("second", [0, 1, 1])
+    methods = cf.Report(first).methods
+    assert "height (below or above the horizon)" in methods
+    assert "The percept was" not in methods  # fusion has one rule
+    monkeypatch.delitem(TASKS, "height")
+    first, second = changed(first), changed(second)
+    assert "Estimates of first" in str(first)
+    for job in (lambda: cf.compare(first, second), lambda: cf.Report(first), first.figures):
+        with pytest.raises(cf.InputError, match="not registered"):
+            job()
 
 
 def test_every_observers_citation_has_a_reference():

@@ -2,11 +2,12 @@
 
 import platform
 import re
+import tomllib
 from collections.abc import ItemsView, Iterable, Iterator, Sequence
 from importlib.metadata import version
+from importlib.resources import files
 from importlib.util import find_spec
 
-from cuefit.analyses.references import REFERENCES, citations
 from cuefit.binding.binding import Binding
 from cuefit.model import Free, Model
 from cuefit.observers import OBSERVERS, look_up, model_names
@@ -17,6 +18,14 @@ from cuefit.views.blocks import Block, Fold, Notes
 from cuefit.wording import Key, Member, called, grouped, listed, plural, shown
 
 LIBRARIES = ("JAX", "NumPy", "SciPy")
+REFERENCES: dict[str, str] = tomllib.loads((files("cuefit.analyses") / "references.toml").read_text("utf-8"))
+# As in "Körding et al. 2007", "Ernst & Di Luca 2011" or "Samad (2016)".
+NAME = r"[A-ZÀ-Þ][^\W\d]+"
+CITATION = re.compile(rf"({NAME}(?:(?:, | & | ){NAME})*(?: et al\.)?) \(?((?:19|20)\d\d)\b")
+
+
+def citations(text: str) -> list[str]:
+    return [" ".join(parts) for parts in CITATION.findall(text)]
 
 
 def methods(sentences: Iterable[str], *libraries: str) -> list[Block]:

@@ -86,6 +86,22 @@ class Records(Result, Generic[R]):
         """Say why no conclusion can follow from comparing these results, or refuse to compare them."""
         return ""
 
+    def require_tasks(self) -> None:
+        """Refuse results that were opened without their task's plugin, whose answers would be overlooked."""
+        if not self._has_tasks:
+            raise InputError(
+                "These results have answers to a task that is not registered. Add --plugin FILE.py."
+            )
+
+    @cached_property
+    def _has_tasks(self) -> bool:
+        people = self.trials.by_participant
+        return not any(self._lacks_a_task(record, people[record.participant]) for record in self.records)
+
+    def _lacks_a_task(self, record: R, own: Trials) -> bool:
+        """Whether the record was made from more answers than the registered tasks find in its trials."""
+        raise NotImplementedError
+
     def _loss(self, record: R) -> float:
         """The score by which a participant's best model is the lowest."""
         raise NotImplementedError
@@ -106,6 +122,7 @@ class Records(Result, Generic[R]):
         return [made[label] for label in dict.fromkeys([*order, *made]) if label in made]
 
     def _what_was_read(self) -> Iterator[Block]:
+        self.require_tasks()
         trials = self.trials.without_folders  # which older results had
         files = map(str, trials.table.index.unique(level=0))
         yield from summarise(trials).splitlines()

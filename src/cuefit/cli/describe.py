@@ -41,6 +41,7 @@ def describe(
     from cuefit import figures
     from cuefit.analyses.describe import describe
     from cuefit.output import staged_folder, write_csv
+    from cuefit.views.terminal import as_text
 
     # A config's models load JAX, which nothing else here needs.
     trials = read_data(data, FixedModels(config).plan if config else None, reading)
@@ -50,7 +51,7 @@ def describe(
         aftereffect=aftereffect,
         keep_suspects=keep_suspects,
     )
-    text = str(description)
+    text = as_text(description.blocks())
     if not out:
         return say(f"{text}\n\nAdd --out DIR for the whole tables and a figure.")
     with staged_folder(out, overwrite=overwrite, marker=MARKER) as folder:

@@ -44,6 +44,8 @@ def compare(
     labels = [model.label for result in results for model in result.models]
     require_own_labels(labels)
     for other in others:
+        first.require_tasks()
+        other.require_tasks()
         _require_same_trials(first.trials, other.trials)
     records = [record for result in results for record in result.records if not record.failure]
     criterion = _chosen(criterion, records)

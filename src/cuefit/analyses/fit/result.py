@@ -15,6 +15,7 @@ from cuefit.analyses.compare.run import compare, usual_comparison
 from cuefit.analyses.fit import blocks as parts
 from cuefit.analyses.fit.choose import Choice
 from cuefit.analyses.fit.diagnostics import warnings
+from cuefit.analyses.fit.fit_one import answer_counts
 from cuefit.analyses.fit.methods import additions_method, check_method, search_method
 from cuefit.analyses.fit.repeat import REPEAT, config_text
 from cuefit.analyses.fit.verdict import Verdict, judge
@@ -32,6 +33,7 @@ from cuefit.prediction.shapes import shapes
 from cuefit.prediction.simulate import with_values
 from cuefit.prediction.states import states
 from cuefit.record import Fit
+from cuefit.trials.table import Trials
 from cuefit.views.blocks import Block, Detail, Drawn, Figures, Fold, Section, Verbatim
 
 if TYPE_CHECKING:
@@ -213,6 +215,7 @@ class Fits(Records[Fit]):
         --------
         >>> fits.figures("p1")["curves"].savefig("curves.pdf")
         """
+        self.require_tasks()
         fit, fitted = self.record(participant, model), self.fitted_model(participant, model)
         own, title = (
             self.trials.by_participant[fit.participant],
@@ -277,6 +280,9 @@ class Fits(Records[Fit]):
         # Only BIC and AIC penalise a parameter that the design does not determine.
         unsound = verdict.doubt == "misses" or (verdict.doubt == "design" and criterion in ("bic", "aic"))
         return f"{parts.headline(verdict)} These figures do not change that." if unsound else ""
+
+    def _lacks_a_task(self, record: Fit, own: Trials) -> bool:
+        return record.n > round(sum(answer_counts(own).values()))
 
     def _loss(self, record: Fit) -> float:
         return record.bic

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from cuefit.analyses.compare.run import score
 from cuefit.analyses.fit.fit_one import fit_one
-from cuefit.model import Model, Plain
+from cuefit.analyses.recover.study import Person, Study
+from cuefit.model import Model
 from cuefit.observers import learns
-from cuefit.optimize.options import FitOptions
-from cuefit.prediction.simulate import simulate
-from cuefit.record import Fit
+from cuefit.prediction.simulate import simulate, with_values
 from cuefit.tasks import questions
 from cuefit.trials.designs import one_row_a_trial
 from cuefit.trials.names import ORDER
@@ -18,31 +18,30 @@ from cuefit.trials.read import read_trials
 from cuefit.trials.table import Trials
 
 
-class Refits(Plain):
-    fits: tuple[Fit, ...]
-
-
 def recover_one(
-    truth: Model,
-    design: Trials,
-    size: int,
-    tasks: Sequence[str],
-    seed: Sequence[int],
-    models: Sequence[Model],
-    effort: FitOptions,
-) -> Refits:
-    rng = np.random.default_rng(seed)
+    person: Person, design: Trials, size: int, seed: Sequence[int], models: Sequence[Model], study: Study
+) -> Person:
+    """The `person`, with their estimates under their true model and the score of each model."""
+    rng, true = np.random.default_rng(seed), next(model for model in models if model.label == person.model)
     form = design if size == design.counts.sum() else _resized(design, size, models, rng)
-    answers = simulate(truth, form, rng, tasks=tasks)
+    truth = with_values(true, person.truth).replace(reports=study.true_reports or true.reports)
+    answers = simulate(truth, form, rng, tasks=study.tasks)
     trials = read_trials(
         answers, response_range=form.response_range, levels=form.levels, ratings=form.ratings
     )
-    of_rivals = effort.model_copy(update={"intervals": "auto"})  # only their scores are kept
-    fits = [
-        fit_one(model, "", trials, effort if model.label == truth.label else of_rivals, checked=False)
+    of_rivals = study.effort.model_copy(update={"intervals": "auto"})  # only their scores are kept
+    fits = {
+        model.label: fit_one(model, "", trials, study.effort if model is true else of_rivals, checked=False)
         for model in models
-    ]
-    return Refits(fits=tuple(fits))
+    }
+    own = fits[person.model]
+    learned = {
+        "estimates": {name: own.estimates[name] for name in person.truth if name in own.estimates},
+        "undetermined": own.diagnostics.undetermined,
+        "converged": all(fit.diagnostics.converged for fit in fits.values()),
+        "scores": {label: score(fit, study.criterion) for label, fit in fits.items()},
+    }
+    return person.model_copy(update=learned)
 
 
 def _resized(design: Trials, size: int, models: Sequence[Model], rng: np.random.Generator) -> Trials:

@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from cuefit.analyses.compare.result import CRITERIA
-from cuefit.analyses.compare.run import score
 from cuefit.analyses.fit.result import Fits
 from cuefit.analyses.records import checked
-from cuefit.analyses.recover.recover_one import Refits, recover_one
+from cuefit.analyses.recover.recover_one import recover_one
 from cuefit.analyses.recover.result import Recovery
 from cuefit.analyses.recover.study import Person, Study
 from cuefit.analyses.result import arguments_for
@@ -37,7 +36,7 @@ MOST_TRIES = 100
 
 
 class Simulated(NamedTuple):
-    model: Model
+    label: str  # of the true model
     number: int
     values: dict[str, float]
     design: Trials
@@ -197,7 +196,9 @@ def _cast(
         if (key := (name, own := model.of(like))) not in bindings:
             bindings[key] = _binding(own, designs[name], study)
         lent = donor.free_values if donor else None
-        cast.append(Simulated(own, number + 1, _draw(bindings[key], lent, study, rng), designs[name], like))
+        cast.append(
+            Simulated(model.label, number + 1, _draw(bindings[key], lent, study, rng), designs[name], like)
+        )
     return cast
 
 
@@ -233,31 +234,19 @@ def _run(
     study: Study,
     runner: Runner,
 ) -> tuple[Person, ...]:
-    runs, jobs = [(person, size) for size in sizes for person in cast], []
-    for person, size in runs:
-        truth = with_values(person.model, person.values).replace(
-            reports=study.true_reports or person.model.reports
+    # A job's checkpoint holds for a study with more people, or with other sizes and targets.
+    procedure = study.model_copy(update={"people": 0, "sizes": (), "precision": {}, "correct": None})
+    jobs = []
+    for size, each in product(sizes, cast):
+        person = Person(model=each.label, number=each.number, trials=size or usual, truth=each.values)
+        seed = [study.seed, each.number, size or 0, *each.label.encode()]
+        own_size = size or round(each.design.counts.sum()) * study.repeats
+        jobs.append(
+            (person, each.design, own_size, seed, [model.of(each.participant) for model in models], procedure)
         )
-        seed = [study.seed, person.number, size or 0, *person.model.label.encode()]
-        own_size = size or round(person.design.counts.sum()) * study.repeats
-        rivals = [model.of(person.participant) for model in models]
-        jobs.append((truth, person.design, own_size, study.tasks, seed, rivals, study.effort))
     title = f"Recovering at {', '.join(f'{size or usual:,}' for size in sizes)} trials"
-    outcomes = runner.run(title, recover_one, jobs, Refits, models, len(models) * study.effort.cost)
-    people = []
-    for (person, size), refits in zip(runs, outcomes, strict=True):
-        known = Person(
-            model=person.model.label, number=person.number, trials=size or usual, truth=person.values
-        )
-        if isinstance(refits, Exception):
-            people.append(known.model_copy(update={"failure": reason(refits)}))
-            continue
-        own = next(fit for fit in refits.fits if fit.model == known.model)
-        learned = {
-            "estimates": {name: own.estimates[name] for name in person.values if name in own.estimates},
-            "undetermined": own.diagnostics.undetermined,
-            "converged": all(fit.diagnostics.converged for fit in refits.fits),
-            "scores": {fit.model: score(fit, study.criterion) for fit in refits.fits},
-        }
-        people.append(known.model_copy(update=learned))
-    return tuple(people)
+    outcomes = runner.run(title, recover_one, jobs, Person, models, len(models) * study.effort.cost)
+    return tuple(
+        person.model_copy(update={"failure": reason(outcome)}) if isinstance(outcome, Exception) else outcome
+        for (person, *_), outcome in zip(jobs, outcomes, strict=True)
+    )

@@ -1,6 +1,7 @@
 """`Samples`: each participant's posterior under each model."""
 
 from functools import partial
+from math import nan
 from typing import Any, ClassVar
 
 import numpy as np
@@ -21,6 +22,8 @@ from cuefit.extras import require_extra
 from cuefit.model import Model
 from cuefit.optimize.objective import Objective
 from cuefit.prediction.simulate import with_values
+from cuefit.tasks import questions
+from cuefit.trials.table import Trials
 from cuefit.views.blocks import Block, Detail, Drawn, Figures, Notes, Section
 
 
@@ -40,8 +43,8 @@ class Samples(Records[Sample]):
             for name, each in record.parameters.items():
                 low, median, high = np.quantile(each.draws, [0.025, 0.5, 0.975])
                 rows.append(
-                    _whose(record)
-                    | {"parameter": name, "mean": np.mean(each.draws), "sd": np.std(each.draws, ddof=1)}
+                    {"participant": record.participant, "model": record.model, "parameter": name}
+                    | {"mean": np.mean(each.draws), "sd": np.std(each.draws, ddof=1)}
                     | {"median": median, "lo": low, "hi": high}
                     | each.model_dump(include={"prior", "rhat", "ess_bulk", "ess_tail"})
                 )
@@ -52,7 +55,7 @@ class Samples(Records[Sample]):
         """A row for each participant and model: LOO, evidence, and the worst R̂ and ESS."""
         return pd.DataFrame(
             record.model_dump(exclude={"parameters", "divergences", "checks", "failure"})
-            | dict(zip(["rhat", "ess"], _worst(record), strict=True))
+            | _worst(record)
             | {"divergences": len(record.divergences), "converged": not parts.convergence_warnings(record)}
             | {"warnings": " ".join(parts.warnings(record))}
             for record in self.records
@@ -61,7 +64,11 @@ class Samples(Records[Sample]):
     @property
     def checks(self) -> pd.DataFrame:
         """Each condition's mean and SD of answers, and those of experiments simulated from the posterior."""
-        rows = [_whose(record) | dict(check) for record in self.records for check in record.checks]
+        rows = [
+            {"participant": r.participant, "model": r.model, **dict(x)}
+            for r in self.records
+            for x in r.checks
+        ]
         table = pd.DataFrame(rows, columns=["participant", "model", *Check.model_fields])
         table["outside"] = (table["observed"] < table["low"]) | (table["observed"] > table["high"])
         return table.rename(columns={"low": "lo", "high": "hi"})
@@ -197,6 +204,11 @@ class Samples(Records[Sample]):
             Section("Methods", [Detail(lambda: self._methods(comparison))]),
         ]
 
+    def _lacks_a_task(self, record: Sample, own: Trials) -> bool:
+        asked = list(questions(own))
+        answered = own.counts @ own.table[asked].notna().any(axis="columns")
+        return record.trials > answered or any(check.column not in asked for check in record.checks)
+
     def _loss(self, record: Sample) -> float:
         return -record.elpd_loo
 
@@ -216,12 +228,8 @@ class Samples(Records[Sample]):
         return methods(sentences, "NumPyro", "ArviZ")
 
 
-def _worst(record: Sample) -> tuple[float, float]:
+def _worst(record: Sample) -> dict[str, float]:
     each = np.array(
-        [(p.rhat, p.ess_bulk, p.ess_tail) for p in record.parameters.values()] or [(np.nan, np.nan, np.nan)]
+        [(p.rhat, p.ess_bulk, p.ess_tail) for p in record.parameters.values()] or [(nan, nan, nan)]
     )
-    return each[:, 0].max(), each[:, 1:].min()
-
-
-def _whose(record: Sample) -> dict[str, Any]:
-    return {"participant": record.participant, "model": record.model}
+    return {"rhat": each[:, 0].max(), "ess": each[:, 1:].min()}
