@@ -87,11 +87,12 @@ def climbed(params, people, earlier):
     for trials, known in zip(people, earlier, strict=True):
         objective = Objective(Binding(model, trials, fitting=True))
         space = objective.binding.space
-        usual = zip(space.slots, space.to_values(space.starts(1)[0]), strict=True)
-        start = np.clip([known.get(slot.name, value) for slot, value in usual], *space.bounds)
+        usual = zip(space.parameters, space.to_values(space.starts(1)[0]), strict=True)
+        start = np.clip([known.get(free.name, value) for free, value in usual], *space.bounds)
         (point,) = objective.maximise(2, space.to_point(start)[None], 0.1)[0].points
         scores.append(
-            objective.integrator.logs(point, objective.cases, 4) @ objective.cases.weights - len(point)
+            objective.engine.log_probabilities(point, objective.cases, 4) @ objective.cases.weights
+            - len(point)
         )
         estimates.append(dict(zip(objective.binding.definitions.free, space.to_values(point), strict=True)))
     return np.array(scores), estimates

@@ -11,10 +11,10 @@ from people import DESIGN
 from scipy.special import expit
 
 import cuefit as cf
-from cuefit.bayes.approximate import Normal, approximate
+from cuefit.bayes.approximate import MultivariateNormal, approximate
 from cuefit.bayes.chains import convergence
 from cuefit.bayes.nuts import nuts
-from cuefit.bayes.pooling import Member, Scale
+from cuefit.bayes.pooling import Member, PopulationScale
 from cuefit.binding.binding import Binding
 from cuefit.optimize.objective import Objective
 
@@ -58,13 +58,13 @@ def exact(members, scale):
 
     alone = np.array([member.alone for member in members])
     start = np.concatenate([alone.mean(axis=0), np.full(SIZE, -1), (alone * (1 - VAGUE)).ravel()])
-    normal = approximate(density, Normal(start, 0.01 * np.eye(len(start))))
-    return nuts(density, normal, normal.probes[:4], 100, 600, 0.9, 0)
+    normal = approximate(density, MultivariateNormal(start, 0.01 * np.eye(len(start))))
+    return nuts(density, normal, normal.sigma_points[:4], 100, 600, 0.9, 0)
 
 
 def main():
     trials = cf.read_trials(pd.concat(simulated(np.random.default_rng(0))))
-    fits, scale = cf.fit(MODEL, trials), Scale(Binding(MODEL, trials, fitting=True).space)
+    fits, scale = cf.fit(MODEL, trials), PopulationScale(Binding(MODEL, trials, fitting=True).space)
     start = time.perf_counter()
     quick = cf.hierarchical(MODEL, trials)
     middle = time.perf_counter()

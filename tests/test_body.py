@@ -43,7 +43,7 @@ def test_the_published_preset_gives_the_published_table_with_finite_gradients():
     objective = Objective(
         Binding(cf.rubber_hand().replace(params={**cf.rubber_hand().params, **free}), trials, fitting=True)
     )
-    logs, slopes = objective.integrator.scores(objective.binding.space.starts(3), objective.cases, 1)
+    logs, slopes = objective.engine.scores(objective.binding.space.starts(3), objective.cases, 1)
     assert np.isfinite(logs).all()
     assert np.isfinite(slopes).all()
     assert (slopes != 0).any(axis=(0, 2)).all()

@@ -52,7 +52,9 @@ def pairing(request):
         pytest.skip("the pairing is refused by name")
     rated = DESIGN.assign(rating_same=0) if task == "rating" else DESIGN
     space = Binding(free, cf.read_trials(rated), fitting=True).space
-    usual = dict(zip((slot.name for slot in space.slots), space.to_values(space.starts(1)[0]), strict=True))
+    usual = dict(
+        zip((free.name for free in space.parameters), space.to_values(space.starts(1)[0]), strict=True)
+    )
     truth = {key: NOISE.get(key, value * 1.1) for key, value in usual.items()}
     model = free.replace(params={**free.params, **truth})
     options = {"levels": LEVELS} if task == "level" else {"response_range": (-40, 40)}
@@ -89,9 +91,7 @@ def test_gradients_agree_with_finite_differences(pairing):
     objective = Objective(Binding(free, run(DESIGN, 2), fitting=True))
     point, cases = objective.binding.space.starts(2)[1], objective.cases
     steps = 1e-6 * np.eye(len(point))
-    logs, slopes = objective.integrator.scores(
-        np.concatenate([[point], point + steps, point - steps]), cases, 2
-    )
+    logs, slopes = objective.engine.scores(np.concatenate([[point], point + steps, point - steps]), cases, 2)
     up, down = np.split(logs[1:] @ cases.weights, 2)
     assert slopes[0] @ cases.weights == pytest.approx((up - down) / 2e-6, rel=1e-3, abs=1e-3)
 

@@ -6,6 +6,7 @@ import re
 import tomllib
 from pathlib import Path
 
+import griffe
 import pandas as pd
 import pytest
 import typer
@@ -14,6 +15,7 @@ from manual import blocks, commands, run_page, shows
 from scipy.io import savemat
 
 import cuefit as cf
+from cuefit import extend
 from cuefit.cli import app
 from cuefit.observers import OBSERVERS
 from cuefit.tasks import TASKS
@@ -173,6 +175,26 @@ def test_every_command_and_option_is_described():
 
 def test_every_function_is_listed():
     assert set(re.findall(r"`cf\.(\w+)", read("reference"))) == set(cf.__all__)
+
+
+@pytest.mark.parametrize("module", [cf, extend], ids=lambda module: module.__name__)
+def test_every_public_name_has_a_numpy_docstring_with_its_parameters(module):
+    public = {name: getattr(module, name) for name in module.__all__}
+    faults = {name: docstring_fault(item) for name, item in public.items() if callable(item)}
+    assert {name: fault for name, fault in faults.items() if fault} == {}
+
+
+def docstring_fault(item):
+    """A class that users do not make themselves may describe its attributes in place of its parameters."""
+    if not item.__doc__:
+        return "no docstring"
+    parsed = griffe.Docstring(item.__doc__).parse("numpy", warnings=False)
+    sections = {section.kind.value: section.value for section in parsed}
+    is_result = inspect.isclass(item) and "attributes" in sections and "parameters" not in sections
+    if is_result or (inspect.isclass(item) and issubclass(item, Exception)):
+        return None
+    described = {each.name.lstrip("*") for each in sections.get("parameters", [])}
+    return sorted(described ^ set(inspect.signature(item).parameters))
 
 
 def test_every_key_of_the_config_is_described(tmp_path):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import cuefit as cf
 from cuefit.binding.binding import Binding
+from cuefit.engines.select import engine_for
 from cuefit.optimize.objective import Objective
 from cuefit.prediction.evaluate import chances
 from cuefit.tasks import TASKS, questions
@@ -105,7 +106,7 @@ def test_constant_noise_and_a_gaussian_prior_give_the_reference_values(shared, r
     assert len(reference) >= 7
     for case in reference.itertuples():
         model, trials = reference_case(shared, case, **NO_GROWTH)
-        assert Binding.fixed(model, trials).on_grid
+        assert engine_for(Binding.fixed(model, trials)).is_shaped
         assert cf.loglik(model, trials) == pytest.approx(
             case.loglik, abs=max(0.1, case.n / 10_000) + case.error
         )
@@ -216,9 +217,10 @@ def assert_exact_slopes(model, trials):
     objective = Objective(Binding(model, trials, fitting=True))
     point, cases = objective.binding.space.starts(1)[0] + 0.013, objective.cases
     steps = 1e-6 * np.eye(len(point))
-    slopes = objective.integrator.scores(point[None], cases, 3)[1][0]
+    slopes = objective.engine.scores(point[None], cases, 3)[1][0]
     up, down = (
-        np.array([objective.integrator.logs(point + side * x, cases, 3) for x in steps]) for side in (1, -1)
+        np.array([objective.engine.log_probabilities(point + side * x, cases, 3) for x in steps])
+        for side in (1, -1)
     )
     assert abs(slopes).max() > 0.1
     assert slopes == pytest.approx((up - down) / 2e-6, rel=1e-3, abs=2e-3)
@@ -350,7 +352,7 @@ def test_the_larger_observer_has_ten_more_parameters(examples):
     config = cf.load_config(examples / "av-unity-plus.toml")
     trials = cf.read_trials(pd.concat(DESIGN.assign(reliability=level) for level in (1, 2, 3)))
     binding = Binding(*config.build_models(trials), trials, fitting=True)
-    assert binding.on_grid
+    assert engine_for(binding).is_shaped
     assert len(binding.definitions.free) == 27
 
 

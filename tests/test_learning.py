@@ -88,7 +88,7 @@ def test_every_learner_has_true_gradients_and_recovers_its_parameters(name):
     objective = Objective(Binding(model, trials, fitting=True))
     point = objective.binding.space.starts(2)[1]
     steps = 1e-6 * np.eye(len(point))
-    logs, slopes = objective.integrator.scores(
+    logs, slopes = objective.engine.scores(
         np.concatenate([[point], point + steps, point - steps]), objective.cases, 2
     )
     up, down = np.split(logs[1:].sum(axis=1), 2)

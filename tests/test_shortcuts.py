@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
+from cuefit.engines.on_nodes import OnNodes
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from learners import ONE_STATE, reaches
@@ -12,7 +13,6 @@ from learners import ONE_STATE, reaches
 import cuefit as cf
 from cuefit.binding.binding import Binding
 from cuefit.engines.nodes import rule
-from cuefit.engines.on_nodes import OnNodes
 from cuefit.engines.xla import KEEP_BARRIERS, shield_shared_values
 from cuefit.optimize import objective, search
 from cuefit.optimize.condense import condensed

@@ -4,12 +4,14 @@ import contextlib
 import math
 import pickle
 
+import numpy as np
 import pytest
 from common import DESIGN
 from hypothesis import given
 from hypothesis import strategies as st
 
 import cuefit as cf
+from cuefit.dual import Dual
 from cuefit.formula import parse
 from cuefit.options.modelling import overrides
 
@@ -55,9 +57,9 @@ def test_formulas_have_the_values_and_slopes_of_python(a, b):
     def expected(a):
         return a * math.sqrt(b) - a / math.exp(b) + math.log(a) ** 2
 
-    found = formula.evaluate({"a": a + 1e-30j, "b": b})
-    assert found.real == pytest.approx(expected(a))
-    assert found.imag / 1e-30 == pytest.approx((expected(a + 1e-6) - expected(a - 1e-6)) / 2e-6, abs=1e-5)
+    found = formula.evaluate({"a": Dual.of(np.array(a), 0), "b": b})
+    assert found.value == pytest.approx(expected(a))
+    assert found.tangents[0] == pytest.approx((expected(a + 1e-6) - expected(a - 1e-6)) / 2e-6, abs=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -128,7 +128,7 @@ def test_the_python_and_the_command_reproduce_a_view(tmp_path, monkeypatch):
     with Image.open("discrete.png") as image:
         assert image.info["dpi"] == pytest.approx((300, 300), abs=0.01)
     words = shlex.split(view_command(view))[1:]
-    monkeypatch.setattr("cuefit.engines.compiled.keep_compilations", lambda: None)
+    monkeypatch.setattr("cuefit.engines.xla.keep_compilations", lambda: None)
     assert CliRunner().invoke(app, [*words, "--out", "view.csv"]).exit_code == 0
     assert (tmp_path / "view.csv").read_bytes() == view.exported("csv")
     assert isinstance(CliRunner().invoke(app, [*words, "--out", "view.csv"]).exception, cf.InputError)

@@ -22,8 +22,8 @@ from .prediction.simulate import simulate as simulate
 from .prediction.states import states as states
 from .presets import body_model as body_model
 from .presets import rubber_hand as rubber_hand
+from .table.trials import Trials as Trials
 from .trials.designs import factorial as factorial
 from .trials.designs import hand_design as hand_design
 from .trials.read import read_trials as read_trials
-from .trials.table import Trials as Trials
 from .views.report import Report as Report

@@ -14,11 +14,11 @@ from cuefit.errors import InputError, plain_validation, unknown
 from cuefit.model import DEFAULT_MODELS, Free, Model, ModelOptions, Names, Plain, Setting
 from cuefit.optimize.options import FitOptions
 from cuefit.presets import PRESETS
+from cuefit.table.trials import Trials, split_signals, stimuli_in
 from cuefit.tasks import answer_columns
 from cuefit.trials.names import tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.reaching import is_reaching
-from cuefit.trials.table import Trials, split_signals, stimuli_in
 
 
 class Config(Plain):

@@ -1,6 +1,7 @@
-"""NumPy arrays that carry their slopes along (forward differentiation).
+"""Forward-mode differentiation of NumPy arrays, by dual numbers (Griewank & Walther 2008, chapter 3).
 
-The grids of an observer change size with its parameters, and JAX would compile anew for each size.
+It serves wherever JAX would have to compile again and again: in formulas, which each model has its own of,
+and on grids, whose size changes with the parameters.
 """
 
 from collections.abc import Callable, Sequence
@@ -37,18 +38,24 @@ PARTIALS: dict[Any, Sequence[Callable[..., Any]]] = {
     np.exp: (lambda a, y: y,),
     np.log: (lambda a, y: 1 / a,),
     np.tanh: (lambda a, y: 1 - y * y,),
+    special.expit: (lambda a, y: y * (1 - y),),
     special.ndtr: (lambda a, y: np.exp(-0.5 * a * a - LOG_ROOT_2PI),),
 }
 
 
 class Dual(NDArrayOperatorsMixin):
-    """`slopes` has the shape of `value` after a first axis, with a row for each slot that bears on it."""
+    """`tangents` has the shape of `value` after a first axis, with a row for each parameter that bears on it."""
 
-    __slots__ = ("slopes", "slots", "value")
+    __slots__ = ("indices", "tangents", "value")
 
-    def __init__(self, value: np.ndarray, slots: tuple[int, ...], slopes: np.ndarray) -> None:
-        self.value, self.slots, shape = value, slots, (len(slots), *value.shape)
-        self.slopes = slopes if slopes.shape == shape else np.broadcast_to(slopes, shape)
+    def __init__(self, value: np.ndarray, indices: tuple[int, ...], tangents: np.ndarray) -> None:
+        self.value, self.indices, shape = value, indices, (len(indices), *value.shape)
+        self.tangents = tangents if tangents.shape == shape else np.broadcast_to(tangents, shape)
+
+    @staticmethod
+    def of(value: np.ndarray, index: int, rate: np.ndarray | float = 1.0) -> "Dual":
+        """Make a value that changes with one free parameter, at this rate."""
+        return Dual(value, (index,), np.asarray(rate)[None])
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -56,19 +63,19 @@ class Dual(NDArrayOperatorsMixin):
 
     @property
     def T(self) -> "Dual":  # noqa: N802
-        return Dual(self.value.mT, self.slots, self.slopes.mT)
+        return Dual(self.value.mT, self.indices, self.tangents.mT)
 
     def reshape(self, *shape: int) -> "Dual":
         value = self.value.reshape(shape)
-        return Dual(value, self.slots, self.slopes.reshape(len(self.slots), *value.shape))
+        return Dual(value, self.indices, self.tangents.reshape(len(self.indices), *value.shape))
 
     def __getitem__(self, index: Any) -> Value:
         """Slots that do not bear on the part are dropped."""
         index = index if isinstance(index, tuple) else (index,)
-        value, slopes = self.value[index], self.slopes[(slice(None), *index)]
-        kept = slopes.reshape(len(slopes), -1).any(axis=1)
-        slots = tuple(self.slots[row] for row in np.flatnonzero(kept))
-        return Dual(value, slots, slopes[kept]) if slots else value
+        value, tangents = self.value[index], self.tangents[(slice(None), *index)]
+        kept = tangents.reshape(len(tangents), -1).any(axis=1)
+        indices = tuple(self.indices[row] for row in np.flatnonzero(kept))
+        return Dual(value, indices, tangents[kept]) if indices else value
 
     def __array_ufunc__(self, function: Any, method: Any, *operands: Any, **options: Any) -> Any:
         values = list(map(plain, operands))
@@ -81,10 +88,8 @@ class Dual(NDArrayOperatorsMixin):
         return chain(result, *[(slope(*values, result), x) for slope, x in pairs if type(x) is Dual])
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
-        """What formulas and tables of parameters call. As with an imaginary step, `real` drops the slopes."""
+        """These are what formulas and tables of parameters call."""
         first, *rest = arguments
-        if function is np.real:
-            return self.value
         if function is np.broadcast_to:
             return chain(np.broadcast_to(self.value, *rest), (None, self))
         if function is np.where:
@@ -104,8 +109,8 @@ def chain(value: Value, *terms: tuple[Value, Value]) -> Value:
     parts = []
     for rate, operand in terms:
         if isinstance(operand, Dual):
-            slopes = _against(operand.slopes, value.ndim)
-            parts.append((operand.slots, slopes if rate is None else slopes * rate))
+            tangents = _against(operand.tangents, value.ndim)
+            parts.append((operand.indices, tangents if rate is None else tangents * rate))
     return _summed(value, parts)
 
 
@@ -113,44 +118,44 @@ def mapped(linear: Callable[[np.ndarray], np.ndarray], operand: Value) -> Value:
     """Apply a linear function that works on the last axes of an array."""
     if not isinstance(operand, Dual):
         return linear(operand)
-    return Dual(linear(operand.value), operand.slots, linear(operand.slopes))
+    return Dual(linear(operand.value), operand.indices, linear(operand.tangents))
 
 
 def assembled(shape: tuple[int, ...], pieces: Sequence[tuple[tuple[Any, ...], Value]]) -> Value:
     """An array of zeros, with each piece put at its index."""
-    slots = tuple(sorted({slot for _, x in pieces if isinstance(x, Dual) for slot in x.slots}))
-    value, slopes = np.zeros(shape), np.zeros((len(slots), *shape))
+    indices = tuple(sorted({parameter for _, x in pieces if isinstance(x, Dual) for parameter in x.indices}))
+    value, tangents = np.zeros(shape), np.zeros((len(indices), *shape))
     for index, piece in pieces:
         value[index] = plain(piece)
-        for into, own in _runs(slots, piece.slots) if isinstance(piece, Dual) else ():
-            slopes[into, *index] = _against(piece.slopes[own], value[index].ndim)
-    return Dual(value, slots, slopes) if slots else value
+        for into, own in _runs(indices, piece.indices) if isinstance(piece, Dual) else ():
+            tangents[into, *index] = _against(piece.tangents[own], value[index].ndim)
+    return Dual(value, indices, tangents) if indices else value
 
 
-def _against(slopes: np.ndarray, dimensions: int) -> np.ndarray:
-    """The same slopes, shaped to broadcast against a value with so many dimensions."""
-    missing = dimensions + 1 - slopes.ndim
-    return slopes.reshape(len(slopes), *[1] * missing, *slopes.shape[1:]) if missing else slopes
+def _against(tangents: np.ndarray, dimensions: int) -> np.ndarray:
+    """The same tangents, shaped to broadcast against a value with so many dimensions."""
+    missing = dimensions + 1 - tangents.ndim
+    return tangents.reshape(len(tangents), *[1] * missing, *tangents.shape[1:]) if missing else tangents
 
 
 def _summed(value: np.ndarray, parts: Sequence[tuple[tuple[int, ...], np.ndarray]]) -> Value:
     if not parts:
         return value
-    (slots, slopes), *others = parts
-    if all(theirs == slots for theirs, _ in others):
-        return Dual(value, slots, sum((more for _, more in others), slopes))
-    slots = tuple(sorted({slot for theirs, _ in parts for slot in theirs}))
-    total = np.zeros((len(slots), *value.shape))
+    (indices, tangents), *others = parts
+    if all(theirs == indices for theirs, _ in others):
+        return Dual(value, indices, sum((more for _, more in others), tangents))
+    indices = tuple(sorted({parameter for theirs, _ in parts for parameter in theirs}))
+    total = np.zeros((len(indices), *value.shape))
     for theirs, more in parts:
-        for into, own in _runs(slots, theirs):
+        for into, own in _runs(indices, theirs):
             total[into] += more[own]
-    return Dual(value, slots, total)
+    return Dual(value, indices, total)
 
 
 @lru_cache(maxsize=4096)
-def _runs(slots: tuple[int, ...], some: tuple[int, ...]) -> list[tuple[slice, slice]]:
-    """Where each run of `some` lies among `slots`, and among `some`. Slices are quicker than indices."""
-    places = np.searchsorted(slots, some)
+def _runs(indices: tuple[int, ...], some: tuple[int, ...]) -> list[tuple[slice, slice]]:
+    """Where each run of `some` lies among `indices`, and among `some`. Slices are quicker than indices."""
+    places = np.searchsorted(indices, some)
     cuts = [0, *(np.flatnonzero(np.diff(places) > 1) + 1), len(some)]
     return [(slice(places[a], places[b - 1] + 1), slice(a, b)) for a, b in pairwise(cuts)]
 
@@ -159,21 +164,25 @@ def _product(result: np.ndarray, left: Value, right: Value) -> Value:
     """Of a matrix, or several, and a matrix or vector."""
     parts = []
     if isinstance(left, Dual):
-        parts.append((left.slots, left.slopes @ plain(right)))
+        parts.append((left.indices, left.tangents @ plain(right)))
     if isinstance(right, Dual):
         is_vector = len(right.shape) == 1
-        parts.append((right.slots, right.slopes @ plain(left).T if is_vector else plain(left) @ right.slopes))
+        parts.append(
+            (right.indices, right.tangents @ plain(left).T if is_vector else plain(left) @ right.tangents)
+        )
     return _summed(result, parts)
 
 
 def _picked(conditions: Sequence[np.ndarray], choices: Sequence[Value], otherwise: Value) -> Value:
-    """A choice that is not taken may be NaN, so its slopes are dropped and not multiplied by 0."""
+    """A choice that is not taken may be NaN, so its tangents are dropped and not multiplied by 0."""
     value, parts = plain(otherwise), []
     taken: Value = np.False_
     for condition, choice in reversed(list(zip(conditions, choices, strict=True))):
         value = np.where(condition, plain(choice), value)
     for condition, choice in zip([*conditions, np.array(True)], [*choices, otherwise], strict=True):
         if isinstance(choice, Dual):
-            parts.append((choice.slots, np.where(condition & ~taken, _against(choice.slopes, value.ndim), 0)))
+            parts.append(
+                (choice.indices, np.where(condition & ~taken, _against(choice.tangents, value.ndim), 0))
+            )
         taken = taken | condition
     return _summed(value, parts)

@@ -18,45 +18,35 @@ MOST_PARTS = 300
 LEVEL = re.compile(r"\b\w+\[[^\[\]]*\]")  # one level of a parameter: sigma_visual[noise=2]
 
 
-def _on_real_parts(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    return lambda a, b: np.where(np.isnan(a) | np.isnan(b), np.nan, compare(np.real(a), np.real(b)))
+def _comparing(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return lambda a, b: np.where(np.isnan(a) | np.isnan(b), np.nan, compare(a, b))
 
 
-def _where(condition: Any, yes: Any, no: Any) -> Any:
-    return np.where(np.isnan(condition), np.nan, np.where(np.real(condition) != 0, yes, no))
-
-
-def _real_only(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Keep a function from having a complex value where it has no real one."""
-    return lambda *args: np.where(np.isnan(function(*map(np.real, args))), np.nan, function(*args))
-
-
-# Slopes are taken with a small imaginary step, so each of these must carry an imaginary part along.
 OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
     ast.Div: np.divide,
-    ast.Pow: _real_only(np.power),
+    ast.Pow: np.power,
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
-    ast.Eq: _on_real_parts(operator.eq),
-    ast.NotEq: _on_real_parts(operator.ne),
-    ast.Lt: _on_real_parts(operator.lt),
-    ast.LtE: _on_real_parts(operator.le),
-    ast.Gt: _on_real_parts(operator.gt),
-    ast.GtE: _on_real_parts(operator.ge),
+    ast.Eq: _comparing(operator.eq),
+    ast.NotEq: _comparing(operator.ne),
+    ast.Lt: _comparing(operator.lt),
+    ast.LtE: _comparing(operator.le),
+    ast.Gt: _comparing(operator.gt),
+    ast.GtE: _comparing(operator.ge),
 }
 FUNCTIONS: dict[str, tuple[int, Callable[..., Any]]] = {
-    "sqrt": (1, _real_only(np.sqrt)),
+    "sqrt": (1, np.sqrt),
     "exp": (1, np.exp),
-    "log": (1, _real_only(np.log)),
+    "log": (1, np.log),
     "tanh": (1, np.tanh),
     "logistic": (1, lambda x: (1 + np.tanh(x / 2)) / 2),
-    "abs": (1, lambda x: x * np.sign(np.real(x))),
-    "min": (2, lambda a, b: _where(OPERATORS[ast.Lt](a, b), a, b)),
-    "max": (2, lambda a, b: _where(OPERATORS[ast.Gt](a, b), a, b)),
-    "where": (3, _where),
+    "abs": (1, np.absolute),
+    "min": (2, np.minimum),
+    "max": (2, np.maximum),
+    "where": (3, lambda test, yes, no: np.where(np.isnan(test), np.nan, np.where(test != 0, yes, no))),
     "fill": (2, lambda x, otherwise: np.where(np.isnan(x), otherwise, x)),
 }
 

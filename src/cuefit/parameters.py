@@ -8,6 +8,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 Value: TypeAlias = Any  # a float, or an array whose last axis runs over trials
 Span: TypeAlias = tuple[float, float]
 
+# The log probability of what cannot happen. It is finite, so that sums and gradients stay defined.
+RULED_OUT = -1e9
+
 
 class Signal(NamedTuple):
     """One measurement: a cue, in one of its dimensions if it has several."""
@@ -47,7 +50,7 @@ class Kind:
     allowed: Span
     bounds: Span
     starts: Span
-    axis: Literal["linear", "log", "logit"] = "linear"
+    link: Literal["linear", "log", "logit"] = "linear"
     unit: Literal["size", "place", "per size", "none"] = "none"
     excluded: tuple[float, ...] = (-inf, inf)  # ends of `allowed` that are not themselves allowed
 

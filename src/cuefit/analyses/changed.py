@@ -13,9 +13,9 @@ from cuefit.binding.binding import Binding
 from cuefit.binding.conditions import split_name
 from cuefit.errors import InputError
 from cuefit.model import Free, Model, as_model
+from cuefit.table.trials import Trials
 from cuefit.trials.describe import phases
 from cuefit.trials.read import Source, read_trials
-from cuefit.trials.table import Trials
 from cuefit.views.blocks import Block, Conclusion, Table
 from cuefit.views.described import Described
 

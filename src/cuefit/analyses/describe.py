@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError
+from cuefit.table.trials import Trials
 from cuefit.tasks import answer_columns
 from cuefit.trials import measures
 from cuefit.trials.describe import (
@@ -20,7 +21,6 @@ from cuefit.trials.names import kind_of
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.summary import summarise
 from cuefit.trials.suspects import find_suspects
-from cuefit.trials.table import Trials
 from cuefit.views.blocks import Block, Table, Verbatim
 from cuefit.views.described import Described
 from cuefit.wording import plural, shorten

@@ -9,11 +9,12 @@ from importlib.resources import files
 from importlib.util import find_spec
 
 from cuefit.binding.binding import Binding
+from cuefit.engines.select import engine_for
 from cuefit.model import Free, Model
 from cuefit.observers import OBSERVERS, look_up, model_names
+from cuefit.table.trials import Trials
 from cuefit.tasks import answer_columns, questions
 from cuefit.trials.summary import count_answers
-from cuefit.trials.table import Trials
 from cuefit.views.blocks import Block, Fold, Notes
 from cuefit.wording import Key, Member, called, grouped, listed, plural, shown
 
@@ -45,7 +46,7 @@ def describe_models(models: Sequence[Model], trials: Trials) -> str:
         [
             _answers(trials),
             describe_observers(models),
-            *_grids(bindings),
+            *_engines(bindings),
             *_judgements(bindings),
             *_parameters(bindings),
         ]
@@ -104,9 +105,8 @@ def _options(model: Model) -> Iterator[str]:
     yield f"Answers on one trial were scored {'jointly' if joint else 'separately'}" + (
         f", but the other way for {plural(others, 'participant')}" if others else ""
     )
-    if observer.learns:
-        afresh = f", and began afresh with each {model.reset}" if model.reset else ""
-        yield f"What had been learned was followed from trial to trial by a Gaussian filter{afresh}"
+    if observer.learns and model.reset:
+        yield f"Learning began afresh with each {model.reset}"
     if model.log_scale:
         which = "" if model.log_scale is True else f" of dimension {listed(model.log_scale)}"
         yield f"Stimuli{which} were encoded on a log scale"
@@ -114,9 +114,10 @@ def _options(model: Model) -> Iterator[str]:
         yield f"The cue that was judged was {model.judged_cue}"
 
 
-def _grids(bindings: Sequence[Binding]) -> Iterator[str]:
-    if labels := [called(binding.model.label) for binding in bindings if binding.on_grid]:
-        yield f"In {listed(labels)}, the observer's evidence and estimates were sums over a grid of sources."
+def _engines(bindings: Sequence[Binding]) -> Iterator[str]:
+    for method, labels in _gathered((engine_for(each).method, called(each.model.label)) for each in bindings):
+        if method:
+            yield f"In {listed(labels)}, {method}."
 
 
 def _judgements(bindings: Sequence[Binding]) -> Iterator[str]:

@@ -18,10 +18,10 @@ from cuefit.model import Free, Model
 from cuefit.optimize.options import FitOptions
 from cuefit.parallel.workers import Runner
 from cuefit.record import Fit
+from cuefit.table.trials import Trials
 from cuefit.tasks import answer_columns, questions
 from cuefit.trials.names import of_kind
 from cuefit.trials.read import Source, read_trials
-from cuefit.trials.table import Trials
 from cuefit.views.blocks import Block, Notes, Table
 from cuefit.views.described import Described
 

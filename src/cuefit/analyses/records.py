@@ -13,17 +13,18 @@ from cuefit.analyses.result import Result
 from cuefit.analyses.stored import KeptModel, KeptTrials
 from cuefit.bayes.priors import check_priors
 from cuefit.binding.binding import Binding
+from cuefit.engines.select import engine_for
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.model import Model, Plain
 from cuefit.output import file_stems
 from cuefit.parallel.workers import Runner, reason
 from cuefit.prediction.bias import has_bias
 from cuefit.record import Record
+from cuefit.table.trials import Trials
 from cuefit.tasks import answer_columns
 from cuefit.trials.describe import column_table, participant_table
 from cuefit.trials.names import of_kind
 from cuefit.trials.summary import summarise
-from cuefit.trials.table import Trials
 from cuefit.views.blocks import Block, Detail, Figures, Fold, Section, Table
 from cuefit.wording import grouped, listed
 
@@ -192,6 +193,8 @@ def checked(trials: Trials, models: Sequence[Model], priors: Mapping[str, str]) 
         for model in models
         for name in model.participants.keys() & trials.by_participant.keys()
     ]
+    for binding in bindings:
+        engine_for(binding)
     for binding in bindings[: len(models)]:
         binding.definitions.refuse_misspellings()
     check_priors(priors, bindings)

@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, mo
 
 from cuefit.errors import quoted
 from cuefit.model import Model, ModelFields, Plain
+from cuefit.table.trials import LIKERT, Range, Trials
 from cuefit.trials.summary import ReadTrials
-from cuefit.trials.table import LIKERT, Range, Trials
 
 
 class StoredTrials(Plain):

@@ -44,9 +44,6 @@ class MultivariateNormal(NamedTuple):
         return float((np.maximum(abs(self.mean - other.mean), abs(sds - before)) / sds).max())
 
 
-Normal = MultivariateNormal  # OLD NAME
-
-
 def quadratic_fit(density: Density, around: MultivariateNormal) -> tuple[np.ndarray, np.ndarray]:
     """Return the precision P and linear term h for which h·x − x·P·x/2 fits the log density over `around`.
 

@@ -36,7 +36,7 @@ class Pointwise:
             cases, place = self.objective.cases.take(needed), needed.cumsum() - 1
             batches = np.array_split(flat, min(len(flat), 1 + len(flat) * needed.sum() // MOST_AT_ONCE))
             logs = np.concatenate(
-                [self.objective.integrator.scores(batch, cases, depths[needed])[0] for batch in batches]
+                [self.objective.engine.scores(batch, cases, depths[needed])[0] for batch in batches]
             )
             terms = sum(np.where(line >= 0, logs[:, place[line]], 0) for line in mine)
             yield np.reshape(terms, (*points.shape[:2], -1))

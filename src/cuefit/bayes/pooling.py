@@ -39,9 +39,9 @@ class PopulationScale:
 
     def __init__(self, space: Space) -> None:
         self.names, self.bounds = space.names, space.bounds
-        self.axes = [each.axis for each in space.parameters]
-        units = [each.unit if each.axis == "linear" else 1 for each in space.parameters]
-        self.transform = Transform(self.axes, units)
+        self.links = [each.link for each in space.parameters]
+        units = [each.unit if each.link == "linear" else 1 for each in space.parameters]
+        self.transform = Transform(self.links, units)
         first, last = self.transform.forward(space.start_bounds)
         self.centres, self.mean_sds = (first + last) / 2, np.maximum(MEAN_SD, (last - first) / 2)
 
@@ -49,9 +49,6 @@ class PopulationScale:
         """Map z to the parameters' values."""
         with np.errstate(over="ignore"):
             return np.asarray(self.transform.inverse(z + self.centres).clip(*self.bounds))
-
-
-Scale = PopulationScale  # OLD NAME
 
 
 class Member:

@@ -115,11 +115,11 @@ def check_names(names: Iterable[str], bindings: Sequence[Binding]) -> None:
 def _default(parameter: FreeParameter) -> tuple[str, tuple[float, float]]:
     """Choose a broad prior around the usual starts, or a flat one if the parameter has only bounds."""
     if parameter.usual is None:
-        return "loguniform" if parameter.axis == "log" else "uniform", parameter.bounds
+        return "loguniform" if parameter.link == "log" else "uniform", parameter.bounds
     first, last = parameter.usual
-    if parameter.axis == "logit":
+    if parameter.link == "logit":
         return "beta", (1, max(1, 0.5 / last))
-    if parameter.axis == "log":
+    if parameter.link == "log":
         return "lognormal", ((first * last) ** 0.5, max(1, log(last / first) / 2))
     return "normal", ((first + last) / 2, max(parameter.unit, (last - first) / 2))
 

@@ -10,10 +10,10 @@ import pandas as pd
 
 from cuefit.errors import InputError, unknown
 from cuefit.formula import parse
+from cuefit.table.trials import Trials
 from cuefit.tasks import task_of
 from cuefit.tasks.task import Setup
 from cuefit.trials.names import of_kind, tidy
-from cuefit.trials.table import Trials
 
 Level: TypeAlias = tuple[tuple[str, str], ...]  # (column, value) pairs, in the order of the columns' names
 

@@ -11,14 +11,14 @@ import pandas as pd
 from cuefit.binding.conditions import read_by, subject
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.model import Model
-from cuefit.observers import OBSERVERS, ON_GRID, look_up
+from cuefit.observers import OBSERVERS, look_up
 from cuefit.observers.observer import P_COMMON
 from cuefit.parameters import Parameter, Signal, suffixed
+from cuefit.table.trials import Trials, split_signals
 from cuefit.tasks import TASKS, answer_columns
 from cuefit.tasks.task import LAPSE, MOTOR_SD, Setup
 from cuefit.trials.names import of_kind
 from cuefit.trials.reaching import is_reaching
-from cuefit.trials.table import Trials, split_signals
 
 MOST_CUES = 4
 MOST_SIGNALS = 9
@@ -103,7 +103,7 @@ def declared_parameters(setup: Setup) -> dict[str, Parameter]:
         if each.name == P_COMMON.name and not setup.observer.learns
         if (name := suffixed(each.name, question)) not in taken
     ]
-    own = [*own, *by_question, *ON_GRID.get(setup.observer, ())]
+    own = [*own, *by_question, *setup.observer.shapes]
     listed = [
         *(parameter for parameter in own if parameter.between_cues),
         *(

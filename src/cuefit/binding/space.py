@@ -7,14 +7,13 @@ from math import inf, isfinite
 
 import numpy as np
 
-from cuefit.binding.transform import NEVER as NEVER
 from cuefit.binding.transform import Transform
 from cuefit.errors import InputError
 from cuefit.kronecker import golden_steps
 from cuefit.model import Free
 from cuefit.parameters import Kind, Span
+from cuefit.table.trials import Trials
 from cuefit.tasks.task import Setup
-from cuefit.trials.table import Trials
 
 WIDEST = 1e7  # units, beyond which a bound is as good as infinite
 LOGIT_MARGIN = 0.01  # so that a search can reach a probability of 0 or 1, and leave it again
@@ -26,7 +25,7 @@ class FreeParameter:
     """One number that a fit estimates."""
 
     name: str
-    axis: str
+    link: str
     unit: float
     bounds: Span
     starts: Span
@@ -61,8 +60,8 @@ def own_parameter(name: str, free: Free) -> FreeParameter:
     if free.low is None or free.high is None or not isfinite(free.high - free.low):
         raise InputError(f'"{name}" is your own parameter, so it needs both bounds, as in Free(0.5, 3).')
     bounds = free.low, free.high
-    axis, unit = ("log", free.low) if free.low > 0 else ("linear", (free.high - free.low) / 6)
-    return FreeParameter(name, axis, unit, bounds, _middle(bounds, axis), free.start, (free.low == 0, False))
+    link, unit = ("log", free.low) if free.low > 0 else ("linear", (free.high - free.low) / 6)
+    return FreeParameter(name, link, unit, bounds, _middle(bounds, link), free.start, (free.low == 0, False))
 
 
 def declared_parameter(name: str, free: Free, kind: Kind, mean: float, size: float) -> FreeParameter:
@@ -80,23 +79,20 @@ def declared_parameter(name: str, free: Free, kind: Kind, mean: float, size: flo
     if free.high is not None and free.low is None and free.high <= low:
         low = kind.allowed[0]
     low, high = low if free.low is None else free.low, high if free.high is None else free.high
-    low = max(low, min(unit / WIDEST, high / 10) if kind.axis == "log" else -inf)
+    low = max(low, min(unit / WIDEST, high / 10) if kind.link == "log" else -inf)
     low, high = (origin + np.sign(x) * unit * WIDEST if not isfinite(x) else x for x in (low, high))
     starts = max(first, low), min(last, high)
     if starts[0] >= starts[1]:  # the user's bounds leave out the usual starts, so begin at their near end
         near = low if low >= last else high
-        reach = (near / 3, near * 3) if kind.axis == "log" else (near - unit, near + unit)
-        starts = _middle((max(low, reach[0]), min(high, reach[1])), kind.axis)
+        reach = (near / 3, near * 3) if kind.link == "log" else (near - unit, near + unit)
+        starts = _middle((max(low, reach[0]), min(high, reach[1])), kind.link)
     natural = kind.allowed[0] not in kind.excluded, high == kind.allowed[1]
-    return FreeParameter(name, kind.axis, unit, (low, high), starts, free.start, natural, (first, last))
+    return FreeParameter(name, kind.link, unit, (low, high), starts, free.start, natural, (first, last))
 
 
-def _middle(bounds: Span, axis: str) -> Span:
-    first, last = (np.geomspace if axis == "log" else np.linspace)(*bounds, 5)[[1, 3]]
+def _middle(bounds: Span, link: str) -> Span:
+    first, last = (np.geomspace if link == "log" else np.linspace)(*bounds, 5)[[1, 3]]
     return float(first), float(last)
-
-
-own_slot, slot = own_parameter, declared_parameter  # OLD NAME
 
 
 class Space:
@@ -107,9 +103,8 @@ class Space:
 
     def __init__(self, parameters: Sequence[FreeParameter]) -> None:
         self.parameters, self.names = parameters, [each.name for each in parameters]
-        self.slots = parameters  # OLD NAME
         transform = Transform(
-            [each.axis for each in parameters], [each.unit for each in parameters], LOGIT_MARGIN
+            [each.link for each in parameters], [each.unit for each in parameters], LOGIT_MARGIN
         )
         self.to_point, self.to_values, self.jacobian = (
             transform.forward,
@@ -120,9 +115,6 @@ class Space:
         self.bounds = np.reshape([each.bounds for each in parameters], (-1, 2)).T.astype(float)
         self.start_bounds = np.reshape([each.starts for each in parameters], (-1, 2)).T.astype(float)
         self.box = self.to_point(self.bounds)
-
-    def log_rates(self, values: np.ndarray) -> np.ndarray:  # OLD NAME
-        return np.asarray(np.log(self.jacobian(values)))  # OLD NAME
 
     @cached_property
     def inner_box(self) -> np.ndarray:

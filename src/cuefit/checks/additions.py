@@ -13,9 +13,9 @@ from cuefit.binding.space import extent
 from cuefit.model import Free, Model
 from cuefit.parameters import Signal, suffixed
 from cuefit.record import Addition
+from cuefit.table.trials import Trials
 from cuefit.tasks import answer_columns, questions
 from cuefit.trials.names import ORDER, of_kind, subject_of
-from cuefit.trials.table import Trials
 
 JOINT, PILE = Addition(name="reports"), Addition(name="pile_rate")
 MOST_LEVELS, FEWEST_A_LEVEL = 8, 20  # of a condition by which a noise may differ; and trials

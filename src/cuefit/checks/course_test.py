@@ -10,6 +10,7 @@ from scipy.interpolate import BSpline
 from scipy.special import chdtrc
 
 from cuefit.binding.binding import Binding
+from cuefit.binding.order import changes
 from cuefit.checks.deviance import POSITION, Deviance, finding_at
 from cuefit.model import Model
 from cuefit.prediction.curves import expected_answers
@@ -28,11 +29,15 @@ ROUNDS = 5
 def course_deviance(binding: Binding, fitted: Model, loglik: float, guess: float) -> Deviance | None:
     """None unless the trials are a learner's, with one continuous report and a few long phases."""
     trials, asked = binding.trials, questions(binding.trials)
-    if not binding.history or len(asked) > 1 or not all(task.continuous for task in asked.values()):
+    if (
+        not binding.setup.observer.learns
+        or len(asked) > 1
+        or not all(task.continuous for task in asked.values())
+    ):
         return None
     ((column, task),) = asked.items()
     reports = trials.table[column].to_numpy()
-    rows, knots = np.flatnonzero(~np.isnan(reports)), _knots(binding.history.changes)
+    rows, knots = np.flatnonzero(~np.isnan(reports)), _knots(changes(binding))
     if not 2 <= len(knots) <= min(MOST_KNOTS, len(rows) / ANSWERS_A_KNOT):
         return None
     basis = BSpline.design_matrix(rows, np.pad(knots, 1, "edge"), 1).toarray()
@@ -54,15 +59,15 @@ def course_deviance(binding: Binding, fitted: Model, loglik: float, guess: float
     return Deviance(excess, p, place, finding_at(place, how))
 
 
-def _knots(changes: np.ndarray) -> np.ndarray:
-    starts = np.flatnonzero(changes)
-    lengths = np.diff(starts, append=len(changes))
+def _knots(changed: np.ndarray) -> np.ndarray:
+    starts = np.flatnonzero(changed)
+    lengths = np.diff(starts, append=len(changed))
     phases = [
         start + LAGS[length - 1 > LAGS]
         for start, length in zip(starts, lengths, strict=True)
         if length >= SHORTEST_PHASE
     ]
-    return np.unique(np.concatenate([[0, len(changes) - 1], *phases]))
+    return np.unique(np.concatenate([[0, len(changed) - 1], *phases]))
 
 
 def _robust_curve(basis: np.ndarray, reports: np.ndarray, guess: float) -> tuple[np.ndarray, float]:

@@ -20,12 +20,12 @@ from cuefit.optimize.objective import Objective
 from cuefit.optimize.rank import conditions_of
 from cuefit.prediction.simulate import replicates
 from cuefit.record import Place
+from cuefit.table.trials import Trials, split_signals
 from cuefit.tasks import questions
 from cuefit.tasks.task import Task
 from cuefit.trials.distinct import distinct_columns
 from cuefit.trials.names import ORDER, of_kind, subject_of
 from cuefit.trials.reaching import REACH
-from cuefit.trials.table import Trials, split_signals
 from cuefit.wording import listed, shown
 
 QUANTILES = np.array([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1])  # twentieths, and so whole ranks

@@ -28,7 +28,7 @@ def _compiling(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**options: Any) -> None:
-        from cuefit.engines.compiled import keep_compilations
+        from cuefit.engines.xla import keep_compilations
 
         keep_compilations()
         command(**options)

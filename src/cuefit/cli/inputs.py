@@ -11,7 +11,7 @@ from cuefit.options.reading import Reading
 
 if TYPE_CHECKING:
     from cuefit.config import Config
-    from cuefit.trials.table import Trials
+    from cuefit.table.trials import Trials
 
 Data = Annotated[list[Path] | None, typer.Argument(help="Trial files, or folders of them.")]
 Design = Annotated[Path | None, typer.Argument(help="A file of stim_<cue> and condition columns.")]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cuefit.wording import for_terminal, listed
 
 if TYPE_CHECKING:
-    from cuefit.trials.table import Trials
+    from cuefit.table.trials import Trials
 
 
 def say(text: object, end: str = "\n") -> None:

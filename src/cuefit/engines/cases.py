@@ -1,20 +1,18 @@
 """One participant's answers, arranged so that their probabilities can be computed quickly."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from cuefit.engines.compiled import LARGE, SMALL, in_chunks
-from cuefit.engines.signature import Signature, log_probability_and_slopes
+from cuefit.engines.signature import Signature
 from cuefit.errors import InputError, quoted
+from cuefit.table.trials import Trials
 from cuefit.tasks import Scored, questions, scored_parts
 from cuefit.tasks.task import Setup
 from cuefit.trials.distinct import distinct_columns
-from cuefit.trials.names import subject_of
-from cuefit.trials.table import Trials
 
 MOST_JOINT_ANSWERS = 4
 
@@ -85,18 +83,6 @@ class Origins(NamedTuple):
     columns: np.ndarray
 
 
-def evaluate_group(group: Group, table: Mapping[str, np.ndarray], depth: int) -> np.ndarray:
-    """Log probabilities, then their slopes for each row of parameters: (1 + rows, points, cases).
-
-    `table` has the values of each parameter, with shape (points, contexts).
-    """
-    parameters = [table[name][:, own] for own in group.shared_contexts for name in group.signature.varying]
-    continuous = any(task.continuous for task in group.signature.tasks)
-    chunk = LARGE // (1 + group.signature.is_high_dimensional) if continuous else SMALL
-    rows = [*parameters, *group.data]
-    return in_chunks(log_probability_and_slopes, group.signature, rows, np.int32(depth), chunk=chunk)
-
-
 def arrange(
     setup: Setup, trials: Trials, contexts: np.ndarray, signature_for: SignatureFor
 ) -> tuple[Cases, Origins]:
@@ -116,7 +102,7 @@ def arrange(
     parts: dict[Signature, list[tuple[np.ndarray, np.ndarray, str]]] = {}
     for together, rows in _scored_together(setup, trials):
         columns, tasks = [part.column for part in together], tuple(part.task for part in together)
-        question = "".join(subject_of(column) for column in columns if asked[column].judges)
+        question = "".join(asked[column].question(column) for column in columns)
         intervals = 1 + tasks[0].two_intervals
         stimuli = np.concatenate([standard, test][:intervals])[:, rows]
         patterns, pattern = distinct_columns(~np.isnan(stimuli))
@@ -125,7 +111,7 @@ def arrange(
             mine = rows[pattern == number]
             fields = [contexts[:intervals, mine], stimuli[shown][:, pattern == number]]
             fields += [answers[column][:, mine] for column in columns]
-            signature = signature_for(present, tasks, *tested, question=question).simplest()
+            signature = signature_for(present, tasks, *tested, question=question)
             parts.setdefault(signature, []).append((np.concatenate(fields), mine, " and ".join(columns)))
 
     groups, origins, total = [], [], 0

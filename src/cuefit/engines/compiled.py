@@ -1,15 +1,9 @@
 """Running JAX functions on NumPy arrays, in float64, with one compilation for data of any size."""
 
-import glob
-import re
-import warnings
-import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import cache, lru_cache, partial
 from math import prod
-from pathlib import Path
 from threading import Lock
 from typing import Any
 
@@ -17,22 +11,20 @@ import jax
 import jax.numpy as jnp
 import loky
 import numpy as np
-import platformdirs
 
+from cuefit.engines import xla
 from cuefit.engines.signature import Signature
-from cuefit.engines.xla import KEEP_BARRIERS, shield_shared_values
+from cuefit.errors import InputError
 
 # Trials in one call: enough to hide its cost, and few enough to stay in the processor's cache. Trials with
 # discrete answers repeat, which leaves few distinct ones, and a large call would be mostly padding.
 LARGE, SMALL = 512, 128
-OPTIONS: dict[str, Any] = KEEP_BARRIERS | {"xla_cpu_prefer_vector_width": 512}  # where the processor has it
 QUICK_CHUNKS = 16  # of a simple layout, which are done before a second thread is of use
-UNREADABLE = re.compile(r"Error reading persistent compilation cache entry for '(.*?)'")
 
 
 class _Program:
     def __init__(self, function: Callable[..., Any], signature: Signature) -> None:
-        self.function, self.signature, self.device = partial(function, signature), signature, _device()
+        self.function, self.signature, self.device = partial(function, signature), signature, xla.device()
         self.lock = Lock()  # so that threads wait for one compilation, and do not each repeat it
         self.executable: Any = None
 
@@ -41,24 +33,19 @@ class _Program:
         with jax.enable_x64(True), jax.default_device(self.device):
             with self.lock:
                 if self.executable is None:
-                    lowered = jax.jit(self.function).lower(*arguments)
-                    if (
-                        self.signature.is_high_dimensional
-                    ):  # the others would gain little, and take longer to compile
-                        shield_shared_values(lowered.compiler_ir())
-                    self.executable = lowered.compile(OPTIONS)
+                    self.executable = xla.compile_program(
+                        self._lower(arguments), self.signature.is_high_dimensional
+                    )
             return self.executable(*arguments)
 
-
-@cache
-def _device() -> Any:
-    """One that computes on the calling thread. JAX's own hands each call to another, which is slower."""
-    try:
-        from jaxlib.xla_client import make_cpu_client
-    except ImportError:  # it is no public part of JAX
-        return jax.devices("cpu")[0]
-    client: Any = make_cpu_client(asynchronous=False)
-    return client.devices()[0]
+    def _lower(self, arguments: Sequence[object]) -> jax.stages.Lowered:
+        try:
+            return jax.jit(self.function).lower(*arguments)
+        except jax.errors.JAXTypeError as error:
+            raise InputError(
+                f'"{self.signature.setup.name}" is run on JAX arrays. Write it with jax.numpy in place of numpy'
+                " and math, and with jax.numpy.where in place of an `if` on a value."
+            ) from error
 
 
 @lru_cache(maxsize=256)
@@ -103,26 +90,3 @@ def in_chunks(
 @cache
 def _stacking(function: Callable[..., Sequence[Any]]) -> Callable[..., Any]:
     return lambda *arguments: jnp.stack(jax.lax.optimization_barrier(function(*arguments)))
-
-
-def keep_compilations() -> None:
-    """Store compiled code in the user's cache folder. This is a setting of the whole process."""
-    if not jax.config.values["jax_compilation_cache_dir"]:
-        jax.config.update("jax_compilation_cache_dir", str(platformdirs.user_cache_path("cuefit")))
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
-    warnings.filterwarnings("always", UNREADABLE.pattern)
-    if not isinstance(warnings.showwarning, partial):
-        warnings.showwarning = partial(_mend_cache, warnings.showwarning)
-
-
-def _mend_cache(show: Callable[..., None], message: Warning | str, *rest: Any) -> None:
-    """JAX warns of an entry that is cut short, and never replaces it. With that gone, it writes a new one."""
-    if not (match := UNREADABLE.match(str(message))):
-        return show(message, *rest)
-    for entry in Path(jax.config.values["jax_compilation_cache_dir"]).glob(f"{glob.escape(match[1])}-*"):
-        with suppress(OSError):
-            try:
-                zlib.decompress(entry.read_bytes())
-            except zlib.error:
-                entry.unlink()
-    return None

@@ -7,8 +7,11 @@ from math import log, pi, sqrt
 import jax
 import jax.numpy as jnp
 from jax.scipy.special import ndtri
+from scipy import special
 
 from cuefit.parameters import Value
+from cuefit.tasks.events import Grade
+from cuefit.values import namespace
 
 LOG_ROOT_2PI = log(2 * pi) / 2
 TINY = 1e-140  # its inverse square is still finite
@@ -20,12 +23,16 @@ def log_density(z: Value) -> Value:
 
 
 def below(z: Value) -> Value:
-    return 0.5 * jax.lax.erfc(z * -sqrt(0.5))
+    return 0.5 * jax.lax.erfc(z * -sqrt(0.5)) if namespace(z) is jnp else special.ndtr(z)
 
 
 def between(low: Value, high: Value) -> Value:
     _, low, high = _lower_side(low, high)
     return below(high) - below(low)
+
+
+def chance_of_grade(grade: Grade, belief: Value) -> Value:
+    return between(grade.low - grade.slope * belief, grade.high - grade.slope * belief)
 
 
 def log_between(low: Value, high: Value) -> Value:
@@ -61,8 +68,8 @@ def log_total(logs: Sequence[Value], factors: Sequence[Value]) -> Value:
 
 def _lower_side(low: Value, high: Value) -> tuple[Value, Value, Value]:
     """The interval, mirrored if need be into the lower tail, where small probabilities are exact."""
-    mirror = low + high > 0
-    return jnp.where(mirror, -1.0, 1.0), jnp.where(mirror, -high, low), jnp.where(mirror, -low, high)
+    mirror, where = low + high > 0, namespace(low, high).where
+    return where(mirror, -1.0, 1.0), where(mirror, -high, low), where(mirror, -low, high)
 
 
 @jax.custom_jvp

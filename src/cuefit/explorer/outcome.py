@@ -9,7 +9,8 @@ from cuefit.analyses.fit.blocks import doubts, estimate_table, estimates
 from cuefit.analyses.fit.result import Fits
 from cuefit.binding.binding import Binding
 from cuefit.binding.conditions import spelled
-from cuefit.binding.space import NEVER
+from cuefit.binding.transform import NEVER
+from cuefit.engines.select import engine_for
 from cuefit.errors import InputError
 from cuefit.explorer.job import Job
 from cuefit.explorer.panels import PANELS
@@ -91,8 +92,8 @@ def view_of_fit(fits: Fits, participant: str, label: str | None) -> tuple[View, 
     """
     model, own = fits.fitted_model(participant, label), fits.trials.by_participant[participant]
     binding = Binding.fixed(model, own)
-    curved = any("_shape" in name for name in binding.definitions.varying)
-    if binding.on_grid and (curved or of_kind(binding.definitions.used_columns, "stim")):
+    curved = bool(binding.definitions.knots)
+    if engine_for(binding).is_shaped and (curved or of_kind(binding.definitions.used_columns, "stim")):
         raise InputError(f'Sliders cannot hold the shapes of "{model.label}". Its figures show them.')
     cues = np.sum(~np.isnan(binding.setup.stimuli(own)), axis=0)
     p, names = binding.by_trial().named, binding.definitions.varying

@@ -43,7 +43,7 @@ def starting_value(parameter: Parameter, axis: Span) -> float:
         return _on(limits.step, sum(axis) / 2)
     if parameter.neutral is not None and limits.low <= parameter.neutral <= limits.high:
         return float(parameter.neutral)
-    middle = sqrt(kind.starts[0] * kind.starts[1]) if kind.axis == "log" else sum(kind.starts) / 2
+    middle = sqrt(kind.starts[0] * kind.starts[1]) if kind.link == "log" else sum(kind.starts) / 2
     return _on(limits.step, middle * {"size": size, "per size": 1 / size, "none": 1}[kind.unit])
 
 

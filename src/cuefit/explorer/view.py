@@ -22,8 +22,8 @@ from cuefit.observers import OBSERVERS
 from cuefit.observers.shapes import with_shapes
 from cuefit.output import csv_text
 from cuefit.parameters import Parameter, suffixed
+from cuefit.table.trials import Trials
 from cuefit.tasks import task_parameters
-from cuefit.trials.table import Trials
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

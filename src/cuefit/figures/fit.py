@@ -13,10 +13,10 @@ from cuefit.prediction.curves import curves
 from cuefit.prediction.distributions import distributions
 from cuefit.prediction.states import course
 from cuefit.record import Place
+from cuefit.table.trials import Trials, split_signals
 from cuefit.tasks import questions
 from cuefit.trials.names import of_kind
 from cuefit.trials.reaching import is_reaching
-from cuefit.trials.table import Trials, split_signals
 
 MOST_CONDITIONS = 8
 

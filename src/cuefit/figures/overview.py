@@ -12,7 +12,7 @@ from cuefit.figures.fit import conditions_read, few_conditions
 from cuefit.figures.style import COLOURS, MARKERS, bias_axes, label, panels, plain, plain_legend
 from cuefit.model import Model
 from cuefit.prediction.bias import bias_table
-from cuefit.trials.table import Trials
+from cuefit.table.trials import Trials
 
 CHARACTERS_AN_AXIS = 30
 

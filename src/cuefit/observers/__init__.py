@@ -15,7 +15,6 @@ from cuefit.observers.remapping import ReliabilityRemapping, Remapping
 from cuefit.observers.robust_likelihood import RobustLikelihood
 from cuefit.observers.rules import RULES, Rule
 from cuefit.observers.segregation import Segregation
-from cuefit.observers.shapes import COUPLING_SHAPE, PRIOR_PARTS
 from cuefit.observers.switching import Switching
 
 OBSERVERS: dict[str, Observer] = {
@@ -43,15 +42,9 @@ OBSERVERS: dict[str, Observer] = {
     "body-dual": BodyDual(),
     "body-dual-feedback": BodyDualFeedback(),
 }
-# These can also sum over a grid of the source, with these further parameters.
-ON_GRID = {
-    OBSERVERS[name]: PRIOR_PARTS
-    for name in ("segregation", "fusion", "causal", "partitions", "robust-coupling")
-} | {OBSERVERS["coupling"]: (*PRIOR_PARTS, COUPLING_SHAPE)}
 
 
-def register(name: str, observer: Observer) -> None:
-    """Make your own observer available as `Model(name)`, and as `Model(f"{name}-{rule}")`."""
+def register_observer(name: str, observer: Observer) -> None:
     if name in OBSERVERS and is_built_in(OBSERVERS[name]):
         raise InputError(f'"{name}" is one of cuefit\'s own observers. Choose another name.')
     OBSERVERS[name] = observer

@@ -8,7 +8,8 @@ from cuefit.observers.causal import Causal
 from cuefit.observers.encoding import measure, true_sd
 from cuefit.observers.kalman import RETAINED
 from cuefit.observers.learner import Forecast, Learner, Outlook, State, Step
-from cuefit.observers.observer import Observer, Scene
+from cuefit.observers.observer import Observer
+from cuefit.observers.scene import Scene
 from cuefit.parameters import RATE, Parameter, Signal, Value, Values
 
 SHIFT_RATE = Parameter("rate", RATE, "share of a trial's pull that stays as a shift", between_cues=True)
@@ -17,6 +18,7 @@ SHIFT_RATE = Parameter("rate", RATE, "share of a trial's pull that stays as a sh
 class ShiftedCausal(Causal, Forecast):
     """Causal inference on one trial. What is not known of the learned shifts adds to the true noise."""
 
+    gaussian = True
     reads_parameters = True
 
     def values(self, outlook: Outlook, signals: Sequence[Signal]) -> dict[str, Value]:
@@ -53,6 +55,7 @@ class Aftereffect(Learner):
     rules = Observer.rules
     judges_sameness = True
     always_joint = False
+    fewest_cues = 2
     forecast = ShiftedCausal()
 
     def pull(self, signal: Signal, x: Mapping[Signal, Value], percepts: Mapping[Signal, Value]) -> Value:

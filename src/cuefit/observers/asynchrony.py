@@ -1,5 +1,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -7,7 +8,8 @@ import jax.numpy as jnp
 from cuefit.errors import InputError
 from cuefit.observers.encoding import assumed_noise
 from cuefit.observers.hypotheses import Hypothesis, cause
-from cuefit.observers.observer import P_COMMON, PRIOR_SD, Beliefs, Infer, Observer
+from cuefit.observers.observer import P_COMMON, PRIOR_SD, Observer
+from cuefit.observers.scene import Beliefs, Infer
 from cuefit.parameters import DISTANCE, FINITE_SPREAD, Parameter, Signal, Value, Values
 
 APART_SD = replace(PRIOR_SD, kind=FINITE_SPREAD, about="SD of the offset between separate causes")
@@ -21,6 +23,8 @@ class Asynchrony(Observer):
         APART_SD,
     )
     example_signals = (Signal("asynchrony"),)
+    example: ClassVar[Mapping[str, Sequence[float]]] = {"stim_asynchrony": (-300, -100, 0, 50, 200)}
+    shapes = ()
 
     def hypotheses(self, p: Values, cues: Sequence[str]) -> list[Hypothesis]:
         return [
@@ -45,6 +49,7 @@ class AsynchronyCriterion(Asynchrony):
         replace(APART_SD, about="if set, results give the p_common that has this criterion", fitted=False),
     )
     rules = ("selection",)
+    gaussian = True
 
     def inference(self, p: Values, cues: Sequence[str], present: Sequence[Signal], merge: bool) -> Infer:
         (sd,) = assumed_noise(p, cues).sd.values()

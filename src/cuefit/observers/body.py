@@ -9,7 +9,8 @@ import jax
 from cuefit.errors import InputError, quoted
 from cuefit.observers import body_evidence as body
 from cuefit.observers.body_evidence import FELT_HAND, FELT_PLACE, SEEN_HAND, Measurements, hand, touch
-from cuefit.observers.observer import Beliefs, Observer, Scene, log_weight
+from cuefit.observers.observer import Observer, log_weight
+from cuefit.observers.scene import Beliefs, Scene
 from cuefit.parameters import (
     FACTOR,
     FINITE_SPREAD,
@@ -55,6 +56,12 @@ def _chance(name: str, about: str) -> Parameter:
     return Parameter(name, PROBABILITY, about, per="model", between_cues=True)
 
 
+TOUCH_PRIORS = (
+    _chance("p_touch", "prior probability that a touch seen on one's own hand is the one that is felt"),
+    _chance("p_touch_other", "the same for a touch on any other object"),
+)
+
+
 class BodySingle(Observer):
     """Body ownership as one inference: every signal has a common cause, or none has (Samad 2016)."""
 
@@ -69,6 +76,13 @@ class BodySingle(Observer):
     compares_intervals = False
     limits: ClassVar[Mapping[Signal, Span]] = {body.FORM: (0, 1)}
     example_signals = body.SIGNALS
+    example: ClassVar[Mapping[str, Sequence[float]]] = {
+        "stim_visual_x": (300, 240, 160, 0),
+        "stim_body_x": (320, 320, 320, 320),
+        "stim_visual_t": (0, 300, 0, 100),
+        "stim_body_t": (0, 0, 0, 0),
+    }
+    gaussian = True
 
     def weigh(self, p: Values, x: Measurements) -> Beliefs:
         accounts = [(hand(p, x, one), touch(p, x, one)) for one in (True, False)]
@@ -106,8 +120,7 @@ class BodyDual(BodySingle):
 
     parameters = (
         _chance("p_body", "prior probability that the object is one's own hand"),
-        _chance("p_touch", "prior probability that a touch seen on one's own hand is the one that is felt"),
-        _chance("p_touch_other", "the same for a touch on any other object"),
+        *TOUCH_PRIORS,
         *SENSES,
         REACH_SD,
     )
@@ -153,7 +166,7 @@ class BodyDual(BodySingle):
         return x[SEEN_HAND] - located[FELT_HAND], 1 / precision
 
     def _bears(self, parameter: Parameter, signals: Sequence[Signal]) -> bool:
-        if parameter == REACH_SD or parameter.name.startswith("p_touch"):
+        if parameter == REACH_SD or parameter in TOUCH_PRIORS:
             return body.is_touched(dict.fromkeys(signals)) or body.AIR_GAP in signals
         return super()._bears(parameter, signals)
 

@@ -3,9 +3,7 @@ from dataclasses import replace
 from math import sqrt
 from typing import ClassVar
 
-import jax
 import jax.numpy as jnp
-import numpy as np
 
 from cuefit.observers.encoding import assumed_noise
 from cuefit.observers.hypotheses import Hypothesis, cause
@@ -13,6 +11,7 @@ from cuefit.observers.observer import FLAT_PRIOR_SD, P_COMMON, PRIOR_MEAN, PRIOR
 from cuefit.observers.segregation import CUE_PRIORS, own_causes
 from cuefit.observers.shapes import COUPLING_SHAPE
 from cuefit.parameters import FINITE_SPREAD, WIDTH, Parameter, Value, Values
+from cuefit.values import namespace
 
 COUPLING_SD = Parameter(
     "coupling_sd", WIDTH, "SD of the true gap between cues of one cause", between_cues=True, unused=0
@@ -25,7 +24,7 @@ WIDEST = 1e7
 def coupled(p: Values, cues: Sequence[str], coupling_sd: Value) -> Hypothesis:
     """One cause, plus a private offset for each cue."""
     noise = assumed_noise(p, cues).sd
-    lesser = jnp.minimum if isinstance(noise[cues[0]], jax.Array) else np.minimum  # a grid works in NumPy
+    lesser = namespace(*noise.values()).minimum
     offsets = [cause([cue], 0, lesser(coupling_sd / sqrt(2), WIDEST * noise[cue])) for cue in cues]
     return Hypothesis([*offsets, cause(cues, p.prior_mean, p.prior_sd)], common=True)
 
@@ -41,6 +40,7 @@ class Coupling(Observer):
 
     parameters: ClassVar[Sequence[Parameter]] = (COUPLING_SD, PRIOR_MEAN, FLAT_PRIOR_SD)
     rules: ClassVar[Sequence[str]] = ("averaging",)
+    shapes: ClassVar[Sequence[Parameter]] = (*Observer.shapes, COUPLING_SHAPE)
 
     def hypotheses(self, p: Values, cues: Sequence[str]) -> list[Hypothesis]:
         if p.get(COUPLING_SHAPE.name) is not None:  # the curve ties these causes together
@@ -63,6 +63,7 @@ class RobustCoupling(Coupling):
 
     parameters = (P_COMMON, COUPLING_SD, PRIOR_MEAN, replace(PRIOR_SD, kind=FINITE_SPREAD), *CUE_PRIORS)
     rules = Observer.rules
+    shapes = Observer.shapes
 
     def hypotheses(self, p: Values, cues: Sequence[str]) -> list[Hypothesis]:
         together = coupled(p, cues, p.coupling_sd)._replace(weight=p.p_common)

@@ -1,6 +1,6 @@
 """From stimuli to measurements: the noise that there is, and the noise that the observer assumes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -23,18 +23,26 @@ SHAPE = replace(FACTOR, bounds=(0.02, 50), starts=(1, 2))
 NOISE_SHAPE = Parameter(
     "noise_shape", SHAPE, "a curve that multiplies sigma; add [at=0,5,20]", "cue", 1, False
 )
+GAIN = Parameter("gain", FACTOR, "slope of measurement on stimulus, unknown to the observer", "cue", 1, False)
+SHIFT = Parameter("shift", OFFSET, "offset of the measurement, unknown to the observer", "cue", 0, False)
+ASSUMED_SIGMA = Parameter(
+    "assumed_sigma", NOISE, "the SD that the observer believes; else sigma", "cue", fitted=False
+)
+FRAME = (
+    Parameter("frame_scale", FACTOR, "known slope of the cue's coordinates on common ones", "cue", 1, False),
+    Parameter("frame_origin", OFFSET, "the common origin in the cue's own coordinates", "cue", 0, False),
+)
 ENCODING = (
     Parameter("sigma", NOISE, "SD of the cue's sensory noise", per="cue"),
-    Parameter("gain", FACTOR, "slope of measurement on stimulus, unknown to the observer", "cue", 1, False),
-    Parameter("shift", OFFSET, "offset of the measurement, unknown to the observer", "cue", 0, False),
+    GAIN,
+    SHIFT,
     Parameter("weber", GROWTH, "growth of the noise with |stimulus|", "cue", 0, False),
     NOISE_SHAPE,
-    Parameter("assumed_sigma", NOISE, "the SD that the observer believes; else sigma", "cue", fitted=False),
+    ASSUMED_SIGMA,
     Parameter(
         "rho", CORRELATION, "correlation of the two cues' noise", neutral=0, fitted=False, between_cues=True
     ),
-    Parameter("frame_scale", FACTOR, "known slope of the cue's coordinates on common ones", "cue", 1, False),
-    Parameter("frame_origin", OFFSET, "the common origin in the cue's own coordinates", "cue", 0, False),
+    *FRAME,
 )
 
 
@@ -64,8 +72,13 @@ class Noise(NamedTuple):
         }
 
 
-def measure(p: Values, stimuli: Mapping[Signal, Value], draws: Sequence[Value]) -> dict[Signal, Value]:
-    """The measurements that follow from standard normal `draws`, one for each stimulus."""
+def measure(
+    p: Values,
+    stimuli: Mapping[Signal, Value],
+    draws: Sequence[Value],
+    noise: Callable[[Values, str, Value], Value] = lambda p, cue, z: z,
+) -> dict[Signal, Value]:
+    """Give the measurements that follow from standard normal `draws`, one for each stimulus."""
     measurements, first_draw = {}, {}
     for (signal, stimulus), draw in zip(stimuli.items(), draws, strict=True):
         own = p.within(signal.dimension)
@@ -73,7 +86,9 @@ def measure(p: Values, stimuli: Mapping[Signal, Value], draws: Sequence[Value]) 
             first_draw[signal.dimension] = draw
         elif (rho := unless_zero(own.get("rho"))) is not None:
             draw = rho * first_draw[signal.dimension] + jnp.sqrt(1 - rho**2) * draw
-        measurements[signal] = true_mean(p, signal, stimulus) + true_sd(p, signal, stimulus) * draw
+        measurements[signal] = true_mean(p, signal, stimulus) + true_sd(p, signal, stimulus) * noise(
+            own, signal.cue, draw
+        )
     return measurements
 
 

@@ -5,7 +5,8 @@ import jax.numpy as jnp
 from cuefit.errors import InputError
 from cuefit.observers.causal import Causal, Partition
 from cuefit.observers.encoding import Noise, assumed_noise, to_common_frame
-from cuefit.observers.observer import PRIOR_MEAN, PRIOR_SD, Beliefs, Infer
+from cuefit.observers.observer import PRIOR_MEAN, PRIOR_SD
+from cuefit.observers.scene import Beliefs, Infer
 from cuefit.observers.segregation import CUE_PRIORS, Segregation
 from cuefit.parameters import DISTANCE, POSITIVE, Parameter, Signal, Value, Values
 
@@ -20,6 +21,7 @@ class FixedCriterion(Causal):
         *PRIORS,
     )
     rules = ("selection",)
+    gaussian = True
 
     def squared_limit(self, p: Values, noise: Noise) -> Value:
         """The squared distance between the measurements below which they fuse."""

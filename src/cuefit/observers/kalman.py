@@ -50,9 +50,10 @@ class Kalman(Learner):
         REACH_NOISE,
     )
     encoding = ()
-    linear = True
+    gaussian = True
     reaches = True
     example_signals = (Signal("reach"),)
+    example: ClassVar[Mapping[str, Sequence[float]]] = {"rotation": (0, 20, 20, 20, -10, 0)}
 
     def memories(self, p: Values) -> dict[str, tuple[Value, Value]]:
         """Each state, with its retention and its share of a correction. Their sum estimates the rotation."""

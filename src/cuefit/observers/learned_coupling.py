@@ -20,6 +20,7 @@ class LearnedCoupling(Learner):
         PRIOR_MEAN,
         FLAT_PRIOR_SD,
     )
+    fewest_cues = 2
 
     def initial(self, p: Values, cues: Sequence[str]) -> State:
         return {LOG_WIDTH: jnp.log(p.coupling_sd)}

@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple, TypeAlias
 
-import numpy as np
-import pandas as pd
-
 from cuefit.errors import InputError
-from cuefit.observers.encoding import ENCODING
-from cuefit.observers.observer import Beliefs, Observer, Scene
+from cuefit.observers.encoding import ENCODING, FRAME, measure
+from cuefit.observers.hypotheses import ByCue
+from cuefit.observers.observer import Observer, require_each
+from cuefit.observers.scene import Beliefs, Scene
 from cuefit.parameters import Parameter, Signal, Value, Values
 
 State: TypeAlias = Mapping[str, Value]
@@ -35,6 +34,7 @@ class Outlook(NamedTuple):
 class Forecast(Observer):
     """Stands in for a learner on one trial, with percepts that are normal as its `Outlook` says."""
 
+    gaussian = True
     reads_parameters: ClassVar[bool] = False  # the learner's, beside its own `values`
 
     def values(self, outlook: Outlook, signals: Sequence[Signal]) -> dict[str, Value]:
@@ -61,18 +61,40 @@ class Forecast(Observer):
 
 
 class Learner(Observer):
-    """Subclass this with `parameters`, `initial` and `step`, and `register` it."""
+    """An observer with a hidden state, which each trial changes.
+
+    Subclass it with `parameters`, `initial` and `learn`, and `register` it. One that weighs hypotheses
+    defines `step` in place of `learn`.
+
+    Examples
+    --------
+    >>> class Sticky(Learner):
+    ...     def initial(self, p, cues):
+    ...         return {"last": 0.0}
+    ...
+    ...     def learn(self, p, state, x):
+    ...         percepts = {cue: 0.8 * own + 0.2 * state["last"] for cue, own in x.items()}
+    ...         return percepts, {"last": sum(x.values()) / len(x)}
+    """
 
     learns = True
     compares_intervals = False  # the trial table does not say which interval came first
     rules: ClassVar[Sequence[str]] = ("averaging",)
     judges_sameness: ClassVar[bool] = False
     always_joint: ClassVar[bool] = True
-    encoding: ClassVar[Sequence[Parameter]] = [p for p in ENCODING if not p.name.startswith("frame_")]
-    linear: ClassVar[bool] = False  # in the state and the noise, which makes the likelihood exact and quick
+    encoding: ClassVar[Sequence[Parameter]] = [p for p in ENCODING if p not in FRAME]
+    gaussian: ClassVar[bool] = (
+        False  # true if it is linear in state and noise, and then its likelihood is exact
+    )
+    fewest_cues: ClassVar[int] = 1
     forecast: ClassVar[Forecast] = Forecast()
 
     def initial(self, p: Values, cues: Sequence[str]) -> State:
+        """Give the value of each part of the state before any trial."""
+        raise NotImplementedError
+
+    def learn(self, p: Values, state: State, x: ByCue) -> tuple[ByCue, State]:
+        """Give the percept of each cue that is present, from the measurements `x`, and the next state."""
         raise NotImplementedError
 
     def step(
@@ -83,18 +105,18 @@ class Learner(Observer):
         stimuli: Mapping[Signal, Value],
         draws: Sequence[Value],
     ) -> Step:
-        """One trial, given a standard normal draw for each stimulus that is present."""
-        raise NotImplementedError
+        """Run one trial, given a standard normal draw for each stimulus that is present."""
+        x = {signal.cue: value for signal, value in measure(p, stimuli, draws, self.noise).items()}
+        percepts, after = self.learn(p, state, dict(x))
+        return Step.certain({s: require_each(percepts, x)[s.cue] for s in stimuli}, {**state, **after})
 
     def per_motor_error(self, p: Values) -> State:
         """How far each state moves for each unit of motor noise, if the observer sees what it did."""
         return {}
 
-    def inputs(self, table: pd.DataFrame) -> dict[str, np.ndarray]:
-        """What else a trial consists of, by the name of its column. `step` finds it among the parameters."""
-        return {}
-
     def declare(self, signals: Sequence[Signal]) -> Sequence[Parameter]:
-        if len(signals) != 2 or any(signal.dimension for signal in signals):
-            raise InputError("it takes two cues of one dimension")
+        if not self.fewest_cues <= len(signals) <= 2 or any(signal.dimension for signal in signals):
+            raise InputError(
+                f"it takes {'two' if self.fewest_cues > 1 else 'one or two'} cues of one dimension"
+            )
         return self.parameters

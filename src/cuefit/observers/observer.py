@@ -1,15 +1,39 @@
 """What an observer is: parameters and hypotheses, from which its inference follows."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
-from math import inf
-from typing import ClassVar, NamedTuple, TypeAlias
+from functools import partial
+from math import inf, nan
+from typing import ClassVar, TypeAlias
 
 import jax.numpy as jnp
+import numpy as np
+import pandas as pd
 
-from cuefit.observers.encoding import ENCODING, assumed_noise, measure, to_common_frame, to_own_frame
-from cuefit.observers.hypotheses import Cause, Hypothesis, gaussian_posterior, touching
-from cuefit.parameters import POSITION, PROBABILITY, SPREAD, Parameter, Signal, Span, Value, Values
+from cuefit.errors import InputError, quoted
+from cuefit.observers.encoding import (
+    ASSUMED_SIGMA,
+    ENCODING,
+    assumed_noise,
+    measure,
+    to_common_frame,
+    to_own_frame,
+)
+from cuefit.observers.hypotheses import ByCue, Cause, Hypothesis, gaussian_posterior, touching
+from cuefit.observers.scene import Beliefs, Infer, Scene
+from cuefit.observers.shapes import PRIOR_PARTS
+from cuefit.parameters import (
+    POSITION,
+    PROBABILITY,
+    RULED_OUT,
+    SPREAD,
+    Parameter,
+    Signal,
+    Span,
+    Value,
+    Values,
+    is_plain,
+)
 
 PRIOR_MEAN = Parameter(
     "prior_mean", POSITION, "centre of the prior over a cause", neutral=0, width="prior_sd"
@@ -19,46 +43,22 @@ FLAT_PRIOR_SD = replace(PRIOR_SD, neutral=inf, fitted=False)
 P_COMMON = Parameter(
     "p_common", PROBABILITY, "prior probability that two cues share a cause", per="model", between_cues=True
 )
-OWN_PRIOR = f"{P_COMMON.name}_"  # followed by a question, it names the prior for that question
-
-# The log weight of a hypothesis that is ruled out. It is finite, so that sums and slopes stay defined.
-RULED_OUT = -1e9
-
-
-Settle: TypeAlias = Callable[[Sequence[Value]], Sequence[Value]]
-
-
-def settled(settle: Settle | None, log_weights: Sequence[Value]) -> Sequence[Value]:
-    return settle(log_weights) if settle else log_weights
-
-
-class Beliefs(NamedTuple):
-    """What an observer makes of its measurements: one entry for each hypothesis."""
-
-    log_weights: Sequence[Value]  # posterior, up to a shared constant
-    estimates: Sequence[Mapping[Signal, Value]]
-    common: Sequence[bool]
-    answers: Mapping[str, Sequence[bool]] = {}  # the same for questions that have an answer of their own
-    settle: Settle | None = None  # a last step for log weights that are not quadratic in the measurements
-
-    def settled(self) -> "Beliefs":
-        return self._replace(log_weights=settled(self.settle, self.log_weights), settle=None)
-
-
-class Scene(NamedTuple):
-    """A trial as the tasks and the quadrature see it: standard normal noise in, beliefs out."""
-
-    sources: Sequence[Signal]  # the measurement that each source of noise disturbs
-    infer: Callable[[Sequence[Value]], Beliefs]
-    folds: bool = False
-
 
 Account: TypeAlias = tuple[Hypothesis, dict[str, list[Cause]]]
-Infer: TypeAlias = Callable[[Mapping[Signal, Value]], Beliefs]
 
 
 class Observer:
-    """Subclass this with `parameters` and `hypotheses`, and `register` it."""
+    """An account of how measurements become percepts.
+
+    Subclass it with `parameters`, and with either `hypotheses` or `percept`. Then `register` it. The first
+    line of the subclass's docstring describes it in `cuefit models` and in the methods paragraph.
+
+    Examples
+    --------
+    >>> class Halfway(Observer):
+    ...     def percept(self, p, x):
+    ...         return {cue: (own + sum(x.values()) / len(x)) / 2 for cue, own in x.items()}
+    """
 
     parameters: ClassVar[Sequence[Parameter]] = ()
     encoding: ClassVar[Sequence[Parameter]] = ENCODING
@@ -73,13 +73,52 @@ class Observer:
     limits: ClassVar[Mapping[Signal, Span]] = {}  # of stimuli that have a scale of their own
     example_signals: ClassVar[tuple[Signal, ...]] = (Signal("visual"), Signal("auditory"))  # for help texts
 
+    example: ClassVar[Mapping[str, Sequence[float]]] = {  # a few trials, on which `check_observer` runs it
+        "stim_visual": (-3, 0, 6, -12, 4, nan),
+        "stim_auditory": (-3, 4, -3, 8, nan, -5),
+    }
+    per_dimension: ClassVar[bool] = True  # whether `percept` is called for each dimension, or once for all
+    # Whether its estimates are linear in normal noise, its log weights quadratic, and their average rising.
+    gaussian: ClassVar[bool] = True
+    # The parameters that may shape its prior, if it can sum over the source, as growing noise also needs.
+    shapes: ClassVar[Sequence[Parameter]] = PRIOR_PARTS
+
+    def __init_subclass__(cls) -> None:
+        """Take back the promises of the base class that the new methods may break, unless they are renewed."""
+        own, implied = vars(cls).keys(), dict[str, object]()
+        if own & {"percept", "noise", "inference", "scene", "step", "learn"}:
+            implied |= {"gaussian": False, "shapes": ()}
+        if "percept" in own:  # it has nothing to decide but "same", and no belief about its noise
+            encoding = [each for each in cls.encoding if each != ASSUMED_SIGMA]
+            implied |= {"rules": ("matching",), "encoding": encoding}
+        if cls.percept is not Observer.percept:
+            implied["judges_sameness"] = cls.chance_of_same is not Observer.chance_of_same
+        for name in implied.keys() - own:
+            setattr(cls, name, implied[name])
+
     @property
     def summary(self) -> str:
         return (type(self).__doc__ or "").strip().partition("\n")[0]
 
     def hypotheses(self, p: Values, cues: Sequence[str]) -> Sequence[Hypothesis]:
-        """The accounts that the observer weighs, for one dimension. Absent cues are dropped afterwards."""
+        """Give the accounts that the observer weighs, for one dimension. Absent cues are dropped afterwards."""
+        raise InputError(f"{type(self).__name__} needs a method `hypotheses` or a method `percept`.")
+
+    def percept(self, p: Values, x: ByCue) -> ByCue:
+        """Give the percept of each cue that is present, from the measurements `x`, in place of hypotheses."""
         raise NotImplementedError
+
+    def chance_of_same(self, p: Values, x: ByCue) -> Value:
+        """Give the chance of answering "same" to these measurements, if there is a `percept`."""
+        return 1.0
+
+    def noise(self, p: Values, cue: str, z: Value) -> Value:
+        """Give a cue's noise in units of its sigma, as a rising function of a standard normal draw."""
+        return z
+
+    def inputs(self, table: pd.DataFrame) -> dict[str, np.ndarray]:
+        """Give what else a learner's trial consists of, by column. It is found among the parameters."""
+        return {}
 
     def declare(self, signals: Sequence[Signal]) -> Sequence[Parameter]:
         """The parameters for an experiment with these signals. Raise `InputError` to refuse it."""
@@ -99,13 +138,18 @@ class Observer:
         """Whether it has a percept of this signal to report."""
         return True
 
-    def folds(self, p: Values, present: Sequence[Signal]) -> bool:
-        """Whether the average of the estimates can fall as every one of them rises."""
-        return False
+    def folds(self, p: Values, cues: Sequence[str], present: Sequence[Signal]) -> bool:
+        """Say whether the average of the estimates can fall as all of them rise, which a posterior mean of the
+        measured sources cannot.
+        """
+        accounts = self.accounts(p, cues, present, False) if self.gaussian else []
+        return any(cause.is_noise for _, causes in accounts for each in causes.values() for cause in each)
 
     def scene(self, p: Values, cues: Sequence[str], stimuli: Mapping[Signal, Value], merge: bool) -> Scene:
         infer, present = self.inference(p, cues, list(stimuli), merge), list(stimuli)
-        return Scene(present, lambda draws: infer(measure(p, stimuli, draws)), self.folds(p, present))
+        return Scene(
+            present, lambda draws: infer(measure(p, stimuli, draws, self.noise)), self.folds(p, cues, present)
+        )
 
     def accounts(
         self, p: Values, cues: Sequence[str], present: Sequence[Signal], merge: bool
@@ -118,7 +162,10 @@ class Observer:
         listed = list(zip(*(self.hypotheses(p.within(d), cues) for d in shown), strict=True))
         accounts: dict[Hashable, Account] = {}
         for index, parts in enumerate(listed):
-            causes = {d: touching(part.causes, shown[d]) for d, part in zip(shown, parts, strict=True)}
+            causes = {
+                d: touching(sorted(part.causes, key=_breadth), shown[d])
+                for d, part in zip(shown, parts, strict=True)
+            }
             key = _identity(causes) if merge else index
             earlier = accounts[key][0].weight if key in accounts else 0
             accounts[key] = parts[0]._replace(weight=parts[0].weight + earlier), causes
@@ -126,6 +173,10 @@ class Observer:
 
     def inference(self, p: Values, cues: Sequence[str], present: Sequence[Signal], merge: bool) -> Infer:
         """The map from measurements to beliefs."""
+        if type(self).percept is not Observer.percept:
+            return partial(
+                self._perceive, p, judged=not merge and len({s.cue for s in present}) >= min(len(cues), 2)
+            )
         shown = _by_dimension(present)
         views = {dimension: p.within(dimension) for dimension in shown}
         noise = {dimension: assumed_noise(views[dimension], shown[dimension]) for dimension in shown}
@@ -145,6 +196,35 @@ class Observer:
             return Beliefs(log_weights, estimates, [hypothesis.common for hypothesis, _ in accounts])
 
         return infer
+
+    def _perceive(self, p: Values, x: Mapping[Signal, Value], judged: bool) -> Beliefs:
+        """Put a percept as beliefs: one cause and several, at its chance of "same", with the same estimates."""
+        percepts: dict[Signal, Value] = {}
+        same: Value = 1.0
+        for dimension in _by_dimension(list(x)) if self.per_dimension else [""]:
+            named = {s.cue if dimension else s.name: s for s in x if dimension in ("", s.dimension)}
+            seen = {name: to_common_frame(p.within(s.dimension), s.cue, x[s]) for name, s in named.items()}
+            given = require_each(self.percept(p.within(dimension), dict(seen)), named)
+            percepts |= {
+                s: to_own_frame(p.within(s.dimension), s.cue, given[name]) for name, s in named.items()
+            }
+            same = same * self.chance_of_same(p.within(dimension), seen) if judged else same
+        if is_plain(same, 1):
+            return Beliefs([0.0], [percepts], [True])
+        return Beliefs(
+            [jnp.log(jnp.maximum(x, 1e-100)) for x in (same, 1 - same)], [percepts] * 2, [True, False]
+        )
+
+
+def require_each(percepts: ByCue, cues: Collection[str]) -> ByCue:
+    if not isinstance(percepts, Mapping) or not percepts.keys() >= set(cues):
+        raise InputError(f"An observer must give a dict with a percept of each cue present: {quoted(cues)}.")
+    return percepts
+
+
+def _breadth(cause: Cause) -> tuple[int, bool]:
+    """A cue's own offset comes before the source that it is an offset from."""
+    return len(cause.loadings), not is_plain(cause.mean, 0)
 
 
 def _by_dimension(signals: Sequence[Signal]) -> dict[str, list[str]]:

@@ -21,7 +21,8 @@ class Remapping(Learner):
         PRIOR_MEAN,
         FLAT_PRIOR_SD,
     )
-    linear = True
+    gaussian = True
+    fewest_cues = 2
 
     def bias_sds(self, p: Values, cues: Sequence[str]) -> list[Value]:
         return [p.get("bias_sd", cue) for cue in cues]

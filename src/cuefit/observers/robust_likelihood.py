@@ -18,6 +18,7 @@ class RobustLikelihood(Observer):
         FLAT_PRIOR_SD,
     )
     one_percept = True
+    shapes = ()
 
     def hypotheses(self, p: Values, cues: Sequence[str]) -> list[Hypothesis]:
         source = cause(cues, p.prior_mean, p.prior_sd)
@@ -28,13 +29,13 @@ class RobustLikelihood(Observer):
         ]
 
     def check(self, in_use: Collection[Parameter], cues: Sequence[str]) -> None:
-        if len({each.owner.cue for each in in_use if each.name.startswith("outlier_sd")}) != 1:
+        if len({each.owner.cue for each in in_use if each.base == "outlier_sd"}) != 1:
             raise InputError(
                 f"it needs one cue that can be an outlier. Name it by setting or freeing outlier_sd_{cues[0]}"
                 " or the like, for that cue alone"
             )
 
-    def folds(self, p: Values, present: Sequence[Signal]) -> bool:
+    def folds(self, p: Values, cues: Sequence[str], present: Sequence[Signal]) -> bool:
         """Alone and far from a prior, the cue is taken for an outlier, and the percept turns back."""
         (cue, dimension), *others = present
         own = p.within(dimension)

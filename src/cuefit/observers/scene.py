@@ -1,9 +1,37 @@
-"""Scenes that are made of others."""
+"""A trial as every engine sees it: standard normal noise in, and beliefs out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
-from cuefit.observers.observer import Beliefs, Scene
-from cuefit.parameters import Value
+from cuefit.parameters import Signal, Value
+
+Settle: TypeAlias = Callable[[Sequence[Value]], Sequence[Value]]
+
+
+def settled(settle: Settle | None, log_weights: Sequence[Value]) -> Sequence[Value]:
+    return settle(log_weights) if settle else log_weights
+
+
+class Beliefs(NamedTuple):
+    """What an observer makes of its measurements: one entry for each hypothesis."""
+
+    log_weights: Sequence[Value]  # posterior, up to a shared constant
+    estimates: Sequence[Mapping[Signal, Value]]
+    common: Sequence[bool]
+    answers: Mapping[str, Sequence[bool]] = {}  # the same for questions that have an answer of their own
+    settle: Settle | None = None  # a last step for log weights that are not quadratic in the measurements
+
+    def settled(self) -> "Beliefs":
+        return self._replace(log_weights=settled(self.settle, self.log_weights), settle=None)
+
+
+class Scene(NamedTuple):
+    sources: Sequence[Signal]  # the measurement that each source of noise disturbs
+    infer: Callable[[Sequence[Value]], Beliefs]
+    folds: bool = False  # whether the average of the estimates can fall as every one of them rises
+
+
+Infer: TypeAlias = Callable[[Mapping[Signal, Value]], Beliefs]
 
 
 def asked(scene: Scene, question: str) -> Scene:
@@ -16,17 +44,21 @@ def asked(scene: Scene, question: str) -> Scene:
     return scene._replace(infer=infer)
 
 
+def counterpart(tested: Signal, standard: Collection[Signal]) -> Signal:
+    """Give the signal of the standard that is compared with one of the test: the same, or its only one."""
+    return tested if tested in standard else next(iter(standard))
+
+
 def difference(test: Scene, standard: Scene) -> Scene:
     """Two intervals as one scene, whose percept is that of the test less that of the standard."""
     split = len(test.sources)
 
     def infer(draws: Sequence[Value]) -> Beliefs:
         first, second = test.infer(draws[:split]), standard.infer(draws[split:])
-        # A standard with one cue is compared with whichever cue the test has.
-        pairs = [(a, b, next(iter(b.values()))) for a in first.estimates for b in second.estimates]
+        pairs = [(a, b) for a in first.estimates for b in second.estimates]
         return Beliefs(
             [a + b for a in first.log_weights for b in second.log_weights],
-            [{signal: a[signal] - b.get(signal, only) for signal in a} for a, b, only in pairs],
+            [{signal: a[signal] - b[counterpart(signal, b)] for signal in a} for a, b in pairs],
             [a and b for a in first.common for b in second.common],
         )
 

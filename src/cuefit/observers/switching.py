@@ -7,7 +7,8 @@ import jax.numpy as jnp
 from cuefit.errors import InputError
 from cuefit.observers.encoding import assumed_noise, to_common_frame, to_own_frame
 from cuefit.observers.fusion import Fusion
-from cuefit.observers.observer import PRIOR_MEAN, PRIOR_SD, Beliefs, Infer
+from cuefit.observers.observer import PRIOR_MEAN, PRIOR_SD
+from cuefit.observers.scene import Beliefs, Infer
 from cuefit.parameters import Parameter, Signal, Value, Values
 
 
@@ -17,6 +18,7 @@ class Switching(Fusion):
     parameters = (PRIOR_MEAN, replace(PRIOR_SD, neutral=inf))
     rules = ("matching",)
     judges_sameness = False
+    gaussian = True
 
     def declare(self, signals: Sequence[Signal]) -> Sequence[Parameter]:
         if any(signal.dimension for signal in signals):

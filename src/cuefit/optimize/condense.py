@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from cuefit.engines.cases import Cases, Group
 from cuefit.engines.signature import answers_in
-from cuefit.observers.observer import RULED_OUT
+from cuefit.parameters import RULED_OUT
 
 WIDEST, WIDEST_AT_EDGES = 0.6, 0.12  # of a bin, in SDs of its condition's reports
 CONDITIONS_AT_WIDEST = 24  # with fewer, bins are narrower, or a fit could follow the points themselves

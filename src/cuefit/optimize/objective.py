@@ -7,13 +7,12 @@ import numpy as np
 from cuefit.binding.binding import Binding
 from cuefit.engines.accuracy import USUAL_DEPTH, Refined, refine
 from cuefit.engines.cases import Cases, arrange
-from cuefit.engines.grid.engine import Grid
 from cuefit.engines.nodes import FINEST
-from cuefit.engines.on_nodes import OnNodes
+from cuefit.engines.select import engine_for
 from cuefit.errors import InputError
-from cuefit.observers.observer import RULED_OUT
 from cuefit.optimize.bhhh import Iterates, maximise
 from cuefit.optimize.condense import condensed
+from cuefit.parameters import RULED_OUT
 from cuefit.tasks.task import MOTOR_SD
 
 WORTH_CONDENSING = 0.7  # the largest share of the cases that may be left
@@ -21,8 +20,10 @@ WORTH_CONDENSING = 0.7  # the largest share of the cases that may be left
 
 class Objective:
     def __init__(self, binding: Binding) -> None:
-        self.binding, self.integrator = binding, Grid(binding) if binding.on_grid else OnNodes(binding)
-        self.cases, self.origins = arrange(binding.setup, binding.trials, binding.contexts, binding.signature)
+        self.binding, self.engine = binding, engine_for(binding)
+        self.cases, self.origins = arrange(
+            binding.setup, binding.trials, self.engine.contexts, self.engine.signature
+        )
         self._latest: tuple[bytes, list[tuple[np.ndarray, ...]]] = b"", []
         self._tilt: tuple[np.ndarray, np.ndarray] | None = None
         for group in self.cases.groups:
@@ -44,7 +45,7 @@ class Objective:
 
     def condensed(self) -> tuple["Objective", np.ndarray]:
         """Nearly the same function on fewer cases, if there can be one, and which of these each replaces."""
-        if not self.binding.history:  # or each trial is a condition of its own
+        if not self.binding.setup.observer.learns:  # or each trial is a condition of its own
             cases, kept = condensed(self.cases, self.non_smooth)
             if kept.mean() < WORTH_CONDENSING:
                 return self.on(cases), kept
@@ -62,21 +63,12 @@ class Objective:
     @property
     def non_smooth(self) -> np.ndarray:
         """The cases whose density has the edges of a hard choice, with nothing to blur them."""
-        non_smooth = [
-            signature.setup.rule.is_map
-            and not signature.setup.rule.blends
-            and not self.binding.on_grid
-            and len(signature.present) <= 2
-            and any(task.continuous for task in signature.tasks)
-            and not any(name.startswith(MOTOR_SD.name) for name in signature.varying)
-            for signature, _, _ in self.cases.groups
-        ]
-        return self.cases.by_group(non_smooth)
+        return self.cases.by_group([self.engine.has_edges(group.signature) for group in self.cases.groups])
 
     def scores(self, points: np.ndarray, depths: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
         """Each case's log probability (points, cases) and its gradient (points, slots, cases)."""
-        if len(points) > 1 or self.binding.on_grid:
-            logs, slopes = self.integrator.scores(points, self.cases, depths)
+        if len(points) > 1 or not self.engine.cheap_gradient:
+            logs, slopes = self.engine.scores(points, self.cases, depths)
         else:
             every = np.ones(len(self.cases.weights), bool)
             logs, slopes = (x[None] for x in self._recalled(points[0], every, depths * every))
@@ -98,13 +90,13 @@ class Objective:
         """Each case's log probability at one point, to the stated accuracy."""
 
         def logs(chosen: np.ndarray, depths: np.ndarray) -> np.ndarray:
-            if isinstance(self.integrator, Grid):
-                return self.integrator.logs(point, self.cases.take(chosen), depths[chosen])
+            if not self.engine.cheap_gradient:
+                return self.engine.log_probabilities(point, self.cases.take(chosen), depths[chosen])
             return np.asarray(self._recalled(point, chosen, depths)[0][chosen])
 
         if depths is None:
-            depths = np.full(len(self.cases.weights), self.integrator.first_trusted)
-        return refine(self.cases, logs, depths, finest, self.integrator.margin)
+            depths = np.full(len(self.cases.weights), self.engine.first_trusted)
+        return refine(self.cases, logs, depths, finest, self.engine.strictness)
 
     def _recalled(
         self, point: np.ndarray, chosen: np.ndarray, depths: np.ndarray
@@ -116,7 +108,7 @@ class Objective:
             np.copyto(found, earlier, where=(same := missing & (earlier_depths == depths)))
             missing &= ~same
         if missing.any():
-            logs, slopes = self.integrator.scores(point[None], self.cases.take(missing), depths[missing])
+            logs, slopes = self.engine.scores(point[None], self.cases.take(missing), depths[missing])
             found[:, slice(None) if missing.all() else missing] = np.concatenate([logs, slopes[0]])
             known.append((np.where(missing, depths, -1), found))
         self._latest = point.tobytes(), known
@@ -130,7 +122,7 @@ class Objective:
         if lapse.max() < 1e-6:
             return lapse
         answers = self.cases.by_group([len(group.signature.tasks) for group in self.cases.groups])
-        slopes = self.integrator.lapse_slopes(point, self.cases, USUAL_DEPTH)
+        slopes = self.engine.lapse_scores(point, self.cases, USUAL_DEPTH)
         return np.asarray(lapse * (answers + (1 - lapse) * slopes))
 
     def first_impossible(self, log_probabilities: np.ndarray) -> str | None:
@@ -141,5 +133,6 @@ class Objective:
 
     def _require_motor_noise(self, answers: str) -> None:
         for name, owner in self.binding.definitions.owners.items():
-            if owner.startswith("motor_sd") and self.binding.definitions.settings[name] == 0:
+            parameter = self.binding.definitions.declared.get(owner)
+            if parameter and parameter.base == MOTOR_SD.name and self.binding.definitions.settings[name] == 0:
                 raise InputError(f'{answers} have no density when "{name}" is 0. Raise it, or free it.')

@@ -79,4 +79,4 @@ def conditions_of(objective: Objective) -> np.ndarray:
     """Return rows of numbers, with a column for each trial, that agree where the model expects the same."""
     binding = objective.binding
     stimuli = [binding.setup.stimuli(binding.trials, name) for name in binding.conditions.intervals]
-    return np.asarray(np.nan_to_num(np.concatenate([binding.contexts, *stimuli]), nan=np.inf))
+    return np.asarray(np.nan_to_num(np.concatenate([objective.engine.contexts, *stimuli]), nan=np.inf))

@@ -22,7 +22,6 @@ STARTS_AT_ONCE = 50  # each is compared with all the others
 FEW_CASES = 200  # as with counts: more starts then cost little, and choices give the likelihood more modes
 POLISH_DEPTH = 4  # finer rules still correct the log likelihood of a maximum, but no longer move it
 ROUGH_DEPTH = 2
-HIGHEST_ROUGH = ROUGH_DEPTH  # OLD NAME
 SAME_MODE = 0.3  # along every axis of the search space
 ROUGH_CASES = 500
 ROUGH_TRIALS = 512  # of a learner, whose sample is its first trials, if it has four times as many
@@ -91,7 +90,9 @@ def _from_starts(
     """Return where each start ends, and its log likelihood. A sample finds the modes; all rank them."""
     size = max(ROUGH_CASES, 50 * starts.shape[1])
     sample = (
-        _first_trials(objective, starts[:1]) if objective.binding.history else objective.cases.thinned(size)
+        _first_trials(objective, starts[:1])
+        if objective.binding.setup.observer.learns
+        else objective.cases.thinned(size)
     )
     scale = len(objective.cases.weights) / len(sample.weights)
     sample = min(sample, condensed.cases, key=lambda cases: len(cases.weights))
@@ -128,9 +129,6 @@ def improve(objective: Objective, optimum: Optimum, point: np.ndarray, options: 
     if gain > 0.05:
         return Optimum(point, refined, converged, optimum.others, optimum.shortfalls + gain)
     return None
-
-
-go_on = improve  # OLD NAME
 
 
 def resume(objective: Objective, fits: Sequence[Mapping[str, float]], options: FitOptions) -> Optimum:

@@ -16,7 +16,7 @@ from cuefit.options.groups import OptionGroup
 if TYPE_CHECKING:
     from cuefit.config import Config
     from cuefit.model import Model, ModelOptions
-    from cuefit.trials.table import Trials
+    from cuefit.table.trials import Trials
 
 Fix = Annotated[
     list[str] | None,

@@ -12,7 +12,7 @@ import pandas as pd
 
 from cuefit.errors import InputError
 from cuefit.model import Plain
-from cuefit.trials.table import Trials
+from cuefit.table.trials import Trials
 
 Outcome = TypeVar("Outcome", bound=Plain)
 

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from threading import Event, Thread
 from typing import Any
 
-from cuefit.engines.compiled import keep_compilations
+from cuefit.engines.xla import keep_compilations
 from cuefit.errors import InputError
 from cuefit.observers import OBSERVERS, is_built_in
 from cuefit.tasks import TASKS, plugin_tasks

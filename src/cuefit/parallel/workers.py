@@ -19,8 +19,8 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from threadpoolctl import ThreadpoolController
 
-from cuefit.engines.compiled import keep_compilations
-from cuefit.engines.grid.requirements import may_need_grid
+from cuefit.engines.select import may_be_slow
+from cuefit.engines.xla import keep_compilations
 from cuefit.errors import InputError
 from cuefit.extras import require_extra
 from cuefit.model import Model
@@ -79,7 +79,7 @@ class Runner:
         files = kept.files(jobs) if kept else []
         outcomes: list[Any] = [kept.recall(file) for file in files] if kept else [None] * len(jobs)
         waiting = [index for index, outcome in enumerate(outcomes) if outcome is None]
-        if any(map(may_need_grid, models)):  # such a fit is long, and mostly Python
+        if any(map(may_be_slow, models)):
             fits_a_job *= JOBS_A_PROCESS
         processes = 0 if local_code else min(len(waiting), int(len(waiting) * fits_a_job / JOBS_A_PROCESS))
         with self.bar(title, len(jobs)) as advance:

@@ -8,11 +8,11 @@ import pandas as pd
 from cuefit.binding.binding import Binding
 from cuefit.model import Model
 from cuefit.prediction.curves import expected_answers
+from cuefit.table.trials import Trials
 from cuefit.tasks import questions
 from cuefit.trials.describe import across_participants
 from cuefit.trials.measures import cross_modal_bias
 from cuefit.trials.names import of_kind, subject_of
-from cuefit.trials.table import Trials
 
 
 def has_bias(trials: Trials) -> bool:

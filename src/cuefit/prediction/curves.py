@@ -12,9 +12,9 @@ from cuefit.parameters import Signal
 from cuefit.prediction.evaluate import chances
 from cuefit.prediction.predict import percept_moments
 from cuefit.prediction.simulate import replicates
+from cuefit.table.trials import Trials
 from cuefit.tasks import questions
 from cuefit.trials.names import subject_of
-from cuefit.trials.table import Trials
 
 MOST_POINTS, MOST_LINES = 13, 5
 DRAWS = 300

@@ -6,6 +6,7 @@ import pandas as pd
 
 from cuefit.binding.binding import Binding
 from cuefit.binding.conditions import join_name, spelled
+from cuefit.engines.select import engine_for
 from cuefit.observers.observer import Observer
 from cuefit.parameters import suffixed
 
@@ -15,7 +16,7 @@ MOST_LEVELS = 24
 def derived_by_trial(binding: Binding, values: np.ndarray) -> dict[str, np.ndarray]:
     """They are NaN on trials that lack a cue, or on which a parameter has nothing to act on."""
     setup, size, found = binding.setup, len(binding.trials.table), {}
-    if type(setup.observer).derived is Observer.derived or binding.on_grid:
+    if type(setup.observer).derived is Observer.derived or engine_for(binding).is_shaped:
         return {}
     p, declared = binding.by_trial(values), binding.definitions.declared
     acting = [

@@ -8,10 +8,10 @@ import pandas as pd
 from cuefit.model import Model
 from cuefit.prediction.curves import Missed, most_missed
 from cuefit.prediction.evaluate import chances
+from cuefit.table.scale import ResponseScale
+from cuefit.table.trials import Trials
 from cuefit.tasks import questions
 from cuefit.trials.names import of_kind, subject_of
-from cuefit.trials.scale import ResponseScale
-from cuefit.trials.table import Trials
 
 MOST_PANELS = 64
 BINS = 45

@@ -11,13 +11,14 @@ import pandas as pd
 from cuefit.binding.binding import NO_POINT, Binding
 from cuefit.binding.conditions import read_by, subject
 from cuefit.engines.normal import TINY
+from cuefit.engines.select import engine_for
 from cuefit.model import Model, as_model
 from cuefit.observers import learns, look_up
 from cuefit.optimize.objective import Objective
-from cuefit.tasks import questions
-from cuefit.trials.names import ANSWERS, of_kind, subject_of, tidy
+from cuefit.table.trials import Trials
+from cuefit.tasks import answer_columns, questions
+from cuefit.trials.names import subject_of, tidy
 from cuefit.trials.read import Source, read_trials
-from cuefit.trials.table import Trials
 
 DRAWING_DEPTH = 3  # finer than the eye
 
@@ -43,7 +44,7 @@ def chances(
     depth: int = DRAWING_DEPTH,
 ) -> np.ndarray:
     """The probability, or density, of one imagined answer on each row of `table`, on the scales of `like`."""
-    imagined = like.imagined(table.drop(columns=of_kind(table, *ANSWERS)).assign(**{column: answers}))
+    imagined = like.imagined(table.drop(columns=list(answer_columns(table))).assign(**{column: answers}))
     objective = Objective(Binding.fixed(model, imagined, conditioned=False))
     logs = objective.scores(NO_POINT[None], depth)[0][0]
     found = np.full(len(table), np.nan)
@@ -74,5 +75,5 @@ def prepared(model: Model, trials: Trials) -> Trials:
             and not get_close_matches(signal, other_cues, cutoff=0.7)
         ):
             trials = replace(trials, table=trials.table.assign(**{f"stim_{signal}": np.nan}))
-    Binding(model, trials, fitting=False).definitions.refuse_misspellings()
+    engine_for(Binding(model, trials, fitting=False)).binding.definitions.refuse_misspellings()
     return trials

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from cuefit.errors import InputError, unknown
+from cuefit.table.trials import Trials
 from cuefit.tasks import TASKS, answer_columns, questions, task_of
 from cuefit.trials.designs import without_answers
 from cuefit.trials.names import tidy
-from cuefit.trials.table import Trials
 
 
 def blank_form(trials: Trials, asked: str | Sequence[str]) -> Trials:

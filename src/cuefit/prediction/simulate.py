@@ -7,25 +7,21 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cuefit.binding.binding import NO_POINT, Binding
+from cuefit.binding.binding import Binding
 from cuefit.binding.setup import set_up
-from cuefit.engines.compiled import LARGE, in_chunks
-from cuefit.engines.grid.engine import Grid
-from cuefit.engines.grid.percepts import grid_draw
-from cuefit.engines.percepts import draw
+from cuefit.engines.select import engine_for
 from cuefit.errors import InputError
 from cuefit.model import Free, Model, as_model
 from cuefit.observers import learns
 from cuefit.prediction.evaluate import prepared
 from cuefit.prediction.form import blank_form
-from cuefit.prediction.predict import by_signature
+from cuefit.table.trials import Range, Trials
 from cuefit.tasks import questions
 from cuefit.tasks.task import Percepts, Setup
 from cuefit.trials.designs import as_table, one_row_a_trial, without_answers
-from cuefit.trials.names import ORDER, of_kind, subject_of
+from cuefit.trials.names import ORDER, of_kind
 from cuefit.trials.reaching import REACH, is_reaching
 from cuefit.trials.read import Source, read_trials
-from cuefit.trials.table import Range, Trials
 
 
 def simulate(
@@ -90,14 +86,14 @@ def _usual_tasks(setup: Setup, trials: Trials) -> list[str]:
 
 def _answers(model: Model, form: Trials, rng: np.random.Generator) -> dict[str, np.ndarray]:
     binding, asked = Binding.fixed(model, form), questions(form)
-    start, seen, perceive = deepcopy(rng), dict[str, Percepts](), _act if binding.history else _perceive
+    start, seen, engine = deepcopy(rng), dict[str, Percepts](), engine_for(binding)
     answers = {}
     for column, task in asked.items():
-        question = binding.question_key(subject_of(column) if task.judges else "")
-        if not (binding.setup.joint or binding.history):
-            seen[question] = perceive(binding, rng, question)
+        question = binding.question_key(task.question(column))
+        if not (binding.setup.joint or binding.setup.observer.learns):
+            seen[question] = engine.run(rng, question)
         elif question not in seen:  # every question is put to the same measurements
-            seen[question] = perceive(binding, deepcopy(start) if seen else rng, question)._replace(rng=rng)
+            seen[question] = engine.run(deepcopy(start) if seen else rng, question)._replace(rng=rng)
         meant = task.respond(binding.setup, form, column, seen[question])
         answers[column] = np.where(form.table[column].notna(), meant, np.nan)
 
@@ -113,41 +109,11 @@ def _answers(model: Model, form: Trials, rng: np.random.Generator) -> dict[str, 
 
 def replicates(binding: Binding, count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
     """`count` answers to each question on each trial. A learner gives them after the real earlier answers."""
-    seen, answers, trials = dict[str, Percepts](), {}, binding.trials
+    seen, answers, trials, engine = dict[str, Percepts](), {}, binding.trials, engine_for(binding)
     for column, task in questions(trials).items():
-        question = binding.question_key(subject_of(column) if task.judges else "")
+        question = binding.question_key(task.question(column))
         if question not in seen:
-            seen[question] = _perceive(binding, rng, question, (count,))
+            seen[question] = engine.sample(rng, question, (count,))
         meant = task.respond(binding.setup, trials, column, seen[question])
         answers[column] = task.given(trials, column, meant, seen[question].p, rng)
     return answers
-
-
-def _act(binding: Binding, rng: np.random.Generator, question: str) -> Percepts:
-    """A learner's percepts, each after its own earlier ones."""
-    assert binding.history
-    p = binding.by_trial()
-    found = binding.history.simulate(binding.parameters(NO_POINT[None]), p.motor_sd, rng)
-    return Percepts(found[:-2], found[:-2], found[-2], found[-1], p, rng)
-
-
-def _perceive(
-    binding: Binding, rng: np.random.Generator, question: str, times: tuple[int, ...] = ()
-) -> Percepts:
-    signals, shape, p = binding.setup.signals, (*times, len(binding.trials.table)), binding.by_trial()
-    reports, (same, belief) = np.full((2, len(signals), *shape), np.nan), np.full((2, 2, *shape), np.nan)
-    for interval in range(len(binding.contexts)):
-        for signature, rows, inputs in by_signature(binding, interval, question):
-            size = (*times, len(rows))
-            noise = [*rng.standard_normal((len(signature.present), *size)), rng.random(size)]
-            *percepts, same[interval][..., rows], belief[interval][..., rows] = (
-                grid_draw(Grid(binding), signature, rows, interval, noise)
-                if binding.on_grid
-                else in_chunks(draw, signature, [*inputs, *noise], chunk=4 * LARGE)
-            )
-            for signal, percept in zip(signature.perceived, percepts, strict=True):
-                reports[interval, signals.index(signal)][..., rows] = percept
-        for index, signal in enumerate(signals):
-            motor_sd = p.within(signal.dimension).get("motor_sd", default=0)
-            reports[interval, index] += motor_sd * rng.standard_normal(shape)
-    return Percepts(reports[0], reports[1], same[0], belief[0], p, rng)

@@ -4,24 +4,29 @@ import numpy as np
 import pandas as pd
 
 from cuefit.binding.binding import Binding
+from cuefit.engines.select import engine_for
+from cuefit.errors import InputError
 from cuefit.model import Model, as_model
+from cuefit.observers import learns
 from cuefit.prediction.curves import Missed, expected_answers
 from cuefit.prediction.evaluate import prepared
+from cuefit.table.trials import Trials
 from cuefit.tasks import questions
 from cuefit.trials.designs import as_table
 from cuefit.trials.names import of_kind, subject_of
 from cuefit.trials.read import Source, read_trials
-from cuefit.trials.table import Trials
 
 
 def states(model: Model, trials: Source) -> pd.DataFrame:
     """The trials, with the mean and SD of each hidden state as each begins, given the answers before it."""
     model = as_model(model)
+    if not learns(model.name):
+        raise InputError(f'"{model.name}" does not learn, so it has no hidden states.')
     given = prepared(model, read_trials(trials).as_run)
     people = given.table.groupby("participant", sort=False).indices
     found: dict[str, np.ndarray] = {}
     for participant, own in given.by_participant.items():
-        for name, values in Binding.fixed(model, own).states().items():
+        for name, values in engine_for(Binding.fixed(model, own)).states().items():
             found.setdefault(name, np.empty(len(given.table)))[people[participant]] = values
     return as_table(given.table.assign(**found), trials)
 
@@ -49,7 +54,7 @@ def course(model: Model, trials: Trials, missed: Missed) -> pd.DataFrame:
                 "missed": missed.get(column, False),
             }
         )
-    found = Binding.fixed(model, trials).states()
+    found = engine_for(Binding.fixed(model, trials)).states()
     for name in (name for name in found if f"{name}_sd" in found):
         state = {"predicted": found[name], "sd": found[f"{name}_sd"], "missed": False}
         parts.append({"panel": "state", "name": name.removeprefix("state_"), **state})

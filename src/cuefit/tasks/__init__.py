@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuefit.errors import InputError, unknown
+from cuefit.table.trials import Trials
 from cuefit.tasks.choice import Choice
 from cuefit.tasks.estimate import Estimate
 from cuefit.tasks.level import Level
@@ -15,7 +16,6 @@ from cuefit.tasks.same import Same
 from cuefit.tasks.side import Side
 from cuefit.tasks.task import LAPSE, Task
 from cuefit.tasks.two_interval import TwoInterval
-from cuefit.trials.table import Trials
 
 TASKS: dict[str, Task] = {
     "estimate": Estimate(),

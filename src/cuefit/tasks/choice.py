@@ -6,9 +6,9 @@ import numpy as np
 
 from cuefit.errors import InputError
 from cuefit.parameters import Signal, Value, Values
+from cuefit.table.trials import Trials
 from cuefit.tasks.events import FAR, Report
 from cuefit.tasks.task import Answer, Percepts, Setup, Task, motor_noise, picked
-from cuefit.trials.table import Trials
 
 
 class Choice(Task):

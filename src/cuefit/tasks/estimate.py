@@ -6,11 +6,11 @@ from math import log
 import numpy as np
 
 from cuefit.errors import InputError
-from cuefit.parameters import Values, unless_zero
-from cuefit.tasks.events import FAR, RULED_OUT
+from cuefit.parameters import RULED_OUT, Values, unless_zero
+from cuefit.table.scale import ResponseScale
+from cuefit.table.trials import Trials
+from cuefit.tasks.events import FAR
 from cuefit.tasks.task import MOTOR_SD, PILE_RATE, Answer, Percepts, Setup, Task
-from cuefit.trials.scale import ResponseScale
-from cuefit.trials.table import Trials
 
 
 def encoded(edges: np.ndarray, on_log_scale: bool) -> np.ndarray:

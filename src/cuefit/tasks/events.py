@@ -6,7 +6,6 @@ from typing import NamedTuple, TypeAlias
 from cuefit.parameters import Signal, Value
 
 FAR = 1e30  # stands for the open end of an interval
-RULED_OUT = -1e9  # the log probability of what cannot happen
 
 
 class Report(NamedTuple):

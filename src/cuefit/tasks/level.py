@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from cuefit.parameters import RULED_OUT
+from cuefit.table.trials import Trials
 from cuefit.tasks.estimate import Estimate, encoded
-from cuefit.tasks.events import RULED_OUT
 from cuefit.tasks.task import Answer, Percepts, Setup
-from cuefit.trials.table import Trials
 
 
 class Level(Estimate):

@@ -9,11 +9,11 @@ import numpy as np
 
 from cuefit.errors import InputError
 from cuefit.parameters import POSITIVE, Kind, Parameter, Signal, Value, Values
+from cuefit.table.trials import Trials
 from cuefit.tasks.choice import interval
 from cuefit.tasks.events import Grade
 from cuefit.tasks.same import AboutCauses
 from cuefit.tasks.task import Answer, Percepts, Setup
-from cuefit.trials.table import Trials
 
 SLOPE = Parameter(
     "rating_slope",

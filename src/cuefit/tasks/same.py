@@ -8,9 +8,9 @@ import pandas as pd
 
 from cuefit.errors import InputError, quoted
 from cuefit.parameters import Signal, Value, Values
+from cuefit.table.trials import Trials, disparity, signal_pairs, signals_of, split_signals, stimuli_in
 from cuefit.tasks.events import Judgement
 from cuefit.tasks.task import YES_NO, Answer, Percepts, Setup, Task
-from cuefit.trials.table import Trials, disparity, signal_pairs, signals_of, split_signals, stimuli_in
 
 
 class AboutCauses(Task):

@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 
 from cuefit.parameters import OFFSET, Parameter, Value, Values
+from cuefit.table.trials import Trials
 from cuefit.tasks.choice import Choice
 from cuefit.tasks.task import Origin
-from cuefit.trials.table import Trials
 
 SIDE_BIAS = Parameter(
     "side_bias", OFFSET, "the percept at which left turns to right", neutral=0, fitted=False

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError, quoted
-from cuefit.parameters import JITTER, RARE, RATE, Parameter, Signal, Value, Values, unless_zero
-from cuefit.tasks.events import RULED_OUT, Report, Verdict
-from cuefit.trials.table import Trials, signals_of, split_signals, stimuli_in
+from cuefit.parameters import JITTER, RARE, RATE, RULED_OUT, Parameter, Signal, Value, Values, unless_zero
+from cuefit.table.trials import Trials, signals_of, split_signals, stimuli_in
+from cuefit.tasks.events import Report, Verdict
 
 if TYPE_CHECKING:
     from cuefit.observers.observer import Observer
@@ -111,7 +111,7 @@ class Percepts(NamedTuple):
     """What simulated trials left the observer with. Reports have shape (signals, ..., trials)."""
 
     reports: np.ndarray  # percepts with motor noise, on the scale of encoding
-    test_reports: np.ndarray  # the same for the test interval
+    differences: np.ndarray  # the same for the test interval, less those of the standard
     same: np.ndarray
     belief: np.ndarray  # the probability of one cause
     p: Values
@@ -283,20 +283,6 @@ class Task:
     def scored_as(self, trials: Trials, column: str) -> Sequence[tuple["Task", np.ndarray | bool]]:
         """The task whose `event` each row's answer is, with its rows."""
         return [(self, True)]
-
-    def log_origins(
-        self, answer: Answer, log_guess: Value, lapse: Value, pile_rate: Value
-    ) -> tuple[Value, Value]:
-        """The log factor of an answer that was meant, and its log probability as one that was not."""
-        import jax.numpy as jnp
-
-        from cuefit.observers.observer import log_weight
-
-        meant, guessed = log_weight(1 - lapse) + answer.log_factor, log_weight(lapse) + log_guess
-        if PILE_RATE not in self.parameters or unless_zero(pile_rate) is None:
-            return meant, guessed
-        moved = log_weight(1 - pile_rate)
-        return moved + meant, jnp.logaddexp(moved + guessed, log_weight(pile_rate) + answer.log_pile)
 
     def event(self, p: Values, target: Mapping[Signal, Value], answer: Answer) -> Report | Verdict:
         high = None if self.continuous else answer.high

@@ -10,10 +10,10 @@ import pandas as pd
 
 from cuefit.errors import InputError
 from cuefit.parameters import Signal, Value, Values
+from cuefit.table.trials import Trials, stimuli_in
 from cuefit.tasks.choice import Choice, interval
 from cuefit.tasks.events import Report
 from cuefit.tasks.task import YES_NO, Answer, Origin, Percepts, Setup, motor_noise
-from cuefit.trials.table import Trials, stimuli_in
 
 INTERVAL = re.compile(r"interval|order|first|second")
 
@@ -71,8 +71,4 @@ class TwoInterval(Choice):
         return Report(target, *interval([0.0], answer.low), None if motor_sd is None else motor_sd * sqrt(2))
 
     def respond(self, setup: Setup, trials: Trials, column: str, percepts: Percepts) -> np.ndarray:
-        target = self.target(setup, trials, column)
-        standard = np.where(
-            np.isnan(percepts.reports), np.nanmean(percepts.reports, axis=0), percepts.reports
-        )
-        return np.asarray(np.choose(target, percepts.test_reports - standard) > 0, float)
+        return np.asarray(np.choose(self.target(setup, trials, column), percepts.differences) > 0, float)

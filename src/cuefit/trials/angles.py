@@ -7,10 +7,10 @@ from math import tau
 import numpy as np
 
 from cuefit.errors import InputError
+from cuefit.table.trials import Trials, same_dimension
 from cuefit.tasks import answer_columns
 from cuefit.trials.names import of_kind, subject_of
 from cuefit.trials.reaching import is_reaching
-from cuefit.trials.table import Trials, same_dimension
 
 TURNS = {360: "360", tau: "6.2832"}
 FEWEST_ACROSS = 3  # pairs of values that lie across the seam

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError
+from cuefit.table.trials import Trials, split_signals
 from cuefit.tasks import answer_columns
 from cuefit.trials.names import of_kind, subject_of
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.spelling import TYPED
-from cuefit.trials.table import Trials, split_signals
 from cuefit.wording import plural
 
 NINES = re.compile(r"-?99+(\.9+)?")

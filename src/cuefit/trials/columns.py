@@ -1,6 +1,7 @@
 """From a file's column names to cuefit's."""
 
 from cuefit.errors import InputError, quoted, unknown
+from cuefit.table.trials import signals_of
 from cuefit.tasks import answer_columns
 from cuefit.trials.limits import check_limit
 from cuefit.trials.names import ROTATION, USUAL, kind_of, of_kind, subject_of, tidy
@@ -8,7 +9,6 @@ from cuefit.trials.options import ReadOptions
 from cuefit.trials.proposal import proposal
 from cuefit.trials.raw import RawTable
 from cuefit.trials.spelling import is_blank, is_number
-from cuefit.trials.table import signals_of
 from cuefit.wording import shorten
 
 # Experiment software logs these beside the answer. They become conditions: resp_time is response_time.

@@ -9,12 +9,12 @@ import pandas as pd
 
 from cuefit.errors import InputError, unknown
 from cuefit.formula import parse
+from cuefit.table.trials import Trials
 from cuefit.tasks import task_of
 from cuefit.trials.names import ORDER, kind_of, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import Column, RawTable
 from cuefit.trials.spelling import NOTHING, TYPED
-from cuefit.trials.table import Trials
 from cuefit.trials.values import meanings_of
 
 STIMULI = ("stim", "test")

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError, quoted, unknown
+from cuefit.table.trials import Trials
 from cuefit.trials.names import kind_of, of_kind, tidy
 from cuefit.trials.raw import Column
 from cuefit.trials.spelling import TYPED
 from cuefit.trials.summary import count_answers, count_stimuli, report_scales
-from cuefit.trials.table import Trials
 from cuefit.wording import shorten
 
 MOST_LISTED = 7

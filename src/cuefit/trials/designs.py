@@ -10,11 +10,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cuefit.errors import InputError
+from cuefit.table.trials import Trials
 from cuefit.tasks import answer_columns
 from cuefit.trials.limits import check_limit
 from cuefit.trials.names import tidy
 from cuefit.trials.reaching import as_written
-from cuefit.trials.table import Trials
 
 
 def factorial(stimuli: Mapping[str, Sequence[float]], *, alone: bool = True) -> pd.DataFrame:

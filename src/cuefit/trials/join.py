@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError, quoted, unknown
+from cuefit.table.trials import Trials
 from cuefit.tasks import answer_columns
 from cuefit.trials.angles import unwrapped
 from cuefit.trials.codes import refuse_codes
@@ -19,7 +20,6 @@ from cuefit.trials.raw import RawTable
 from cuefit.trials.reaching import signed_angles
 from cuefit.trials.spelling import TYPED
 from cuefit.trials.summary import ReadTrials
-from cuefit.trials.table import Trials
 
 
 def join_files(tables: list[RawTable], options: ReadOptions) -> Trials:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError
+from cuefit.table.trials import signals_of
 from cuefit.tasks import answer_columns, task_of
 from cuefit.trials.limits import check_limit
 from cuefit.trials.names import kind_of, tidy
@@ -11,7 +12,6 @@ from cuefit.trials.options import ReadOptions
 from cuefit.trials.patterns import matched
 from cuefit.trials.raw import Column, RawTable
 from cuefit.trials.spelling import NOTHING, TYPED
-from cuefit.trials.table import signals_of
 from cuefit.trials.values import whole_numbers
 from cuefit.wording import listed
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from cuefit.errors import InputError
-from cuefit.trials.heaping import MOST_JITTER
+from cuefit.table.heaping import MOST_JITTER
+from cuefit.table.scale import ResponseScale
+from cuefit.table.trials import Trials
 from cuefit.trials.names import of_kind
-from cuefit.trials.scale import ResponseScale
-from cuefit.trials.table import Trials
 
 MOST_OFF_LEVEL = 0.05
 FEW_STRAYS = 2

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError
+from cuefit.table.scale import ResponseScale
 from cuefit.trials.levels import lie_on
 from cuefit.trials.limits import check_limit
 from cuefit.trials.names import USUAL
 from cuefit.trials.nested import table_in
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import RawTable
-from cuefit.trials.scale import ResponseScale
 from cuefit.trials.spelling import TYPED
 
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from cuefit.table.trials import disparity, signal_pairs, signals_of, split_signals, stimuli_in
 from cuefit.tasks import answer_columns
-from cuefit.trials.table import disparity, signal_pairs, signals_of, split_signals, stimuli_in
 
 WHO = ["participant", "condition"]
 MOST_VALUES = 15  # with more different values than this, they are put in bins

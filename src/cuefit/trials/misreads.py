@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from cuefit.errors import InputError
+from cuefit.table.trials import Trials, split_signals
 from cuefit.tasks import answer_columns
 from cuefit.tasks.choice import Choice
 from cuefit.tasks.task import Origin
 from cuefit.trials.codes import NINES
 from cuefit.trials.names import kind_of, of_kind, subject_of, tidy
 from cuefit.trials.options import ReadOptions
-from cuefit.trials.table import Trials, split_signals
 from cuefit.wording import listed, plural
 
 FEWEST = 10  # rows, below which a pattern may be chance

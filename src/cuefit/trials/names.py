@@ -7,8 +7,6 @@ from collections.abc import Iterable
 from cuefit.tasks import task_of
 
 _NO_ANSWER = re.compile(r"(stim|test)_.+|(count|participant)")
-ANSWERS = ("resp", "side", "same", "rating", "chose_test")
-GRADED = ("resp", "rating")  # answers that have more values than yes and no
 USUAL = ("stim_visual", "stim_auditory", "resp_visual", "resp_auditory")  # in the order of other toolboxes
 ORDER = "trial"  # numbers the trials
 ROTATION = "rotation"  # in a table with no cues, it makes the trials reaches

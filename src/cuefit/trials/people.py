@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from cuefit.errors import InputError
+from cuefit.table.trials import Trials
 from cuefit.trials.names import PERSON, of_kind, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import RawTable
-from cuefit.trials.table import Trials
 from cuefit.wording import plural, shorten
 
 PARTS = (  # of a file's name: what comes before the person, the person, and the mark after them

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError
+from cuefit.table.trials import Trials
 from cuefit.trials.names import ORDER, ROTATION, of_kind, tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.raw import RawTable
-from cuefit.trials.table import Trials
 from cuefit.trials.values import numbers_in, yes_or_no
 
 TARGET, REACH = "stim_reach", "resp_reach"

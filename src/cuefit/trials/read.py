@@ -10,6 +10,7 @@ import pandas as pd
 
 from cuefit.errors import InputError, plain_validation, quoted, unknown
 from cuefit.output import PathName
+from cuefit.table.trials import Trials, split_signals
 from cuefit.trials.columns import match_answers, rename_columns, require_stimuli
 from cuefit.trials.computed import compute_columns
 from cuefit.trials.files import list_files, participant_names, path_columns
@@ -27,7 +28,6 @@ from cuefit.trials.people import label_rows
 from cuefit.trials.raw import CellError, RawTable
 from cuefit.trials.reaching import read_reaching
 from cuefit.trials.screens import join_answers, keep_one_row_a_trial, keep_shown, with_filter
-from cuefit.trials.table import Trials, split_signals
 from cuefit.trials.unscored import were_run
 from cuefit.trials.values import convert
 

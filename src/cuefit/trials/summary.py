@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from cuefit.table.scale import ResponseScale
+from cuefit.table.trials import Trials, split_signals
 from cuefit.tasks import answer_columns
 from cuefit.trials.codes import find_codes
 from cuefit.trials.names import PERSON, ROTATION, of_kind, subject_of
 from cuefit.trials.reaching import REACH, is_reaching, reaching_doubts
-from cuefit.trials.scale import ResponseScale
 from cuefit.trials.suspects import find_suspects
-from cuefit.trials.table import Trials, split_signals
 from cuefit.wording import for_terminal, listed, plural, shown, some
 
 MOST_NAMED = 6

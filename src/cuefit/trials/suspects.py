@@ -6,8 +6,8 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from cuefit.trials.scale import FEW_LEVELS
-from cuefit.trials.table import Trials
+from cuefit.table.scale import FEW_LEVELS
+from cuefit.table.trials import Trials
 
 FEWEST_TRIALS = 20  # fewer do not show what is usual
 SLIP_SDS = 5.0

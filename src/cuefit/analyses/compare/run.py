@@ -10,8 +10,8 @@ from cuefit.analyses.compare.result import CRITERIA, Comparison
 from cuefit.analyses.records import Records, observed_columns
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.model import require_own_labels
+from cuefit.table.trials import Trials
 from cuefit.tasks import answer_columns
-from cuefit.trials.table import Trials
 from cuefit.wording import some
 
 

@@ -15,8 +15,8 @@ from cuefit.model import Model, Personal, as_models
 from cuefit.parallel.workers import Runner
 from cuefit.prediction.evaluate import as_met
 from cuefit.record import Addition, Fit
+from cuefit.table.trials import Trials
 from cuefit.trials.read import Source, read_trials
-from cuefit.trials.table import Trials
 
 
 def analyse(

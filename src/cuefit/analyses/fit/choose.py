@@ -32,7 +32,7 @@ from cuefit.optimize.rank import determinable
 from cuefit.optimize.search import Optimum, resume
 from cuefit.parallel.workers import side_by_side
 from cuefit.record import Addition
-from cuefit.trials.table import Trials
+from cuefit.table.trials import Trials
 
 ROUGH = FitOptions(starts=3, tolerance=0.05)
 ANSWERS_A_PARAMETER = 5  # at least, for a design to bear an addition

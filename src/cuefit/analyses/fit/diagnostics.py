@@ -35,15 +35,15 @@ ADVICE: dict[Fault, str] = {
 
 def diagnose(objective: Objective, optimum: Optimum, spread: Intervals) -> Diagnostics:
     space = objective.binding.space
-    names = np.array([slot.name for slot in space.slots], object)
+    names = np.array([free.name for free in space.parameters], object)
     open_ends = spread.ends == space.box
     # A probability may well be 0 or 1, and a noise or a slope may well be nil. One such end is an answer.
-    natural = np.array([slot.natural_ends for slot in space.slots], bool).reshape(-1, 2).T
+    natural = np.array([free.natural_ends for free in space.parameters], bool).reshape(-1, 2).T
     undetermined = open_ends.all(axis=0) | (open_ends & ~natural).any(axis=0)
     spans = np.diff(space.to_values(spread.ends), axis=0)[0]
     undetermined[space.probabilities] |= spans[space.probabilities] > MOST_OF_A_PROBABILITY
     information = objective.value_and_gradient(optimum.point[None], optimum.rough_depths).information[0]
-    rank = design_rank(objective, information) if space.slots else 0
+    rank = design_rank(objective, information) if space.parameters else 0
     pairs = zip(*np.nonzero(np.triu(abs(spread.correlations) > RIDGE, 1)), strict=True)
     return Diagnostics(
         converged=optimum.converged,

@@ -16,13 +16,13 @@ from cuefit.model import Free, Model
 from cuefit.optimize.intervals import Intervals, intervals
 from cuefit.optimize.objective import Objective
 from cuefit.optimize.options import FitOptions
-from cuefit.optimize.search import Optimum, go_on, search
+from cuefit.optimize.search import Optimum, improve, search
 from cuefit.prediction.derived import derived_by_level
 from cuefit.prediction.simulate import with_values
 from cuefit.record import Estimate, Fit
+from cuefit.table.trials import Trials
 from cuefit.tasks import questions
 from cuefit.trials.names import of_kind, subject_of
-from cuefit.trials.table import Trials
 
 
 def fit_one(
@@ -37,12 +37,12 @@ def fit_one(
     """The search also goes on from the `simpler` fits, whose models this one may contain."""
     objective, optimum = best_fit(model, trials, effort)
     for other in simpler:
-        optimum = go_on(objective, optimum, nearest_point(objective, other), effort) or optimum
+        optimum = improve(objective, optimum, nearest_point(objective, other), effort) or optimum
     asked, counts, k = questions(trials), answer_counts(trials), len(optimum.point)
     measure = partial(intervals, objective, all_profiles=effort.intervals == "profile")
     spread = measure(optimum) if k else Intervals(np.zeros((2, 0)), np.zeros((0, 0)))
     for _ in range(3):
-        if spread.higher is None or not (better := go_on(objective, optimum, spread.higher, effort)):
+        if spread.higher is None or not (better := improve(objective, optimum, spread.higher, effort)):
             break
         optimum, spread = better, measure(better)
     if k and effort.intervals == "bootstrap":
@@ -110,8 +110,8 @@ def _estimates(binding: Binding, point: np.ndarray, ends: np.ndarray) -> dict[st
     values = np.clip(space.to_values(point), *space.bounds)
     lows, highs = np.where(ends == space.box, space.bounds, space.to_values(ends))
     free = {
-        slot.name: Estimate(value=value, low=min(low, value), high=max(high, value), bounds=slot.bounds)
-        for slot, value, low, high in zip(space.slots, values, lows, highs, strict=True)
+        free.name: Estimate(value=value, low=min(low, value), high=max(high, value), bounds=free.bounds)
+        for free, value, low, high in zip(space.parameters, values, lows, highs, strict=True)
     }
     known, estimates = binding.all_values(values), {}
     for name, setting in binding.definitions.settings.items():

@@ -6,14 +6,14 @@ from itertools import islice, product
 import numpy as np
 
 from cuefit.binding.conditions import subject
-from cuefit.binding.space import NEVER
+from cuefit.binding.transform import NEVER
 from cuefit.engines.accuracy import USUAL_DEPTH
 from cuefit.model import Model
 from cuefit.optimize.objective import Objective
 from cuefit.prediction.evaluate import loglik
 from cuefit.prediction.simulate import with_values
 from cuefit.record import Fit
-from cuefit.trials.table import Trials
+from cuefit.table.trials import Trials
 
 SHORTFALL = 0.1  # nats
 MOST_POINTS = 81
@@ -27,14 +27,14 @@ def nearest_point(objective: Objective, other: Fit) -> np.ndarray:
     """The best point with the other fit's estimates, and each further parameter neutral or at a bound."""
     space, defined = objective.binding.space, objective.binding.definitions
     options = []
-    for slot in space.slots:
-        parameter = defined.declared.get(defined.owners[slot.name])
-        if known := other.estimates.get(slot.name) or other.estimates.get(subject(slot.name)):
+    for free in space.parameters:
+        parameter = defined.declared.get(defined.owners[free.name])
+        if known := other.estimates.get(free.name) or other.estimates.get(subject(free.name)):
             options.append([known.value])
         elif parameter and parameter.neutral is not None:
             options.append([parameter.neutral])
         else:
-            options.append([*slot.bounds, sum(slot.starts) / 2])
+            options.append([*free.bounds, sum(free.starts) / 2])
     points = space.to_point(np.clip(list(islice(product(*options), MOST_POINTS)), *space.bounds))
     return np.asarray(points[objective.value_and_gradient(points, USUAL_DEPTH).values.argmax()])
 

@@ -7,7 +7,7 @@ import tomli_w
 
 from cuefit.model import Model
 from cuefit.optimize.options import FitOptions
-from cuefit.trials.table import Trials
+from cuefit.table.trials import Trials
 
 REPEAT = "repeat.toml"
 HEADING = (

@@ -18,8 +18,8 @@ from cuefit.optimize.options import FitOptions
 from cuefit.optimize.search import Optimum, search
 from cuefit.prediction.simulate import answered_again
 from cuefit.progress import advance
+from cuefit.table.trials import Trials
 from cuefit.tasks import questions
-from cuefit.trials.table import Trials
 
 BOOTSTRAP_TOLERANCE = 0.005  # nats
 
@@ -87,7 +87,7 @@ def cross_validate(objective: Objective, effort: FitOptions) -> float:
 def _allowing_a_slip(training: Objective, point: np.ndarray) -> np.ndarray:
     """A fold with no slip gives a lapse rate of 0, under which one held-out slip would decide the score."""
     space, owners = training.binding.space, training.binding.definitions.owners
-    least = [(owners[slot.name] == "lapse") / (training.cases.weights.sum() + 2) for slot in space.slots]
+    least = [(owners[free.name] == "lapse") / (training.cases.weights.sum() + 2) for free in space.parameters]
     values = space.to_values(point)
     raised = np.minimum(np.maximum(values, least), space.bounds[1])
     return np.where((values < least) & (np.array(least) > 0), space.to_point(raised), point)

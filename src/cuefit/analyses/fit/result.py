@@ -24,6 +24,7 @@ from cuefit.analyses.records import Records
 from cuefit.analyses.summaries import estimates_section
 from cuefit.binding.binding import Binding
 from cuefit.checks.fit_check import misfit
+from cuefit.engines.select import engine_for
 from cuefit.errors import InputError
 from cuefit.model import Model
 from cuefit.observers import learns
@@ -33,7 +34,7 @@ from cuefit.prediction.shapes import shapes
 from cuefit.prediction.simulate import with_values
 from cuefit.prediction.states import states
 from cuefit.record import Fit
-from cuefit.trials.table import Trials
+from cuefit.table.trials import Trials
 from cuefit.views.blocks import Block, Detail, Drawn, Figures, Fold, Section, Verbatim
 
 if TYPE_CHECKING:
@@ -222,7 +223,7 @@ class Fits(Records[Fit]):
             f"{fit.model}, participant {fit.participant}",
         )
         drawn = figures.fit_figures(fitted, own, title, fit.check.place if fit.check and fit.misses else None)
-        if Binding.fixed(fitted, own).on_grid:
+        if engine_for(Binding.fixed(fitted, own)).is_shaped:
             drawn["shapes"] = figures.draw_shapes(self.shapes(participant, model), title)
         return drawn
 

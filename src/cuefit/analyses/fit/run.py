@@ -19,8 +19,8 @@ from cuefit.output import PathName
 from cuefit.parallel.workers import Runner
 from cuefit.prediction.evaluate import as_met
 from cuefit.record import Fit
+from cuefit.table.trials import Trials
 from cuefit.trials.read import Source, read_trials
-from cuefit.trials.table import Trials
 
 USUAL = FitOptions()
 

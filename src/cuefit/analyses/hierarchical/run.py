@@ -5,7 +5,7 @@ import numpy as np
 from cuefit.analyses.fit.diagnostics import warnings
 from cuefit.analyses.fit.run import fit_each, fit_options
 from cuefit.analyses.hierarchical.result import Distribution, Hierarchy, Individual, central
-from cuefit.bayes.pooling import Member, Scale, pool
+from cuefit.bayes.pooling import Member, PopulationScale, pool
 from cuefit.binding.binding import Binding
 from cuefit.binding.conditions import spelled
 from cuefit.checks.fit_check import misfit
@@ -17,9 +17,9 @@ from cuefit.output import PathName
 from cuefit.parallel.workers import Runner
 from cuefit.prediction.evaluate import as_met
 from cuefit.record import Estimate
+from cuefit.table.trials import Trials
 from cuefit.trials.names import tidy
 from cuefit.trials.read import Source, read_trials
-from cuefit.trials.table import Trials
 
 EVERYONE = "all"
 MOST_GROUPS, MOST_PARAMETERS = 20, 60
@@ -62,7 +62,7 @@ def hierarchical(
     model, runner = as_model(model), Runner(workers, scheduler, progress, checkpoint)
     effort, trials = fit_options([model], {"starts": starts, "tolerance": tolerance}), read_trials(trials)
     group_of, trials = _groups(trials, groups), as_met(trials, [model])
-    scale = Scale(Binding(model, trials, fitting=True).space)
+    scale = PopulationScale(Binding(model, trials, fitting=True).space)
     if not 0 < len(scale.names) <= MOST_PARAMETERS:
         raise InputError(
             f'A hierarchical fit takes 1 to {MOST_PARAMETERS} free parameters, and "{model.label}" has'
@@ -104,7 +104,7 @@ def hierarchical(
         groups=groups,
         parameters={
             name: Distribution(
-                scale=scale.axes[i],
+                scale=scale.links[i],
                 means={str(names[g]): draws.means[:, g, i].tolist() for g in np.flatnonzero(met[:, i])},
                 spread=draws.spreads[:, i].tolist(),
             )

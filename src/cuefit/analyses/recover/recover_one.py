@@ -11,11 +11,11 @@ from cuefit.analyses.recover.study import Person, Study
 from cuefit.model import Model
 from cuefit.observers import learns
 from cuefit.prediction.simulate import simulate, with_values
+from cuefit.table.trials import Trials
 from cuefit.tasks import questions
 from cuefit.trials.designs import one_row_a_trial
 from cuefit.trials.names import ORDER
 from cuefit.trials.read import read_trials
-from cuefit.trials.table import Trials
 
 
 def recover_one(

@@ -25,9 +25,9 @@ from cuefit.output import PathName
 from cuefit.parallel.workers import Runner, reason
 from cuefit.prediction.form import blank_form
 from cuefit.prediction.simulate import with_values
+from cuefit.table.trials import Trials
 from cuefit.trials.names import of_kind
 from cuefit.trials.read import Source, read_trials
-from cuefit.trials.table import Trials
 
 USUAL_FOLDS = 5
 MOST_DOUBLINGS, MOST_HALVINGS = 4, 3
@@ -205,20 +205,20 @@ def _cast(
 def _draw(
     binding: Binding, lent: Mapping[str, float] | None, study: Study, rng: np.random.Generator
 ) -> dict[str, float]:
-    def one(slot: FreeParameter) -> float:
-        stated = entry_for(slot.name, study.truth)
+    def one(free: FreeParameter) -> float:
+        stated = entry_for(free.name, study.truth)
         if stated is None and lent is not None:
-            if slot.name not in lent:
-                raise unknown("level in the fits:", slot.name, lent)
-            return lent[slot.name]
-        low, high = stated or slot.starts
+            if free.name not in lent:
+                raise unknown("level in the fits:", free.name, lent)
+            return lent[free.name]
+        low, high = stated or free.starts
         share = rng.random()
         return float(
-            low * (high / low) ** share if slot.axis == "log" and low > 0 else low + share * (high - low)
+            low * (high / low) ** share if free.link == "log" and low > 0 else low + share * (high - low)
         )
 
     for _ in range(MOST_TRIES):  # a formula may rule some combinations out
-        values = {slot.name: one(slot) for slot in binding.space.slots}
+        values = {free.name: one(free) for free in binding.space.parameters}
         table = binding.parameters(np.array([[*values.values()]]))
         if not any(np.isnan(each).any() for each in table.values()):
             return values

@@ -22,8 +22,8 @@ from cuefit.extras import require_extra
 from cuefit.model import Model
 from cuefit.optimize.objective import Objective
 from cuefit.prediction.simulate import with_values
+from cuefit.table.trials import Trials
 from cuefit.tasks import questions
-from cuefit.trials.table import Trials
 from cuefit.views.blocks import Block, Detail, Drawn, Figures, Notes, Section
 
 

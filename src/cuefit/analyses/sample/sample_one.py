@@ -9,7 +9,7 @@ from pydantic import Field
 from scipy.special import logsumexp
 
 from cuefit.analyses.fit.fit_one import best_fit
-from cuefit.bayes.approximate import Normal
+from cuefit.bayes.approximate import MultivariateNormal
 from cuefit.bayes.pointwise import Pointwise
 from cuefit.bayes.posterior import Posterior
 from cuefit.bayes.predictive import Check, predictive_checks
@@ -18,7 +18,7 @@ from cuefit.model import Model, Plain
 from cuefit.optimize.basin_hopping import highest_distinct
 from cuefit.optimize.options import FitOptions, Seed
 from cuefit.record import Record
-from cuefit.trials.table import Trials
+from cuefit.table.trials import Trials
 
 RIVAL_MODE = 4  # nats below the best, within which another mode gets a chain of its own
 
@@ -66,14 +66,14 @@ def sample_one(model: Model, participant: str, trials: Trials, sampling: Samplin
     posterior = Posterior(*best_fit(model, trials, FitOptions()), sampling.priors)
     positions, diverging = _draw(posterior, sampling, rng)
     points, cloud = posterior.points(positions), np.concatenate(positions)
-    evidence = posterior.evidence(Normal(cloud.mean(axis=0), np.atleast_2d(np.cov(cloud.T))))
+    evidence = posterior.evidence(MultivariateNormal(cloud.mean(axis=0), np.atleast_2d(np.cov(cloud.T))))
     values = np.clip(posterior.space.to_values(points), *posterior.space.bounds)
     parameters = {}
-    for slot, prior, draws in zip(
-        posterior.space.slots, posterior.priors, values.transpose(2, 0, 1), strict=True
+    for free, prior, draws in zip(
+        posterior.space.parameters, posterior.priors, values.transpose(2, 0, 1), strict=True
     ):
         rhat, bulk, tail = convergence(draws)
-        parameters[slot.name] = Marginal(
+        parameters[free.name] = Marginal(
             prior=str(prior),
             bounds=prior.bounds,
             draws=draws.tolist(),

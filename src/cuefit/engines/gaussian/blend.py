@@ -13,12 +13,13 @@ import jax.numpy as jnp
 
 from cuefit.engines import normal
 from cuefit.engines.gaussian.forms import Forms, Reported, chance_of_judgement
-from cuefit.engines.gaussian.polynomial import Polynomial, dot, turned, variable
+from cuefit.engines.gaussian.polynomial import Polynomial, variable
 from cuefit.engines.nodes import expectation
-from cuefit.observers.observer import settled
 from cuefit.observers.rules import Rule, posterior
+from cuefit.observers.scene import settled
 from cuefit.parameters import Value
 from cuefit.tasks.events import FAR, Verdict
+from cuefit.values import dot, turned
 
 REACH = 1e3  # SDs along a line beyond which a crossing is as good as none
 
@@ -107,28 +108,6 @@ def log_blend(forms: Forms, rule: Rule, same: Verdict | None, depth: Value) -> V
     reports = [report._replace(estimates=aligned(report.estimates)) for report in forms.reports]
     terms = (reports, aligned(forms.log_weights), same, reference)
     return reference + normal.floored_log(expectation(integrand, terms, last + placed, depth))
-
-
-def log_folded(forms: Forms, rule: Rule, same: Verdict | None, depth: Value) -> Value:
-    """For a percept that may pass a report several times, so that all the noise must go on nodes.
-
-    A little of that noise is moved into the report, which bridges the gaps between the nodes. That is exact
-    where the percept is linear, and the share shrinks as the nodes grow.
-    """
-
-    def integrand(terms: Any, node: Sequence[Value], sharpness: Value) -> Value:
-        reports, log_weights, same, moved = terms
-        point = [jnp.sqrt(1 - moved) * x for x in node]
-        weights = forms.at(log_weights, point)
-        shares = posterior(weights)
-        chance = 1.0 if same is None else chance_of_judgement(rule, weights, forms.common, same, sharpness)
-        for report in reports:
-            blur = moved * dot(shares, list(map(_variance, report.estimates)))
-            chance *= _chance_given_percept(report, shares, point, blur)
-        return chance
-
-    terms = (forms.reports, forms.log_weights, same, 0.7 * jnp.exp2(-1.6 * depth / forms.size))
-    return normal.floored_log(expectation(integrand, terms, forms.size, depth))
 
 
 def _variance(estimate: Polynomial) -> Value:

@@ -7,11 +7,12 @@ import jax
 import jax.numpy as jnp
 
 from cuefit.engines import normal
-from cuefit.engines.gaussian.polynomial import Polynomial, dot, turned, variable
-from cuefit.observers.observer import Scene, Settle, settled
+from cuefit.engines.gaussian.polynomial import Polynomial, variable
 from cuefit.observers.rules import Rule, posterior, same_or_different
+from cuefit.observers.scene import Scene, Settle, settled
 from cuefit.parameters import Value
 from cuefit.tasks.events import Grade, Report, Verdict
+from cuefit.values import dot, turned
 
 
 class Reported(NamedTuple):
@@ -47,13 +48,13 @@ class Forms(NamedTuple):
 def forms(scene: Scene, reports: Sequence[Report]) -> Forms:
     size = len(scene.sources)
     beliefs = scene.infer([variable(number) for number in range(size)])
-    reported = [
-        Reported(
-            [dot([by[signal] for signal in target], list(target.values())) for by in beliefs.estimates], *rest
-        )
-        for target, *rest in reports
-    ]
-    *others, last = map(Polynomial.of, beliefs.log_weights)
+    reported = []
+    for target, *rest in reports:
+        estimates = [
+            dot([by[signal] for signal in target], list(target.values())) for by in beliefs.estimates
+        ]
+        reported.append(Reported([Polynomial.up_to(1, estimate) for estimate in estimates], *rest))
+    *others, last = (Polynomial.up_to(2, weight) for weight in beliefs.log_weights)
     return Forms(
         size, [*(other - last for other in others), Polynomial({})], reported, beliefs.common, beliefs.settle
     )
@@ -89,13 +90,12 @@ def chance_of_judgement(
 ) -> Value:
     pooled = same_or_different(log_weights, common)
     if isinstance(verdict, Grade):
-        felt = verdict.slope * posterior(pooled)[0]
-        return normal.between(verdict.low - felt, verdict.high - felt)
+        return normal.chance_of_grade(verdict, posterior(pooled)[0])
     return jnp.where(verdict.same > 0, *rule.chances(pooled, sharpness))
 
 
 def chance_when_sure(common: Value, verdict: Verdict) -> Value:
     """The same for an observer that has no doubt of whether there is one cause."""
     if isinstance(verdict, Grade):
-        return normal.between(verdict.low - common * verdict.slope, verdict.high - common * verdict.slope)
+        return normal.chance_of_grade(verdict, common)
     return jnp.where((verdict.same > 0) == common, 1.0, 0.0)

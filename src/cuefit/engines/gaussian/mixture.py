@@ -20,12 +20,13 @@ from cuefit.engines.gaussian.forms import (
     chance_of_judgement,
     chance_when_sure,
 )
-from cuefit.engines.gaussian.polynomial import Polynomial, dot, turned, variable
+from cuefit.engines.gaussian.polynomial import Polynomial, variable
 from cuefit.engines.gaussian.regions import chance_of_all, where_positive
 from cuefit.engines.nodes import expectation, rounding
 from cuefit.observers.rules import Rule
 from cuefit.parameters import Value
 from cuefit.tasks.events import Grade, Verdict
+from cuefit.values import dot, turned
 
 
 class Standardised(NamedTuple):

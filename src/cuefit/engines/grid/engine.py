@@ -8,27 +8,39 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cuefit.binding.binding import OF_TASKS, Binding
+from cuefit.binding.binding import NO_POINT, Binding
 from cuefit.binding.space import extent
 from cuefit.dual import Dual, assembled, chain, plain
 from cuefit.engines.cases import Cases, Group
 from cuefit.engines.compiled import LARGE, in_chunks
-from cuefit.engines.grid.cells import Cells
-from cuefit.engines.grid.lattice import FIRST_TRUSTED, MARGIN, Measured, lattice
-from cuefit.engines.grid.requirements import believed_noise, reads_of_setting, reads_of_stimulus
+from cuefit.engines.engine import Engine, Shape
+from cuefit.engines.grid.lattice import FIRST_TRUSTED, MARGIN, Measured, expected, lattice
+from cuefit.engines.grid.requirements import (
+    believed_noise,
+    distinct_conditions,
+    reads_of_setting,
+    reads_of_stimulus,
+    settings,
+)
 from cuefit.engines.grid.sums import Sums
-from cuefit.engines.grid.tabulated import Interval, log_chance, log_difference
+from cuefit.engines.grid.tables import Cells
+from cuefit.engines.grid.tabulated import Interval, log_chance, log_difference, moments
+from cuefit.engines.lapses import unlapsed_subsets, with_lapses_and_gradient
 from cuefit.engines.normal import TINY
-from cuefit.engines.signature import Signature, answers_in, meant_subsets, with_lapses_and_slopes
+from cuefit.engines.percepts import decide, perceived
+from cuefit.engines.signature import Signature, answers_in
 from cuefit.errors import InputError, quoted
 from cuefit.observers.encoding import believed_sd, true_mean, true_sd
+from cuefit.observers.rules import belief
 from cuefit.observers.shapes import FLATTENS
 from cuefit.parameters import Signal, Value, Values
+from cuefit.tasks import task_parameters
 from cuefit.tasks.events import Report
 from cuefit.tasks.task import Answer
 from cuefit.trials.distinct import distinct_columns
 
 MOST_SETTINGS = 200
+DRAWING_DEPTH, DEEPEST_MOMENTS = 3, 5
 CASES_AT_ONCE = 2000  # which bounds the memory
 
 
@@ -39,7 +51,7 @@ class Point(NamedTuple):
     table: Mapping[str, Value]  # each parameter in each context
 
     @property
-    def has_slopes(self) -> bool:
+    def has_tangents(self) -> bool:
         return any(isinstance(value, Dual) for value in self.free.values())
 
 
@@ -51,13 +63,16 @@ class Job(NamedTuple):
     group: Group
 
 
-class Grid:
+class Grid(Engine):
     """Contexts that differ only in the true measurements share a setting, and so one table of beliefs."""
 
-    first_trusted, margin = FIRST_TRUSTED, MARGIN
+    method = "the observer's evidence and estimates were sums over a grid of sources"
+    is_shaped = True
+    first_trusted, strictness, cheap_gradient = FIRST_TRUSTED, MARGIN, False
 
     def __init__(self, binding: Binding) -> None:
-        self.binding, self.setup, self.defined = binding, binding.setup, binding.definitions
+        super().__init__(binding)
+        self.defined = binding.definitions
         self.origin, self.unit = extent(self.setup, binding.trials, "")
         self._noise = {
             x: (
@@ -66,44 +81,72 @@ class Grid:
             )
             for x in self.setup.signals
         }
-        reads = reads_of_setting(self.defined)
-        columns = np.array([np.zeros(binding.contexts.max() + 1), *(binding.columns[name] for name in reads)])
-        _, self.settings = distinct_columns(np.where(np.isnan(columns), np.inf, columns))
+        self.settings = settings(binding)
         if self.settings.max() >= MOST_SETTINGS:
             raise InputError(
                 f'"{binding.model.label}" needs a grid for each of {self.settings.max() + 1:,} values of'
-                f" {quoted(reads)}, and the limit is {MOST_SETTINGS}. Use fewer levels."
+                f" {quoted(reads_of_setting(self.defined))}, and the limit is {MOST_SETTINGS}. Use fewer levels."
             )
 
-    def point(self, position: np.ndarray, with_slopes: bool = False) -> Point:
-        space = self.binding.space
-        values: Value = space.to_values(position)
-        if with_slopes and len(values):
-            values = Dual(values, tuple(range(len(values))), np.diag(np.exp(space.log_rates(values))))
-        free = {name: values[index] for index, name in enumerate(self.defined.free)}
-        return Point(free, self.binding.parameters(values))
+    def point(self, position: np.ndarray, differentiate: bool = False) -> Point:
+        free = self.binding.at(position, differentiate)
+        known = self.binding.all_values(*free)
+        return Point({name: known[name][0] for name in self.defined.free}, self.binding.parameters(*free))
 
     def scores(
         self, points: np.ndarray, cases: Cases, depths: np.ndarray | int
     ) -> tuple[np.ndarray, np.ndarray]:
-        """As `OnNodes.scores`."""
         depths = np.max(depths)  # tables take most of the time, and one fine one costs less than several
         logs = np.empty((len(points), len(cases.weights)))
-        slopes = np.zeros((*points.shape, len(cases.weights)))
+        tangents = np.zeros((*points.shape, len(cases.weights)))
         for number, found in enumerate(self._evaluate([self.point(x, True) for x in points], cases, depths)):
             logs[number] = plain(found)
             if isinstance(found, Dual):
-                slopes[number, list(found.slots)] = found.slopes
-        return logs, slopes
+                tangents[number, list(found.indices)] = found.tangents
+        return logs, tangents
 
-    def logs(self, position: np.ndarray, cases: Cases, depths: np.ndarray | int) -> np.ndarray:
-        """The log probabilities alone, which on a fine lattice saves much time and memory."""
-        return np.asarray(next(self._evaluate([self.point(position)], cases, depths)))
+    def log_probabilities(self, point: np.ndarray, cases: Cases, depths: np.ndarray | int) -> np.ndarray:
+        return np.asarray(next(self._evaluate([self.point(point)], cases, depths)))
 
-    def lapse_slopes(self, position: np.ndarray, cases: Cases, depth: int) -> np.ndarray:
-        free, table = self.point(position)
-        point = Point(free, {**table, "lapse": Dual(table["lapse"], (0,), np.ones((1, 1)))})
-        return np.asarray(next(self._evaluate([point], cases, depth)).slopes[0])
+    def lapse_scores(self, point: np.ndarray, cases: Cases, depth: int) -> np.ndarray:
+        free, table = self.point(point)
+        varied = Point(free, {**table, "lapse": Dual.of(table["lapse"], 0)})
+        return np.asarray(next(self._evaluate([varied], cases, depth)).tangents[0])
+
+    def moments(self, shown: Group, depth: int) -> np.ndarray:
+        point, present = self.point(NO_POINT), shown.signature.present
+        outputs = np.empty((2 * len(present) + 1, shown.data.shape[1]))
+        for rows in in_parts(self.settings[shown.contexts[0]]):
+            measured = self.measured(point, part := shown.take(rows))
+            cells = self.cells(point, part, [measured], min(depth, DEEPEST_MOMENTS), reach=7.0, merge=False)
+            weights, beliefs = cells.weights(measured), cells.beliefs
+            both = [moments(cells, weights, signal, bool(self.setup.log_dimensions)) for signal in present]
+            common = expected(weights, cells.mean(belief(beliefs.log_weights, beliefs.common)))
+            outputs[:, rows] = [*np.concatenate(np.swapaxes(both, 0, 1)), common]
+        return outputs
+
+    def draw(self, shown: Group, noise: Sequence[np.ndarray]) -> np.ndarray:
+        """Each trial has sums of its own, so no lattice is needed."""
+        point, present, shape = self.point(NO_POINT), shown.signature.present, noise[0].shape
+        shown, noise = shown.take(np.indices(shape)[-1].ravel()), [draws.ravel() for draws in noise]
+        outputs = np.empty((len(present) + 2, len(noise[0])))
+        for rows in in_parts(self.settings[shown.contexts[0]]):
+            cues = zip(present, self.measured(point, part := shown.take(rows)), noise, strict=False)
+            x = {signal: cue.mean + cue.sd * draws[rows] for signal, cue, draws in cues}
+            sums = self.sums(point, part.signature, part.contexts[0, 0], merge=False)
+            beliefs = sums.beliefs(x, DRAWING_DEPTH, crossed=False)
+            option = decide(self.setup.rule, beliefs, noise[-1][rows])
+            outputs[:, rows] = np.broadcast_arrays(*perceived(option, beliefs, present))
+        return outputs.reshape(-1, *shape)
+
+    def shapes(self, point: np.ndarray) -> Iterator[Shape]:
+        stimuli, at = self.setup.stimuli(self.binding.trials), self.point(point, differentiate=True)
+        for row, condition in distinct_conditions(self.binding):
+            signature = self.signature(self.setup.shown(~np.isnan(stimuli[:, row])))
+            sums = self.sums(at, signature, self.contexts[0, row], merge=True)
+            yield from (
+                Shape(condition, *each) for each in sums.curves(np.nanmin(stimuli), np.nanmax(stimuli))
+            )
 
     def _evaluate(self, points: Sequence[Point], cases: Cases, depths: np.ndarray | int) -> Iterator[Value]:
         """Each case's log probability at each point. Jobs that can share a table of beliefs do."""
@@ -133,10 +176,10 @@ class Grid:
         inputs = {name: column[context] for name, column in self.binding.columns.items()} | dict(point.free)
         bare = {name: plain(value) for name, value in inputs.items()}
 
-        def noise(signal: Signal, sources: np.ndarray, with_slopes: bool) -> Value:
+        def noise(signal: Signal, sources: np.ndarray, differentiate: bool) -> Value:
             stimuli = np.exp(np.minimum(sources, 700)) if self.setup.log_dimensions else sources
             reads, steps = self._noise[signal]
-            given = (inputs if with_slopes else bare) | dict.fromkeys(reads, stimuli)
+            given = (inputs if differentiate else bare) | dict.fromkeys(reads, stimuli)
             with np.errstate(all="ignore"):
                 return (
                     believed_sd(Values(self.defined.steps.evaluate(given, steps)), signal, sources)
@@ -158,8 +201,8 @@ class Grid:
         for job, cues in zip(jobs, measured, strict=True):
             weights, events = cells.weights(cues), self._events(point, job.group)
             yield [
-                log_chance(cells, weights, [events[i] for i in meant])
-                for meant in meant_subsets(len(events))[1:]
+                log_chance(cells, weights, [events[i] for i in unlapsed])
+                for unlapsed in unlapsed_subsets(len(events))[1:]
             ]
 
     def _two_intervals(self, point: Point, jobs: Sequence[Job], depth: int) -> Iterator[list[Value]]:
@@ -168,7 +211,7 @@ class Grid:
             for number, signals in enumerate((signature.present, signature.tested)):
                 stimuli = group.data[number * count :][: len(signals)]
                 distinct, which = distinct_columns(np.concatenate([group.contexts[[number]], stimuli]))
-                shown = Group(self.binding.signature(signals), distinct[1:], distinct[:1].astype(int))
+                shown = Group(self.signature(signals), distinct[1:], distinct[:1].astype(int))
                 measured = self.measured(point, shown)
                 cells = self.cells(point, shown, [measured], depth, _reach(point, depth), merge=True)
                 intervals.append(Interval(cells, cells.weights(measured), which))
@@ -184,12 +227,15 @@ class Grid:
         reach: float,
         merge: bool,
     ) -> Cells:
-        present, found = shown.signature.present, lattice(measured, self.unit, depth, reach, point.has_slopes)
+        present, found = (
+            shown.signature.present,
+            lattice(measured, self.unit, depth, reach, point.has_tangents),
+        )
         # Trials take windows of the rows, which saves most on the longer axis.
         axes = dict(sorted(zip(present, found, strict=True), key=lambda pair: -len(pair[1].nodes)))
         sums = self.sums(point, shown.signature, shown.contexts[0, 0], merge)
         beliefs = sums.beliefs({signal: axis.nodes for signal, axis in axes.items()}, depth, crossed=True)
-        return Cells(self.binding.signature(present), beliefs, axes, self.origin, self.unit)
+        return Cells(self.signature(present), beliefs, axes, self.origin, self.unit)
 
     def measured(self, point: Point, shown: Group) -> list[Measured]:
         names = [name for name in shown.signature.varying if self.defined.declared[name].owner.cue]
@@ -203,7 +249,7 @@ class Grid:
 
     def _events(self, point: Point, group: Group) -> list[Any]:
         signature = group.signature
-        names = [name for name in signature.varying if name.startswith(tuple(OF_TASKS))]
+        names = [name for name in signature.varying if self.defined.declared[name].base in task_parameters()]
         p = Values(
             dict(signature.constants) | {name: point.table[name][group.contexts[0, 0]] for name in names}
         )
@@ -236,15 +282,15 @@ def in_parts(labels: np.ndarray) -> Iterator[np.ndarray]:
 
 def _reach(point: Point, depth: int) -> float:
     """In SDs. What lies beyond is far less likely than a lapse."""
-    lapse = max(plain(point.table["lapse"]).min(), 1e-30 if point.has_slopes else TINY)
+    lapse = max(plain(point.table["lapse"]).min(), 1e-30 if point.has_tangents else TINY)
     return sqrt(2 * (8 + depth / 2 - log(lapse)))
 
 
 def _with_lapses(point: Point, group: Group, pieces: Sequence[tuple[Any, Value]]) -> Value:
     signature, lapse = group.signature, point.table["lapse"][group.contexts[0]]
     pile_rate = point.table.get("pile_rate", 0 * plain(point.table["lapse"]))[group.contexts[0]]
-    logs = assembled((len(meant_subsets(len(signature.tasks))) - 1, group.data.shape[1]), pieces)
+    logs = assembled((len(unlapsed_subsets(len(signature.tasks))) - 1, group.data.shape[1]), pieces)
     rows = [plain(lapse), plain(pile_rate), *plain(logs), *group.data]
-    value, *slopes = in_chunks(with_lapses_and_slopes, signature, rows, chunk=2 * LARGE)
+    value, *tangents = in_chunks(with_lapses_and_gradient, signature, rows, chunk=2 * LARGE)
     inputs = [lapse, pile_rate, *(logs[row] for row in range(logs.shape[0]))]
-    return chain(value, *zip(slopes, inputs, strict=True))
+    return chain(value, *zip(tangents, inputs, strict=True))

@@ -20,12 +20,12 @@ TAPS = np.array([1 - 2 * (NEAR_TAP + FAR_TAP), NEAR_TAP, FAR_TAP, 0])
 # A lattice converges more slowly than nodes of a trial's own, so its error is judged later and more strictly.
 FIRST_TRUSTED, MARGIN = 2, 3
 STEP = 1.3  # between nodes at level 0, in SDs
-MOST_NODES, MOST_WITH_SLOPES = 1280, 80  # for each of two cues; the second is at level 0, and grows
+MOST_NODES, MOST_DIFFERENTIATED = 1280, 80  # for each of two cues; the second is at level 0, and grows
 MOST_GROWTH = 0.1  # of the step, from one node to the next
 
 
 class Weights(NamedTuple):
-    """Of one cue: (trials, nodes), with their slopes for the mean and the variance of the measurement."""
+    """Of one cue: (trials, nodes), with their tangents for the mean and the variance of the measurement."""
 
     values: np.ndarray
     by_mean: np.ndarray
@@ -78,7 +78,7 @@ class Measured(NamedTuple):
 
 
 def lattice(
-    measured: Sequence[Sequence[Measured]], unit: float, depth: int, reach: float, with_slopes: bool
+    measured: Sequence[Sequence[Measured]], unit: float, depth: int, reach: float, differentiate: bool
 ) -> list[Axis]:
     """An axis for each cue, which holds its measurement out to `reach` SDs in each set of trials.
 
@@ -90,7 +90,7 @@ def lattice(
     ]
     widest = max(np.median(cue.detail) for cue in cues)
     depth = max(depth, 1)  # or cells would be nearly as wide as the noise
-    most = min(MOST_WITH_SLOPES * 2 ** (0.4 * depth), MOST_NODES) if with_slopes else MOST_NODES
+    most = min(MOST_DIFFERENTIATED * 2 ** (0.4 * depth), MOST_NODES) if differentiate else MOST_NODES
     if len(cues) == 1:  # which costs little
         depth, most = depth + 1, min(8 * most, 2 * MOST_NODES)
     axes = []

@@ -1,6 +1,6 @@
 """Inference by sums over the source, for priors of any shape and noise that depends on the source."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from operator import mul
 from typing import NamedTuple, TypeAlias
@@ -9,15 +9,18 @@ import numpy as np
 
 from cuefit.dual import chain, mapped, plain
 from cuefit.engines.grid.sources import source_nodes
-from cuefit.observers.hypotheses import Cause, Hypothesis
-from cuefit.observers.observer import Beliefs, Observer
+from cuefit.errors import InputError
+from cuefit.observers.hypotheses import SD_LIMIT, Cause, Hypothesis
+from cuefit.observers.observer import Observer
+from cuefit.observers.scene import Beliefs
 from cuefit.observers.shapes import COUPLING_SHAPE, PRIOR_SHAPE, Curve, Prior
-from cuefit.parameters import Signal, Value, Values
+from cuefit.parameters import Signal, Value, Values, is_plain
 
 FAINTEST = -300  # the least log likelihood of a source against the best; a product of two must not underflow
+POINTS, MARGIN = 241, 0.1  # of a curve that is drawn; and beyond each end of it, as a share
 TEMPERED = 1 / 16  # a power of the posterior, which leaves the mean of a normal one where it is
 
-NoiseCurve: TypeAlias = Callable[..., Value]  # the assumed SD at each source, with slopes if asked
+NoiseCurve: TypeAlias = Callable[..., Value]  # the assumed SD at each source, with tangents if asked
 Explained: TypeAlias = tuple[Value, dict[str, Value]]  # the evidence, and the estimate of each cue
 
 
@@ -50,10 +53,17 @@ class Sums:
             # A cue's last cause is drawn from the prior, and one before that is its offset.
             last = {cue: cause for cause in causes for cue in cause.loadings}
             for cause in causes:
-                if cause is last[cue := next(iter(cause.loadings))]:
+                if cause.is_noise or not all(is_plain(loading, 1) for loading in cause.loadings.values()):
+                    raise _unfit(observer)
+                if all(cause is last[cue] for cue in cause.loadings):
+                    if is_plain(cause.sd, 0):
+                        raise _unfit(observer)
                     prior = Prior(p, cause.mean, cause.sd, curves.get(PRIOR_SHAPE.name))
                     account.causes.append((cause, priors.setdefault((id(cause.mean), id(cause.sd)), prior)))
                 else:
+                    cue, *others = cause.loadings
+                    if others or cue in account.offsets or not is_plain(cause.mean, 0):
+                        raise _unfit(observer)
                     account.offsets[cue] = cause.sd
             self.accounts.append(account)
         self.priors = list(priors.values())
@@ -62,12 +72,12 @@ class Sums:
         """At measurements that are paired off, or `crossed`: then the first cue's run down a table's rows."""
         offsets = [float(plain(sd)) for account in self.accounts for sd in account.offsets.values()]
         sources, widths = source_nodes(
-            [(x, partial(self.noise[signal], with_slopes=False)) for signal, x in measurements.items()],
+            [(x, partial(self.noise[signal], differentiate=False)) for signal, x in measurements.items()],
             self.priors,
             [*offsets, *(np.diff(self.coupling.knots) / 2 if self.coupling else ())],
             depth,
         )
-        sds = {signal: self.noise[signal](sources, with_slopes=True) for signal in measurements}
+        sds = {signal: self.noise[signal](sources, differentiate=True) for signal in measurements}
         densities = {prior: prior.density(sources) for prior in self.priors}
 
         def nodes_at(power: float) -> _Nodes:
@@ -88,6 +98,29 @@ class Sums:
             log_weights.append(log_evidence + np.log(np.maximum(account.hypothesis.weight, 1e-300)))
             estimates.append({signal: found[signal.cue] for signal in measurements})
         return Beliefs(log_weights, estimates, [account.hypothesis.common for account in self.accounts])
+
+    def curves(self, low: float, high: float) -> Iterator[tuple[str, np.ndarray, Value]]:
+        """Give the name, the places and the heights of each noise and prior, over a range of stimuli."""
+        margin = MARGIN * (high - low) or 1
+        sources = np.linspace(low - margin, high + margin, POINTS)
+        for signal, noise in self.noise.items():
+            yield f"noise of {signal.cue}", sources, noise(sources, differentiate=True)
+        for account in self.accounts:
+            for cause, prior in account.causes:
+                shared = cause.mean is self.p.prior_mean and cause.sd is self.p.prior_sd
+                if prior.curve or min(plain(part.scale) for part in prior.parts) < SD_LIMIT:
+                    name = "prior" if shared else f"prior of {', '.join(cause.loadings)}"
+                    yield name, sources, prior.density(sources)
+        if self.coupling:
+            gaps = np.linspace(*self.coupling.span, POINTS) * (1 + MARGIN)
+            yield "coupling prior", gaps, self.coupling(gaps)
+
+
+def _unfit(observer: Observer) -> InputError:
+    return InputError(
+        f"{type(observer).__name__} cannot have a shaped prior or growing noise. That takes hypotheses in which"
+        " each cue has one cause from the prior, and at most one offset of its own, with a mean of 0."
+    )
 
 
 class _Nodes(NamedTuple):
@@ -121,7 +154,8 @@ class _Nodes(NamedTuple):
         factors = own | {cue: own[cue] @ matrix for cue, matrix in spread.items()}
         evidence = self.total(factors, masses)
         if spread:
-            moved = {cue: (own[cue] * self.sources) @ spread[cue] for cue in cues}
+            moved = {cue: own[cue] * self.sources for cue in cues}
+            moved |= {cue: moved[cue] @ matrix for cue, matrix in spread.items()}
             estimates = {cue: self.total(factors | {cue: moved[cue]}, masses) / evidence for cue in cues}
         else:
             estimates = dict.fromkeys(cues, self.total(factors, masses * self.sources) / evidence)

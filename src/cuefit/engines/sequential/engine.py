@@ -1,180 +1,52 @@
-"""A learner's trials as a sequence: what each one's past says of it."""
+"""The engine for learners. On each trial, a forecast from the trials before stands in for the observer."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import Any, TypeAlias
+from dataclasses import replace
 
-import jax
 import numpy as np
 
-from cuefit.binding.conditions import Conditions
-from cuefit.engines.compiled import compiled
-from cuefit.engines.sequential.filter import filled, track
-from cuefit.engines.sequential.order import in_order
-from cuefit.engines.sequential.sequence import Trial, act, learner_of, patterns
-from cuefit.engines.signature import Signature
-from cuefit.parameters import Value
-from cuefit.tasks import questions, scored_parts
-from cuefit.tasks.task import Answer
-from cuefit.trials.names import ORDER, kind_of, tidy
-
-Table: TypeAlias = dict[str, np.ndarray]  # (points, contexts) for each name
-Rates: TypeAlias = dict[str, dict[int, np.ndarray]]  # its slope for each slot that bears on it
-
-# Compiled code takes a fixed number of trials and of lanes, so one compilation serves data of any size.
-# A lane is one point with one slot's slope.
-STRETCH, LANES, FEW_LANES = 256, 16, 4
-FEW_CONTEXTS = 16
+from cuefit.binding.binding import NO_POINT, Binding, Table
+from cuefit.dual import plain
+from cuefit.engines.cases import Cases
+from cuefit.engines.engine import Engine
+from cuefit.engines.gaussian.engine import Gaussian
+from cuefit.engines.sequential.history import History
+from cuefit.engines.sequential.sequence import learner_of
+from cuefit.tasks import task_parameters
+from cuefit.tasks.task import Percepts
 
 
-class History:
-    """Without `listens`, answers say nothing of the state, which is what predictions need."""
+class Sequential(Gaussian):
+    method = "what had been learned was followed from trial to trial by a Gaussian filter"
 
-    def __init__(
-        self,
-        signature: Signature,
-        conditions: Conditions,
-        contexts: np.ndarray,
-        reset: str | None,
-        conditioned: bool,
-    ) -> None:
-        self.signature, self.trials, self.setup, self.conditioned = (
-            signature,
-            conditions.trials,
-            signature.setup,
-            conditioned,
-        )
-        table = self.trials.table
-        self.order, fresh = in_order(conditions, reset)
-
-        stimuli = self.setup.stimuli(self.trials)
-        shown = np.array(
-            [[s in pattern for s in self.setup.signals] for pattern in patterns(self.setup.signals)]
-        )
-        pattern = (shown[..., None] == ~np.isnan(stimuli)).all(axis=1).argmax(axis=0).astype(np.int32)
-        inputs = learner_of(signature).inputs(table)
-        self.used_columns = {ORDER, tidy(reset or ""), *inputs} & set(table.columns)
-        self._trials = Trial(
-            contexts, fresh[np.argsort(self.order)], pattern, list(np.nan_to_num(stimuli)), inputs, None
-        )
-        steps = np.diff([*self._trials.stimuli, *inputs.values()], prepend=np.inf)
-        self.changes = steps.any(axis=0) | self._trials.fresh  # trials that differ from the one before
-        self._few_contexts = contexts.max() < FEW_CONTEXTS
-
-    def forecast(self, table: Table, rates: Rates, last: int | None) -> tuple[Table, Rates]:
-        """The values of the learner's forecast on each trial, up to `last` at least, and their slopes."""
-        slots = sorted({slot for by_slot in rates.values() for slot in by_slot})
-        points, contexts = table["lapse"].shape
-        lanes = np.zeros((contexts, 2, len(table), max(len(slots), 1), points))
-        for row, (name, value) in enumerate(table.items()):
-            lanes[:, 0, row] = value.T[:, None]
-            for slot, rate in rates.get(name, {}).items():
-                lanes[:, 1, row, slots.index(slot)] = rate.T
-        (values, *_), (slopes, *_) = self._track(lanes.reshape(*lanes.shape[:3], -1), 1, last)
-        return (
-            {name: value[:points] for name, value in values.items()},
-            {
-                name: dict(zip(slots, x.reshape(-1, points, x.shape[1]), strict=False))
-                for name, x in slopes.items()
-            },
-        )
-
-    def states(self, table: Table) -> dict[str, np.ndarray]:
-        """The mean and SD of each state as each trial begins, at the first point of `table`."""
-        values = np.array([value[0] for value in table.values()]).T
-        (_, means, variances), _ = self._track(
-            np.stack([values, np.zeros_like(values)], axis=1)[..., None], 3
-        )
-        found: dict[str, np.ndarray] = {}
-        for name in self.state_names:
-            found |= {
-                f"state_{name}": means[name][0],
-                f"state_{name}_sd": np.sqrt(variances[name][0].clip(0)),
-            }
-        return found
-
-    def simulate(self, table: Table, motor_sd: Value, rng: np.random.Generator) -> np.ndarray:
-        """Each signal's percept with motor noise, then whether they seemed one, and how surely."""
-        size = len(self.setup.signals), len(self.order)
-        noise = (
-            list(rng.standard_normal(size)),
-            list(motor_sd * rng.standard_normal(size)),
-            rng.random(size[1]),
-        )
-        values = np.array([value[0] for value in table.values()]).T
-        start = [np.zeros(())] * len(self.state_names)
-        found = self._scan(act, self.signature, start, values, self._stretches(noise))
-        return np.array([self._by_trial(parts) for parts in zip(*found, strict=True)])
-
-    def _track(self, lanes: np.ndarray, wanted: int, last: int | None = None) -> Any:
-        """The first `wanted` outputs of the filter and their slopes, each with shape (lanes, trials)."""
-        signature, stretches = self._answered
-        if last is not None and isinstance(self._places, slice):
-            stretches = stretches[: 1 + last // STRETCH]
-        count = lanes.shape[-1]
-        width = FEW_LANES if count <= FEW_LANES and learner_of(signature).linear else LANES
-        width = width if signature.tasks else 1  # a prediction is for one point, and has many nodes
-        start = (filled(len(self.state_names), np.zeros(width)),) * 2
-        padded = lanes[..., np.arange(-(-count // width) * width) % count]
-        outputs = [
-            (values[:wanted], slopes[:wanted])
-            for first in range(0, count, width)
-            for values, slopes in self._scan(
-                track, signature, start, padded[..., first : first + width], stretches
-            )
+    def __init__(self, binding: Binding) -> None:
+        Engine.__init__(self, binding)
+        self.history, self.contexts = History(self.template, binding), np.arange(binding.contexts.size)[None]
+        defined, forecast = binding.definitions, learner_of(self.template).forecast
+        read = [
+            x
+            for x, each in defined.declared.items()
+            if forecast.reads_parameters or each.base in task_parameters()
         ]
+        self._passed_on = [name for name in defined.varying if name in read]
+        self.template = replace(
+            self.template,
+            setup=replace(self.setup, observer=forecast),
+            varying=(*self._passed_on, *forecast.names(self.history.state_names, self.setup.signals)),
+            constants=tuple((name, value) for name, value in defined.neutral.items() if name in read),
+        )
 
-        def joined(*parts: np.ndarray) -> np.ndarray:
-            each = len(stretches)
-            return np.concatenate(
-                [self._by_trial(parts[i : i + each]).T for i in range(0, len(parts), each)]
-            )[:count]
+    def table(self, points: np.ndarray, cases: Cases | None = None) -> Table:
+        own = self.binding.parameters(*self.binding.at(points, differentiate=cases is not None))
+        table = self.history.forecast(own, max(x.contexts.max() for x in cases.groups) if cases else None)
+        invalid = np.isnan([plain(value).min(axis=1) for value in own.values()]).any(axis=0)
+        own["lapse"] = own["lapse"] + np.where(invalid, np.nan, 0)[:, None]
+        table |= {name: own[name][:, self.binding.contexts[0]] for name in self._passed_on}
+        return {name: table[name] for name in self.template.varying}
 
-        return jax.tree.map(joined, *outputs)
+    def states(self) -> dict[str, np.ndarray]:
+        return self.history.states(self.binding.parameters(NO_POINT[None]))
 
-    def _scan(
-        self,
-        function: Callable[..., Any],
-        signature: Signature,
-        state: Any,
-        table: np.ndarray,
-        stretches: Sequence[Trial],
-    ) -> list[Any]:
-        outputs, few = [], table[np.arange(FEW_CONTEXTS) % len(table)]
-        for stretch in stretches:
-            rows = few if self._few_contexts else table[stretch.context]
-            trials = stretch if self._few_contexts else stretch._replace(context=np.arange(STRETCH))
-            state, output = compiled(function, signature, rows.size)(state, rows, trials)
-            outputs.append(output)
-        return outputs
-
-    def _by_trial(self, parts: Sequence[np.ndarray]) -> np.ndarray:
-        return np.concatenate(parts)[self._places]
-
-    @cached_property
-    def _places(self) -> np.ndarray | slice:
-        """Where each trial comes in the sequence."""
-        in_place = (np.diff(self.order) > 0).all()
-        return slice(len(self.order)) if in_place else np.argsort(self.order)
-
-    def _stretches(self, extra: Any) -> list[Trial]:
-        padded = np.resize(self.order, (-(-len(self.order) // STRETCH), STRETCH))
-        trials = self._trials._replace(extra=extra)
-        return [jax.tree.map(lambda column, rows=rows: column[rows], trials) for rows in padded]
-
-    @cached_property
-    def _answered(self) -> tuple[Signature, list[Trial]]:
-        """Judgements come first, while the filter's moments are still those of the whole trial."""
-        asked, parts = questions(self.trials), scored_parts(self.trials) if self.conditioned else []
-        judgements = [part for part in parts if kind_of(part.column) == "same"][:1]
-        parts = [*judgements, *(part for part in parts if not part.task.judges)]
-        answers = []
-        for column, _, given in parts:
-            task = asked[column]
-            fields = [np.where(given, field, 0.0) for field in task.read(self.setup, self.trials, column)]
-            answers.append((given, Answer(*fields), given * task.log_guess(self.trials, column)))
-        return self.signature.asking(tuple(part.task for part in parts)), self._stretches(answers)
-
-    @cached_property
-    def state_names(self) -> list[str]:
-        return list(learner_of(self.signature).initial(self.signature.any_values(), self.setup.cues))
+    def run(self, rng: np.random.Generator, question: str) -> Percepts:
+        p = self.binding.by_trial()
+        outputs = self.history.simulate(self.binding.parameters(NO_POINT[None]), p.motor_sd, rng)
+        return Percepts(outputs[:-2], outputs[:-2], outputs[-2], outputs[-1], p, rng)

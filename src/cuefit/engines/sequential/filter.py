@@ -6,51 +6,33 @@ that is the Kalman filter, and exact. Otherwise it is an assumed-density filter.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
 
-from cuefit.engines import normal
-from cuefit.engines.gaussian.forms import chance_of_judgement
-from cuefit.engines.gaussian.polynomial import Polynomial, dot, variable
+from cuefit.engines.gaussian.polynomial import Polynomial, variable
+from cuefit.engines.lapses import log_origins
+from cuefit.engines.moments import Moments, Triangle, surprise
 from cuefit.engines.nodes import rule
 from cuefit.engines.sequential.sequence import Trial, learner_of, scan, values_on, with_stimuli
 from cuefit.engines.signature import Signature, target_of
 from cuefit.observers.learner import Outlook
 from cuefit.parameters import Signal, Value, Values
 from cuefit.tasks.events import Judgement, Report
+from cuefit.values import dot
 
 NODES, OPEN_NODES = 48, 384  # within a step that is not linear: with answers to fit, and without
 TRACE = 1e-100
 SHARPNESS = 4.0  # of the soft choice that stands in for a hard one, on the few nodes of one step
 
-Triangle: TypeAlias = list[list[Value]]  # the lower half of a matrix
 Outcomes: TypeAlias = Callable[
     [Sequence[Value]], list[tuple[Value, list[Value]]]
 ]  # draws -> (chance, values)
 
 
-class Normal(NamedTuple):
-    means: list[Value]
-    covariance: Triangle
-
-    def column(self, j: int) -> list[Value]:
-        return [self.covariance[max(i, j)][min(i, j)] for i in range(len(self.means))]
-
-    def corrected(self, column: Sequence[Value], pull: Value, tightening: Value) -> "Normal":
-        """Given an answer whose log probability has these two derivatives in the mean of what it reports."""
-        return Normal(
-            [mean + c * pull for mean, c in zip(self.means, column, strict=True)],
-            [
-                [x - column[i] * column[j] * tightening for j, x in enumerate(row)]
-                for i, row in enumerate(self.covariance)
-            ],
-        )
-
-
 def track(signature: Signature, before: Any, table: Value, trials: Trial) -> Any:
-    """Filter a stretch of trials. `table` has shape (contexts, 2, parameters, lanes): values and slopes.
+    """Filter a stretch of trials. `table` has shape (contexts, 2, parameters, tangents): values and slopes.
 
     Returns the last state and, for each trial, the values of the learner's forecast and the state's means
     and variances. All come as pairs of values and slopes.
@@ -66,11 +48,11 @@ def track(signature: Signature, before: Any, table: Value, trials: Trial) -> Any
         after, outputs = zip(*found, strict=True)
         return after, outputs
 
-    few_nodes = learner_of(signature).linear or bool(signature.tasks)
+    few_nodes = learner_of(signature).gaussian or bool(signature.tasks)
     return (scan if few_nodes else jax.lax.scan)(one, before, trials)
 
 
-def _advance(signature: Signature, before: Normal, parameters: Sequence[Value], trial: Trial) -> Any:
+def _advance(signature: Signature, before: Moments, parameters: Sequence[Value], trial: Trial) -> Any:
     learner, p, zero = (
         learner_of(signature),
         values_on(signature, parameters, trial),
@@ -78,19 +60,19 @@ def _advance(signature: Signature, before: Normal, parameters: Sequence[Value], 
     )
     start = learner.initial(p, signature.setup.cues)
     names, count = list(start), len(start)
-    state = Normal(
+    state = Moments(
         [jnp.where(trial.fresh, start[name], mean) for name, mean in zip(names, before.means, strict=True)],
         [[jnp.where(trial.fresh, 0.0, x) for x in row] for row in before.covariance],
     )
 
-    def expect(stimuli: dict[Signal, Value]) -> Normal:
+    def expect(stimuli: dict[Signal, Value]) -> Moments:
         outcomes, size = _outcomes(signature, p, names, state, stimuli), count + len(stimuli)
         found = (
             _exact_moments(outcomes, size)
-            if learner.linear
+            if learner.gaussian
             else _summed_moments(outcomes, size, NODES if signature.tasks else OPEN_NODES, zero)
         )
-        return Normal(*jax.tree.map(lambda x: x + zero, tuple(found)))
+        return Moments(*jax.tree.map(lambda x: x + zero, tuple(found)))
 
     joint = with_stimuli(signature, trial, expect)
     percepts = slice(count, count + len(signature.present))
@@ -103,11 +85,11 @@ def _advance(signature: Signature, before: Normal, parameters: Sequence[Value], 
     joint = _after_answers(signature, p, names, joint, trial.extra)
     variances = {name: row[-1] for name, row in zip(names, state.covariance, strict=True)}
     outputs = learner.forecast.values(outlook, signature.present), outlook.state_means, variances
-    return Normal(joint.means[:count], joint.covariance[:count]), outputs
+    return Moments(joint.means[:count], joint.covariance[:count]), outputs
 
 
 def _outcomes(
-    signature: Signature, p: Values, names: Sequence[str], state: Normal, stimuli: dict[Signal, Value]
+    signature: Signature, p: Values, names: Sequence[str], state: Moments, stimuli: dict[Signal, Value]
 ) -> Outcomes:
     """The values are the next state, the percepts and, if that is asked, the chance of "same"."""
     decision, factor = signature.setup.rule, _cholesky(state.covariance)
@@ -118,38 +100,27 @@ def _outcomes(
             p, signature.setup.cues, dict(zip(names, now, strict=True)), stimuli, draws[len(names) :]
         )
         beliefs, judged = step.beliefs, any(task.judges for task in signature.tasks)
-        values = [
-            [
-                *(after[name] for name in names),
-                *(estimates.get(s, 0.0) for s in signature.present),
-                *[1.0 * common] * judged,
-            ]
-            for after, estimates, common in zip(step.states, beliefs.estimates, beliefs.common, strict=True)
+        rows = [
+            *([after[name] for after in step.states] for name in names),
+            *([each.get(signal, 0.0) for each in beliefs.estimates] for signal in signature.present),
         ]
-        if len(values) == 1:
-            return [(1.0, values[0])]
-        shares = decision.shares(beliefs, SHARPNESS)
-        if not decision.blends:
-            return list(zip(shares, values, strict=True))
-        blend = [dot(shares, each) for each in zip(*values, strict=True)]
-        if judged:
-            blend[-1] = chance_of_judgement(
-                decision, beliefs.log_weights, beliefs.common, Judgement(1), SHARPNESS
-            )
-        return [(1.0, blend)]
+        return [
+            (option.chance, [*map(option.blend, rows), *([option.same] if judged else [])])
+            for option in decision.options(beliefs, SHARPNESS)
+        ]
 
     return outcomes
 
 
-def _exact_moments(outcomes: Outcomes, size: int) -> Normal:
+def _exact_moments(outcomes: Outcomes, size: int) -> Moments:
     ((_, values),) = outcomes([variable(number) for number in range(size)])
-    forms = list(map(Polynomial.of, values))
+    forms = [Polynomial.up_to(1, value) for value in values]
     slopes = [[form.coefficient(number) for number in range(size)] for form in forms]
     covariance = [[dot(row, other) for other in slopes[: i + 1]] for i, row in enumerate(slopes)]
-    return Normal([form.coefficient() for form in forms], covariance)
+    return Moments([form.coefficient() for form in forms], covariance)
 
 
-def _summed_moments(outcomes: Outcomes, size: int, count: int, zero: Value) -> Normal:
+def _summed_moments(outcomes: Outcomes, size: int, count: int, zero: Value) -> Moments:
     """The first axis runs over `count` nodes."""
     nodes, weights = rule(size, count)
     chances, values = zip(*outcomes(list(nodes.T[..., None])), strict=True)
@@ -159,22 +130,22 @@ def _summed_moments(outcomes: Outcomes, size: int, count: int, zero: Value) -> N
     ]
     gaps = [[value - mean for value in each] for mean, *each in zip(means, *values, strict=True)]
     weighted = [[chance * gap for chance, gap in zip(chances, each, strict=True)] for each in gaps]
-    return Normal(
+    return Moments(
         means, [[dot(row, other).sum(axis=0) for other in gaps[: i + 1]] for i, row in enumerate(weighted)]
     )
 
 
-def filled(size: int, value: Value) -> Normal:
-    return Normal([value] * size, [[value] * (i + 1) for i in range(size)])
+def filled(size: int, value: Value) -> Moments:
+    return Moments([value] * size, [[value] * (i + 1) for i in range(size)])
 
 
 def _after_answers(
-    signature: Signature, p: Values, names: Sequence[str], joint: Normal, answers: Any
-) -> Normal:
+    signature: Signature, p: Values, names: Sequence[str], joint: Moments, answers: Any
+) -> Moments:
     """Each of `answers` is whether it was given, the `Answer`, and the log probability of a guess."""
     seen = learner_of(signature).per_motor_error(p)
     slip = [seen.get(name, 0.0) for name in names] + [0.0] * (len(joint.means) - len(names))
-    joint = joint.corrected(slip, 0.0, -(p.motor_sd**2)) if seen else joint
+    joint = joint.updated(slip, 0.0, -(p.motor_sd**2)) if seen else joint
     for task, (given, answer, log_guess) in zip(signature.tasks, answers, strict=True):
         event = task.event(p, target_of(signature, answer), answer)
         if isinstance(event, Report):
@@ -186,30 +157,17 @@ def _after_answers(
             columns = [joint.column(j) for j in range(places.start, places.stop)]
             column = [dot([*shares, g], [*row, motor]) for g, *row in zip(slip, *columns, strict=True)]
             variance = jnp.where(given, dot(shares, column[places]) + motor, 1.0)
-            meant, slipped = task.log_origins(answer, log_guess, p.lapse, p.get("pile_rate", default=0))
-            pull, tightening = _surprise(event, dot(shares, joint.means[places]), variance, meant - slipped)
+            unlapsed, lapsed = log_origins(task, answer, log_guess, p.lapse, p.get("pile_rate", default=0))
+            own = surprise(event, dot(shares, joint.means[places]), variance)
+            share = jax.nn.sigmoid(unlapsed - lapsed + own.log_probability)  # that it was no lapse
+            score, curvature = share * own.score, share * (own.curvature - (1 - share) * own.score**2)
         else:  # regression on a yes or no gives the exact mean
             assert isinstance(event, Judgement)
             column, chance = joint.column(len(slip) - 1), (1 - p.lapse) * joint.means[-1] + p.lapse / 2
             scale = (1 - p.lapse) / (chance * (1 - chance) + 1e-3)
-            pull, tightening = scale * (event.same - chance), scale * (1 - p.lapse)
-        joint = joint.corrected(column, jnp.where(given, pull, 0.0), jnp.where(given, tightening, 0.0))
+            score, curvature = scale * (event.same - chance), scale * (1 - p.lapse)
+        joint = joint.updated(column, jnp.where(given, score, 0.0), jnp.where(given, curvature, 0.0))
     return joint
-
-
-def _surprise(report: Report, mean: Value, variance: Value, log_odds: Value) -> tuple[Value, Value]:
-    """The slope and the downward curvature, in the mean, of the report's log probability with lapses."""
-    scale = jax.lax.rsqrt(variance)
-    low = (report.low - mean) * scale
-    if report.high is None:
-        log_meant, first, second = normal.log_density(low) + jnp.log(scale), low, low**2 - 1
-    else:
-        high = (report.high - mean) * scale
-        log_meant = normal.log_between(low, high)
-        at_low, at_high = (jnp.exp(normal.log_density(end) - log_meant) for end in (low, high))
-        first, second = at_low - at_high, low * at_low - high * at_high
-    meant = jax.nn.sigmoid(log_odds + log_meant)
-    return meant * first * scale, meant * (meant * first**2 - second) * scale**2
 
 
 def _cholesky(matrix: Triangle) -> Triangle:

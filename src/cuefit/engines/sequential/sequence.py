@@ -7,11 +7,10 @@ from typing import Any, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
-from jax.experimental.xla_metadata import set_xla_metadata
 
-from cuefit.engines.gaussian.polynomial import dot
-from cuefit.engines.percepts import drawn
+from cuefit.engines.percepts import decide, perceived
 from cuefit.engines.signature import Signature
+from cuefit.engines.xla import as_one_kernel
 from cuefit.observers.learner import Learner
 from cuefit.parameters import Signal, Value, Values
 
@@ -45,21 +44,16 @@ def with_stimuli(signature: Signature, trial: Trial, function: Callable[[dict[Si
 
 
 def scan(step: Callable[[Any, Trial], Any], state: Any, trials: Trial) -> Any:
-    """`lax.scan`, marked for XLA to compile as one kernel, which is several times quicker.
-
-    XLA fails on such a kernel if `step` has a loop of its own, or sums over thousands of values.
-    """
-    (first, *rest), tree = jax.tree.flatten(jax.jit(partial(jax.lax.scan, step))(state, trials))
-    marked = set_xla_metadata(first, xla_cpu_small_call="true", inlineable="false")
-    return jax.tree.unflatten(tree, [marked, *rest])
+    return as_one_kernel(partial(jax.lax.scan, step), state, trials)
 
 
 def act(signature: Signature, before: Sequence[Value], table: Value, trials: Trial) -> Any:
     """Simulate. Each trial's `extra` is its sensory draws, its motor noise and a uniform draw.
 
-    Returns the last state and, for each trial, the percepts with motor noise, and what `drawn` judges.
+    Returns the last state and, for each trial, what `perceived` gives, with motor noise.
     """
     learner, cues = learner_of(signature), signature.setup.cues
+    absent = dict.fromkeys(signature.present, jnp.nan)
 
     def one(before: Sequence[Value], trial: Trial) -> Any:
         p, (draws, slips, uniform) = values_on(signature, list(table[trial.context]), trial), trial.extra
@@ -68,12 +62,15 @@ def act(signature: Signature, before: Sequence[Value], table: Value, trials: Tri
 
         def experience(stimuli: dict[Signal, Value]) -> list[Value]:
             step = learner.step(p, cues, state, stimuli, draws[: len(stimuli)])
-            shares, *judged = drawn(signature.setup.rule, step.beliefs, uniform)
-            after = [dot(shares, [each[name] for each in step.states]) for name in state]
-            percepts = [
-                dot(shares, [e.get(s, jnp.nan) for e in step.beliefs.estimates]) for s in signature.present
+            beliefs = step.beliefs._replace(
+                estimates=[absent | dict(each) for each in step.beliefs.estimates]
+            )
+            option = decide(signature.setup.rule, beliefs, uniform)
+            after = [option.blend([each[name] for each in step.states]) for name in state]
+            return [
+                jnp.zeros_like(uniform) + value
+                for value in (*after, *perceived(option, beliefs, signature.present))
             ]
-            return [jnp.zeros_like(uniform) + value for value in (*after, *percepts, *judged)]
 
         found, seen = with_stimuli(signature, trial, experience), learner.per_motor_error(p)
         after = [x + seen.get(name, 0.0) * slips[0] for name, x in zip(state, found, strict=False)]

@@ -19,10 +19,10 @@ from cuefit.parameters import Parameter, Span
 from cuefit.prediction.evaluate import chances
 from cuefit.prediction.predict import CHANCE_DEPTH, percept_moments
 from cuefit.presets import PRESETS, body_model, rubber_hand
+from cuefit.table.trials import Trials
 from cuefit.tasks.task import LAPSE, Setup
 from cuefit.trials.designs import hand_design
 from cuefit.trials.read import read_trials
-from cuefit.trials.table import Trials
 
 if TYPE_CHECKING:
     from cuefit.explorer.view import View

@@ -8,8 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from cuefit.engines.compiled import in_chunks
-from cuefit.engines.gaussian.polynomial import dot
-from cuefit.engines.percepts import HARD
+from cuefit.engines.select import engine_for
 from cuefit.engines.signature import Signature
 from cuefit.errors import InputError
 from cuefit.explorer.panels.inputs import derived
@@ -18,9 +17,8 @@ from cuefit.explorer.sliders import Travel
 from cuefit.figures.chart import Chart, Plot, Series
 from cuefit.observers.encoding import ENCODING, assumed_noise
 from cuefit.observers.observer import Observer
-from cuefit.observers.robust_likelihood import RobustLikelihood
 from cuefit.parameters import Parameter, Value
-from cuefit.prediction.predict import by_signature
+from cuefit.values import dot
 
 if TYPE_CHECKING:
     from cuefit.explorer.view import View
@@ -45,11 +43,10 @@ class CouplingPrior(Panel):
 
     def suits(self, observer: Observer) -> bool:
         """Those whose hypotheses are all about the sources, and none about the noise."""
-        by_hypotheses = type(observer).inference is Observer.inference and super().suits(observer)
-        return by_hypotheses and not isinstance(observer, RobustLikelihood)
+        return bool(observer.shapes) and super().suits(observer)
 
     def bears_on(self, parameter: Parameter) -> bool:
-        return super().bears_on(parameter) and not parameter.name.startswith(OF_ENCODING)
+        return super().bears_on(parameter) and parameter.base not in OF_ENCODING
 
     def stimulus(self, view: "View", name: str) -> tuple[str, Travel]:
         return "what was measured on this trial", super().stimulus(view, name)[1]
@@ -62,7 +59,9 @@ class CouplingPrior(Panel):
         ):
             raise InputError("This panel needs a value for each of two cues, on a plain scale.")
         binding, (low, *_, high) = view.binding, view.axes[""]
-        ((signature, _, inputs),) = by_signature(binding)
+        ((_, shown),) = engine_for(binding).by_signature()
+        signature, p = shown.signature, binding.by_trial()
+        inputs = [*(np.atleast_1d(p.named[name]) for name in signature.varying), *shown.data]
         axis, cues = np.linspace(low, high, PIXELS), binding.setup.cues
         sources = np.meshgrid(axis, axis)
         # The evidence for measurements with next to no noise is the prior over their sources.
@@ -106,6 +105,7 @@ def _beliefs(signature: Signature, packed: Value) -> list[Value]:
     """The log evidence for two measurements, up to a constant, and the percepts that they give on average."""
     parameters, measured = signature.unpack(packed)
     beliefs = signature.scene(parameters, measured, merge=False).infer([0.0, 0.0])
-    shares = signature.setup.rule.shares(beliefs, HARD)
+    chances, weights, _ = zip(*signature.setup.rule.options(beliefs), strict=True)
+    shares = [dot(chances, each) for each in zip(*weights, strict=True)]
     percepts = [dot(shares, [each[signal] for each in beliefs.estimates]) for signal in signature.present]
     return [reduce(jnp.logaddexp, beliefs.log_weights), *percepts]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 import pandas as pd
 
+from cuefit.engines.select import engine_for
 from cuefit.errors import InputError
 from cuefit.explorer.panels.inputs import derived
 from cuefit.explorer.panels.panel import (
@@ -24,9 +25,9 @@ from cuefit.figures.chart import Chart, Plot, Series, round_span
 from cuefit.observers.observer import Observer
 from cuefit.parameters import Span
 from cuefit.prediction.predict import percept_moments
+from cuefit.table.trials import Trials
 from cuefit.tasks.task import Setup
 from cuefit.trials.read import read_trials
-from cuefit.trials.table import Trials
 
 if TYPE_CHECKING:
     from cuefit.explorer.view import View
@@ -65,7 +66,7 @@ class Learning(Panel):
 
     def chart(self, view: "View") -> Chart:
         binding, setup = view.binding, view.binding.setup
-        found, hidden = percept_moments(binding, 0), binding.states()
+        found, hidden = percept_moments(binding, 0), engine_for(binding).states()
         x = np.arange(1.0, len(view.trials.table) + 1)
 
         def course(name: str, cue: str, mean: np.ndarray, sd: np.ndarray) -> list[Series]:

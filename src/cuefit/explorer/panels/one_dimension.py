@@ -14,8 +14,8 @@ from cuefit.figures.chart import Chart, Plot, Series, Style, round_ceiling
 from cuefit.observers.shapes import PRIOR_PARTS, PRIOR_SHAPE
 from cuefit.parameters import Parameter, Signal, Span
 from cuefit.prediction.evaluate import chances
+from cuefit.table.trials import Trials
 from cuefit.tasks.task import LAPSE, MOTOR_SD, Setup
-from cuefit.trials.table import Trials
 
 if TYPE_CHECKING:
     from cuefit.explorer.view import View

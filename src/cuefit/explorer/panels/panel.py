@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, ClassVar, TypeAlias, TypeVar
 import numpy as np
 import pandas as pd
 
-from cuefit.binding.binding import OF_TASKS
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.explorer.sliders import Travel, along
 from cuefit.figures.chart import Chart
@@ -15,10 +14,11 @@ from cuefit.observers.encoding import NOISE_SHAPE
 from cuefit.observers.observer import Observer
 from cuefit.observers.shapes import NEED_A_GRID
 from cuefit.parameters import NOBODY, Parameter, Signal, Span
+from cuefit.table.trials import Trials, split_signals
+from cuefit.tasks import task_parameters
 from cuefit.tasks.task import Setup
 from cuefit.trials.limits import LARGEST_NUMBER
 from cuefit.trials.names import tidy
-from cuefit.trials.table import Trials, split_signals
 
 if TYPE_CHECKING:
     from cuefit.explorer.view import View
@@ -54,7 +54,7 @@ class Panel:
         return not observer.learns and observer.perceives(NOBODY)
 
     def bears_on(self, parameter: Parameter) -> bool:
-        return not parameter.name.startswith((*OF_TASKS, *NEED_A_GRID, NOISE_SHAPE.name))
+        return parameter.base not in (*task_parameters(), *NEED_A_GRID, NOISE_SHAPE.name)
 
     def starts(self, model: str) -> Mapping[str, float]:
         return self.values

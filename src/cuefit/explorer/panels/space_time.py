@@ -8,16 +8,14 @@ import numpy as np
 from contourpy import contour_generator
 
 from cuefit.binding.binding import Binding
-from cuefit.engines.compiled import in_chunks
-from cuefit.engines.percepts import draw
+from cuefit.engines.select import engine_for
 from cuefit.explorer.panels.inputs import Normal, encodings, moments, prior
 from cuefit.explorer.panels.one_dimension import SUMMARIES, TOGGLES, value_text
 from cuefit.explorer.panels.panel import PRIOR_COLOUR, Axes, Panel, colour_of, stimuli_and_axes
 from cuefit.figures.chart import Chart, Plot, Series
 from cuefit.parameters import Signal
-from cuefit.prediction.predict import by_signature
+from cuefit.table.trials import Trials
 from cuefit.tasks.task import Setup
-from cuefit.trials.table import Trials
 
 if TYPE_CHECKING:
     from cuefit.explorer.view import View
@@ -91,8 +89,9 @@ class SpaceTime(Panel):
 
 def _percepts(binding: Binding) -> dict[Signal, np.ndarray]:
     """The percepts on many trials whose noise is evenly spread, so the picture never flickers."""
-    ((signature, _, inputs),) = by_signature(binding)
-    found = in_chunks(draw, signature, [*inputs, *_noise(len(signature.present))], chunk=NODES)
+    engine = engine_for(binding)
+    ((_, shown),) = engine.by_signature()
+    found, signature = engine.draw(shown, _noise(len(shown.data))), shown.signature
     logged = binding.setup.log_dimensions
     return {
         s: np.exp(x) if s.dimension in logged else x for s, x in zip(signature.present, found, strict=False)

@@ -11,8 +11,8 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from cuefit.trials.heaping import Reports
-from cuefit.trials.scale import ResponseScale, infer_scales
+from cuefit.table.heaping import Reports
+from cuefit.table.scale import ResponseScale, infer_scales
 
 Range = tuple[float, float] | dict[str, tuple[float, float]]  # for every dimension, or for each
 LIKERT = (-3, 3)

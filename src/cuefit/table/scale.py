@@ -5,8 +5,8 @@ from math import inf
 
 import numpy as np
 
-from cuefit.trials import heaping
-from cuefit.trials.heaping import Reports
+from cuefit.table import heaping
+from cuefit.table.heaping import Reports
 
 FEW_LEVELS, MOST_LEVELS = 15, 100
 FINE_SCALE = 9  # levels, from which a report is pointed at more than it is named

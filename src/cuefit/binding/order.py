@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from cuefit.binding.binding import Binding
 from cuefit.binding.conditions import Conditions
 from cuefit.errors import InputError
+from cuefit.table.trials import Trials
 from cuefit.trials.names import ORDER
-from cuefit.trials.table import Trials
 
 
 def in_order(conditions: Conditions, reset: str | None) -> tuple[np.ndarray, np.ndarray]:
@@ -25,6 +26,16 @@ def in_order(conditions: Conditions, reset: str | None) -> tuple[np.ndarray, np.
     fresh = np.asarray(np.diff([people[order], runs[order]], prepend=-1).any(axis=0))
     _check_numbering(trials, order, fresh, model)
     return order, fresh
+
+
+def changes(binding: Binding) -> np.ndarray:
+    """Mark the trials that differ from the one before, in their stimuli or by a reset."""
+    (order, fresh), setup = in_order(binding.conditions, binding.model.reset), binding.setup
+    shown = [
+        *np.nan_to_num(setup.stimuli(binding.trials)),
+        *setup.observer.inputs(binding.trials.table).values(),
+    ]
+    return np.asarray(np.diff(shown, prepend=np.inf).any(axis=0) | fresh[np.argsort(order)])
 
 
 def _check_numbering(trials: Trials, order: np.ndarray, fresh: np.ndarray, model: str) -> None:

@@ -1,0 +1,51 @@
+"""From the probabilities of answers that follow the percept to those of answers that may be lapses."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import combinations
+
+import jax
+import jax.numpy as jnp
+
+from cuefit.engines import normal
+from cuefit.engines.signature import Signature, answers_in
+from cuefit.observers.observer import log_weight
+from cuefit.parameters import Value, unless_zero
+from cuefit.tasks.task import PILE_RATE, Answer, Task
+
+
+def unlapsed_subsets(count: int) -> list[tuple[int, ...]]:
+    """Each answer lapses on its own, so any subset may be the rest. The first is empty."""
+    return [unlapsed for size in range(count + 1) for unlapsed in combinations(range(count), size)]
+
+
+def with_lapses_and_gradient(signature: Signature, packed: Value) -> list[Value]:
+    """For integrals that were found elsewhere. `packed` has the two rates, their logs, and the data."""
+    count = 1 + len(unlapsed_subsets(len(signature.tasks)))
+    value, pull_back = jax.vjp(partial(with_lapses, signature, list(packed[count:])), *packed[:count])
+    return [value, *pull_back(jnp.ones_like(value))]
+
+
+def log_origins(
+    task: Task, answer: Answer, log_guess: Value, lapse: Value, pile_rate: Value
+) -> tuple[Value, Value]:
+    """Give the log factor of an answer that follows the percept, and its log probability as one that does not."""
+    unlapsed, guessed = log_weight(1 - lapse) + answer.log_factor, log_weight(lapse) + log_guess
+    if PILE_RATE not in task.parameters or unless_zero(pile_rate) is None:
+        return unlapsed, guessed
+    moved = log_weight(1 - pile_rate)
+    return moved + unlapsed, jnp.logaddexp(moved + guessed, log_weight(pile_rate) + answer.log_pile)
+
+
+def with_lapses(
+    signature: Signature, data: Sequence[Value], lapse: Value, pile_rate: Value, *log_integrals: Value
+) -> Value:
+    origins = [
+        log_origins(task, answer, log_guess, lapse, pile_rate)
+        for task, answer, log_guess in zip(signature.tasks, *answers_in(signature, data), strict=True)
+    ]
+    cases = [
+        sum(pair[index not in unlapsed] for index, pair in enumerate(origins)) + log_integral
+        for unlapsed, log_integral in zip(unlapsed_subsets(len(origins)), [0.0, *log_integrals], strict=True)
+    ]
+    return normal.log_total(cases, [1.0] * len(cases))

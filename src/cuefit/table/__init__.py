@@ -1,0 +1,1 @@
+"""The checked table of trials, and the scales of its reports."""
