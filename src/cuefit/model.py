@@ -46,9 +46,20 @@ class Plain(BaseModel):
 
 
 class Free(Plain):
-    """A parameter to be fitted: between `low` and `high`, with one value for each level of `by`.
+    """A parameter to be fitted.
 
-    Bounds that are left out follow the scale of each participant's data. `start` is tried first.
+    Parameters
+    ----------
+    low, high : float, optional
+        The bounds. One that is left out follows the scale of each participant's data.
+    by : str or sequence of str
+        Columns, for each of whose levels one value is fitted.
+    start : float, optional
+        A value that the search tries first.
+
+    Examples
+    --------
+    >>> cf.Model("fusion", {"sigma_visual": cf.Free(0.5, 20, by="noise")})
     """
 
     low: float | None = None
@@ -90,17 +101,19 @@ def _each_knot(params: Any) -> Any:
     """`prior_shape[at=0,5,20]` takes a list of heights, or a `Free`, which holds the first of them at 1."""
     if not isinstance(params, Mapping):
         return params
-    found = {}
+    expanded = {}
     for name, given in params.items():
         if not (match := re.fullmatch(rf"(\w+_shape\w*)\[ *{KNOT} *=([^=]*,[^=]*)\]", str(name))):
-            found[name] = given
+            expanded[name] = given
             continue
         knots = match[2].split(",")
         heights = [1, *[given] * (len(knots) - 1)] if isinstance(given, Free | Mapping) else given
         if isinstance(heights, str) or not isinstance(heights, Collection) or len(heights) != len(knots):
             raise ValueError(f'"{name}" takes Free(), or a list of {len(knots)} heights')
-        found |= {f"{match[1]}[{KNOT}={x.strip()}]": height for x, height in zip(knots, heights, strict=True)}
-    return found
+        expanded |= {
+            f"{match[1]}[{KNOT}={x.strip()}]": height for x, height in zip(knots, heights, strict=True)
+        }
+    return expanded
 
 
 Setting = Annotated[float | Free | str, BeforeValidator(_setting)]
@@ -138,14 +151,28 @@ class ModelFields(ModelOptions):
 class Model(ModelFields):
     """An observer, a decision rule, and what is known about their parameters.
 
-    name: such as "fusion" or "causal-matching"; `cuefit models` lists them.
-    params: for any parameter, a number, a `Free`, or a formula.
-    reports: whether a trial's answers come from "separate" measurements or a "joint" one.
-    label: what results call the model.
-    log_scale: encode the logarithm of the stimulus, in all dimensions or in those named.
-    judged_cue: the cue that `side` and `chose_test` are about when two are present.
-    reset: a column, such as the session; an observer that learns begins afresh whenever its value changes.
-    participants: for some participants by name, further `params` or other `reports`.
+    Parameters
+    ----------
+    name : str
+        Such as "fusion" or "causal-matching". `cuefit models` lists them.
+    params : mapping, optional
+        For any parameter, a number, a `Free`, or a formula.
+    reports : {"separate", "joint"}
+        Whether a trial's answers come from separate measurements or from one.
+    label : str, optional
+        What results call the model. By default, its name.
+    log_scale : bool or sequence of str
+        Encode the logarithm of the stimulus, in all dimensions or in those named.
+    judged_cue : str, optional
+        The cue that `side` and `chose_test` are about when two are present.
+    reset : str, optional
+        A column, such as the session. An observer that learns begins afresh whenever its value changes.
+    participants : mapping, optional
+        For some participants by name, further `params` or other `reports`.
+
+    Examples
+    --------
+    >>> cf.Model("causal-matching", {"p_common": 0.5, "motor_sd": cf.Free()})
     """
 
     def __init__(self, /, name: str = "", params: Mapping[str, Any] | None = None, **options: Any) -> None:
@@ -184,24 +211,24 @@ DEFAULT_MODELS = ("segregation", "fusion", "causal-averaging", "causal-selection
 
 def as_model(model: object) -> Model:
     """One model that is the same for everyone."""
-    (found,) = as_models([model])
-    if found.participants:
+    (only,) = as_models([model])
+    if only.participants:
         raise InputError(
-            f'"{found.label}" has settings for single participants, which only fit and sample take.'
+            f'"{only.label}" has settings for single participants, which only fit and sample take.'
             " Leave them out, or take one participant's model with .of(name)."
         )
-    return found
+    return only
 
 
 def as_models(models: object) -> list[Model]:
     given: Sequence[Any] = models if isinstance(models, list | tuple) else [models]
     if not all(isinstance(model, Model | str) for model in given):
         raise InputError('Give a model, such as Model("causal-matching"), and then the data.')
-    found: list[Model] = [Model(model) if isinstance(model, str) else model for model in given]
-    if not found:
+    built: list[Model] = [Model(model) if isinstance(model, str) else model for model in given]
+    if not built:
         raise InputError("Give at least one model.")
-    require_own_labels([model.label for model in found])
-    return found
+    require_own_labels([model.label for model in built])
+    return built
 
 
 def require_own_labels(labels: Sequence[str]) -> None:

@@ -42,11 +42,27 @@ SENSES = {
 def rubber_hand(
     preset: str = "published", *, posture: bool = False, strokes: str | None = None, midline: bool = False
 ) -> Model:
-    """The rubber hand model of Samad (2016), chapter 2, as "published" or at a "bodily" scale.
+    """Give the rubber hand model of Samad (2016), chapter 2.
 
-    posture: add the hands' angles, `stim_visual_posture` and `stim_body_posture`, as a further dimension.
-    strokes: a column with the number of strokes so far, over which the evidence from timing adds up.
-    midline: pull the felt hand toward the midline, which is at 0.
+    Parameters
+    ----------
+    preset : {"published", "bodily"}
+        The published values, or values at the scale of a body.
+    posture : bool
+        Add the hands' angles, `stim_visual_posture` and `stim_body_posture`, as a further dimension.
+    strokes : str, optional
+        A column with the number of strokes so far, over which the evidence from timing adds up.
+    midline : bool
+        Pull the felt hand toward the midline, which is at 0.
+
+    Returns
+    -------
+    Model
+        Every parameter is fixed.
+
+    Examples
+    --------
+    >>> cf.illusion(cf.rubber_hand(), cf.hand_design(distance=[160, 300]))
     """
     if preset not in RUBBER_HANDS:
         raise unknown("preset", preset, RUBBER_HANDS)
@@ -66,7 +82,24 @@ def rubber_hand(
 
 
 def body_model(name: str = "body-dual", **changes: Any) -> Model:
-    """A body model with plausible values, which are cuefit's own. `changes` replace some of them."""
+    """Give a body model with plausible values, which are cuefit's own.
+
+    Parameters
+    ----------
+    name : str
+        The model, such as "body-dual" or "body-single".
+    **changes
+        Parameters that replace or add to those values.
+
+    Returns
+    -------
+    Model
+        The model with those values.
+
+    Examples
+    --------
+    >>> cf.body_model("body-dual", p_body=0.4)
+    """
     single = name.startswith("body-single")
     priors = {"p_common": 0.6} if single else {"p_body": 0.6, "p_touch": 0.8, "p_touch_other": 0.3}
     return Model(name, priors | SENSES | changes)

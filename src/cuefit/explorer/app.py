@@ -10,8 +10,9 @@ from bokeh.models import Column, RadioButtonGroup
 from bokeh.themes import Theme
 
 from cuefit.explorer.panels import PANELS
+from cuefit.explorer.panels.panel import View
 from cuefit.explorer.simulation import SimulationPage
-from cuefit.explorer.view import View, view
+from cuefit.explorer.view import view
 from cuefit.explorer.widgets import Downloads, Page, stack, starts_at_top, watch
 
 FIT = "fit"

@@ -11,10 +11,10 @@ from cuefit.demo import simulated_group
 from cuefit.explorer.columns import Columns
 from cuefit.explorer.job import Job
 from cuefit.explorer.outcome import Outcome
+from cuefit.explorer.panels.panel import View
 from cuefit.explorer.plan import Plan, ReadFiles, make_plan
 from cuefit.explorer.settings import Settings
 from cuefit.explorer.uploads import Upload
-from cuefit.explorer.view import View
 from cuefit.explorer.widgets import (
     WIDE,
     Downloads,

@@ -14,7 +14,8 @@ from cuefit.engines.select import engine_for
 from cuefit.errors import InputError
 from cuefit.explorer.job import Job
 from cuefit.explorer.panels import PANELS
-from cuefit.explorer.view import View, view
+from cuefit.explorer.panels.panel import View
+from cuefit.explorer.view import view
 from cuefit.explorer.widgets import Downloads, Message, button, div, heading, html, line, stack, watch
 from cuefit.figures import embedded, rendered
 from cuefit.model import Model

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from math import isinf, isnan
 from typing import Any
 
-from cuefit.explorer.view import View
+from cuefit.explorer.panels.panel import View
 from cuefit.model import Free, Model
 
 

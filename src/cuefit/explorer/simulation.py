@@ -10,8 +10,8 @@ from bokeh.models import CheckboxButtonGroup, MultiChoice, RadioButtonGroup, Sel
 
 from cuefit.errors import InputError
 from cuefit.explorer.canvas import Canvas
+from cuefit.explorer.panels.panel import FORMATS, View
 from cuefit.explorer.recipes import view_command, view_python
-from cuefit.explorer.view import FORMATS, View
 from cuefit.explorer.widgets import (
     WIDE,
     Control,

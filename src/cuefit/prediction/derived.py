@@ -15,7 +15,7 @@ MOST_LEVELS = 24
 
 def derived_by_trial(binding: Binding, values: np.ndarray) -> dict[str, np.ndarray]:
     """They are NaN on trials that lack a cue, or on which a parameter has nothing to act on."""
-    setup, size, found = binding.setup, len(binding.trials.table), {}
+    setup, size, derived = binding.setup, len(binding.trials.table), {}
     if type(setup.observer).derived is Observer.derived or engine_for(binding).is_shaped:
         return {}
     p, declared = binding.by_trial(values), binding.definitions.declared
@@ -29,13 +29,13 @@ def derived_by_trial(binding: Binding, values: np.ndarray) -> dict[str, np.ndarr
         rows = np.all([*(binding.conditions.present(cue, dimension) for cue in cues), *acting], axis=0)[:size]
         with jax.enable_x64(True):
             for name, value in setup.observer.derived(p.within(dimension), cues).items():
-                found[suffixed(name, dimension)] = np.where(rows, value, np.nan)
-    return found
+                derived[suffixed(name, dimension)] = np.where(rows, value, np.nan)
+    return derived
 
 
 def derived_by_level(binding: Binding, values: np.ndarray) -> dict[str, float]:
     """One value for each level of the conditions that a quantity varies with, if those are few."""
-    found: dict[str, float] = {}
+    derived: dict[str, float] = {}
     for name, by_trial in derived_by_trial(binding, values).items():
         rows = ~np.isnan(by_trial)
         table, series = binding.trials.table[rows], pd.Series(by_trial[rows])
@@ -46,10 +46,10 @@ def derived_by_level(binding: Binding, values: np.ndarray) -> dict[str, float]:
                 columns.remove(column)
         if not columns:
             if series.nunique() == 1:
-                found[name] = series.iloc[0]
+                derived[name] = series.iloc[0]
             continue
         levels = series.groupby([table[column].to_numpy() for column in columns], dropna=False)
         if levels.ngroups <= MOST_LEVELS and levels.nunique().max() == 1:
             for level, own in levels:
-                found[join_name(name, tuple(zip(columns, map(spelled, level), strict=True)))] = own.iloc[0]
-    return found
+                derived[join_name(name, tuple(zip(columns, map(spelled, level), strict=True)))] = own.iloc[0]
+    return derived

@@ -24,7 +24,24 @@ DRAWING_DEPTH = 3  # finer than the eye
 
 
 def loglik(model: Model, trials: Source) -> float:
-    """The log likelihood of all the answers, in nats. It is −inf if the model rules one of them out."""
+    """Give the log likelihood of all the answers.
+
+    Parameters
+    ----------
+    model : Model
+        A model whose parameters are all fixed.
+    trials : path, DataFrame or Trials
+        The trials, as `read_trials` takes them.
+
+    Returns
+    -------
+    float
+        In nats. It is −inf if the model rules an answer out.
+
+    Examples
+    --------
+    >>> cf.loglik(fits.fitted_model("p1"), "held-out.csv")
+    """
     model = as_model(model)
     people = list(prepared(model, as_met(read_trials(trials), [model])).by_participant.values())
     total = 0.0
@@ -47,9 +64,9 @@ def chances(
     imagined = like.imagined(table.drop(columns=list(answer_columns(table))).assign(**{column: answers}))
     objective = Objective(Binding.fixed(model, imagined, conditioned=False))
     logs = objective.scores(NO_POINT[None], depth)[0][0]
-    found = np.full(len(table), np.nan)
-    found[objective.origins.trials] = np.exp(logs[objective.origins.cases])
-    return np.where(found < 10 * TINY, 0, found)
+    by_row = np.full(len(table), np.nan)
+    by_row[objective.origins.trials] = np.exp(logs[objective.origins.cases])
+    return np.where(by_row < 10 * TINY, 0, by_row)
 
 
 def as_met(trials: Trials, models: Sequence[Model]) -> Trials:

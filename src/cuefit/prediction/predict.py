@@ -22,32 +22,48 @@ CHANCE_DEPTH = 8
 
 
 def predict(model: Model, design: Source, *, tasks: str | Sequence[str] = ()) -> pd.DataFrame:
-    """The design, with what the model predicts for each row.
+    """Predict the percepts and the chances of answers on each row of a design.
 
-    `mean_<cue>` and `sd_<cue>` describe the percept, before motor noise and lapses. `posterior_common` is
-    the mean of P(one cause | measurements), and `p_same` the chance of answering "same", lapses included.
-    `tasks` adds the chances of other answers, as `simulate` names them: `p_side_<cue>` of "right",
-    `p_resp_<cue>_<level>` of each level, and `p_chose_test`, which a design with test stimuli always gets.
-    For an observer that learns, the rows are a sequence, and `state_<name>` is its state as each begins.
+    Parameters
+    ----------
+    model : Model
+        A model whose parameters are all fixed.
+    design : path, DataFrame or Trials
+        The stimuli and conditions, with a row for each trial.
+    tasks : str or sequence of str
+        Further answers, as `simulate` names them. They add `p_side_<cue>` of "right", `p_resp_<cue>_<level>`
+        of each level, and `p_chose_test`, which a design with test stimuli always gets.
+
+    Returns
+    -------
+    DataFrame
+        The design, with `mean_<cue>` and `sd_<cue>` of the percept, before motor noise and lapses.
+        `posterior_common` is the mean of P(one cause | measurements), and `p_same` the chance of answering
+        "same", lapses included. For an observer that learns, the rows are a sequence, and `state_<name>` is
+        its state as each begins.
+
+    Examples
+    --------
+    >>> cf.predict(model, cf.factorial({"visual": [-10, 10], "auditory": [0]}))
     """
     model = as_model(model)
     given = prepared(model, read_trials(design))
     trials = without_answers(given)
     binding = Binding.fixed(model, trials)
-    found = percept_moments(binding, FINEST)
+    columns = percept_moments(binding, FINEST)
     if binding.setup.observer.judges_sameness:
-        found["p_same"] = chances(model, trials, trials.table, "same", 1.0, CHANCE_DEPTH)
+        columns["p_same"] = chances(model, trials, trials.table, "same", 1.0, CHANCE_DEPTH)
     else:
-        found["posterior_common"] = found["p_same"] = np.full(len(trials.table), np.nan)
-    form = blank_form(given, tasks or ["two-interval"] * bool(of_kind(trials.table, "test")))
+        columns["posterior_common"] = columns["p_same"] = np.full(len(trials.table), np.nan)
+    form = blank_form(given, tasks or (["two-interval"] if of_kind(trials.table, "test") else []))
     for column, task in questions(form).items():
         for name, answer in task.outcomes(form, column).items():
-            found[f"p_{name}"] = chances(
+            columns[f"p_{name}"] = chances(
                 model, form, trials.table, column, form.table[column].to_numpy() * answer, CHANCE_DEPTH
             )
-    found |= engine_for(binding).states()
-    found |= derived_by_trial(binding, NO_POINT)
-    return as_given(trials.table.assign(**found), design)
+    columns |= engine_for(binding).states()
+    columns |= derived_by_trial(binding, NO_POINT)
+    return as_given(trials.table.assign(**columns), design)
 
 
 def percept_moments(binding: Binding, depth: int) -> dict[str, np.ndarray]:
@@ -55,11 +71,11 @@ def percept_moments(binding: Binding, depth: int) -> dict[str, np.ndarray]:
     observer = binding.setup.observer
     names = [f"{x}_{s.name}" for s in binding.setup.signals if observer.perceives(s) for x in ("mean", "sd")]
     posteriors = ["posterior_common", *(f"posterior_{question}" for question in observer.questions[1:])]
-    found = {name: np.full(len(trials.table), np.nan) for name in [*names, *posteriors]}
+    moments = {name: np.full(len(trials.table), np.nan) for name in [*names, *posteriors]}
     engine = engine_for(binding)
     for rows, shown in engine.by_signature():
         outputs, signature = engine.moments(shown, depth), shown.signature
         order = [f"{moment}_{signal.name}" for moment in ("mean", "sd") for signal in signature.perceived]
         for name, values in zip([*order, *posteriors], outputs, strict=True):
-            found[name][rows] = values
-    return found
+            moments[name][rows] = values
+    return moments

@@ -34,12 +34,35 @@ def simulate(
     response_range: Range | None = None,
     levels: Sequence[float] | None = None,
 ) -> pd.DataFrame:
-    """A trial table: the design, `repeats` times over, with the model's answers.
+    """Simulate a model's answers on a design.
 
-    `tasks` names tasks ("estimate", "same", ...) or answer columns ("resp_visual", "side_visual", ...).
-    Without it, a design that has answers is asked the same questions, a design with test stimuli gets
-    `chose_test`, and any other gets `resp_<cue>`. Reports are continuous unless `levels` are given. Lapses
-    fall within `response_range`, or else within the range of the other reports.
+    Parameters
+    ----------
+    model : Model
+        A model whose parameters are all fixed.
+    design : path, DataFrame or Trials
+        The stimuli and conditions, with a row for each trial.
+    seed : int or numpy.random.Generator, optional
+        The same seed gives the same answers.
+    tasks : str or sequence of str
+        Tasks ("estimate", "same", ...) or answer columns ("resp_visual", "side_visual", ...). By default, a
+        design that has answers is asked the same questions, one with test stimuli gets `chose_test`, and any
+        other gets `resp_<cue>`.
+    repeats : int
+        How many times the design is run.
+    response_range : tuple or mapping of tuples, optional
+        The range in which lapses fall. By default, that of the other reports.
+    levels : sequence of float, optional
+        The possible reports, which are otherwise continuous.
+
+    Returns
+    -------
+    DataFrame
+        A trial table: the design, with the answers.
+
+    Examples
+    --------
+    >>> trials = cf.simulate(model, "design.csv", seed=1, repeats=20)
     """
     try:
         rng = np.random.default_rng(seed)

@@ -18,17 +18,34 @@ from cuefit.trials.read import Source, read_trials
 
 
 def states(model: Model, trials: Source) -> pd.DataFrame:
-    """The trials, with the mean and SD of each hidden state as each begins, given the answers before it."""
+    """Give the hidden states of an observer that learns.
+
+    Parameters
+    ----------
+    model : Model
+        A model whose parameters are all fixed.
+    trials : path, DataFrame or Trials
+        The trials, as `read_trials` takes them.
+
+    Returns
+    -------
+    DataFrame
+        The trials, with the mean and SD of each state as each begins, given the answers before it.
+
+    Examples
+    --------
+    >>> cf.states(fits.fitted_model("p1"), "reaches.csv")
+    """
     model = as_model(model)
     if not learns(model.name):
         raise InputError(f'"{model.name}" does not learn, so it has no hidden states.')
     given = prepared(model, read_trials(trials).as_run)
     people = given.table.groupby("participant", sort=False).indices
-    found: dict[str, np.ndarray] = {}
+    columns: dict[str, np.ndarray] = {}
     for participant, own in given.by_participant.items():
         for name, values in engine_for(Binding.fixed(model, own)).states().items():
-            found.setdefault(name, np.empty(len(given.table)))[people[participant]] = values
-    return as_table(given.table.assign(**found), trials)
+            columns.setdefault(name, np.empty(len(given.table)))[people[participant]] = values
+    return as_table(given.table.assign(**columns), trials)
 
 
 def course(model: Model, trials: Trials, missed: Missed) -> pd.DataFrame:
@@ -54,9 +71,9 @@ def course(model: Model, trials: Trials, missed: Missed) -> pd.DataFrame:
                 "missed": missed.get(column, False),
             }
         )
-    found = engine_for(Binding.fixed(model, trials)).states()
-    for name in (name for name in found if f"{name}_sd" in found):
-        state = {"predicted": found[name], "sd": found[f"{name}_sd"], "missed": False}
+    hidden = engine_for(Binding.fixed(model, trials)).states()
+    for name in (name for name in hidden if f"{name}_sd" in hidden):
+        state = {"predicted": hidden[name], "sd": hidden[f"{name}_sd"], "missed": False}
         parts.append({"panel": "state", "name": name.removeprefix("state_"), **state})
     position = np.arange(1, len(table) + 1)
     return pd.concat([pd.DataFrame({**part, "position": position}) for part in parts], ignore_index=True)

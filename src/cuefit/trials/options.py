@@ -202,11 +202,8 @@ class ReadOptions(BaseModel):
     def _come_together(self) -> Self:
         if (self.yes_column is None) != (self.total_column is None):
             raise ValueError("counts need both yes_column and total_column")
-        for name in self.columns.keys() & {
-            *self.compute,
-            *self.wide,
-            *["participant"][: len(self.participant_from)],
-        }:
+        made = {*self.compute, *self.wide, *(["participant"] if self.participant_from else [])}
+        for name in self.columns.keys() & made:
             raise ValueError(f'"{name}" is both renamed and made by another option. Keep one')
         if self.period and (self.response_range or self.levels):
             raise ValueError("a period moves reports by whole turns, so leave out their range and levels")

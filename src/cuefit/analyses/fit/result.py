@@ -50,6 +50,15 @@ IF_ASKED = ["cv_loglik", "log_evidence", "log_evidence_error"]
 class Fits(Records[Fit]):
     """Each model's fit to each participant, with the trials. `print` it for a summary.
 
+    Attributes
+    ----------
+    models : tuple of Model
+        The models, as they were fitted.
+    records : tuple of Fit
+        The fit of each model to each participant.
+    trials : Trials
+        The trials, with the columns that the models read.
+
     Examples
     --------
     >>> fits = cf.fit(["fusion", "causal-matching"], "trials.csv")

@@ -2,13 +2,21 @@
 
 from collections.abc import Mapping
 from math import isnan, nan
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from cuefit.explorer.panels.inputs import derived
-from cuefit.explorer.panels.panel import CUE_COLOURS, PRIOR_COLOUR, Axes, Panel, require, stimuli_and_axes
+from cuefit.explorer.panels.panel import (
+    CUE_COLOURS,
+    PRIOR_COLOUR,
+    Axes,
+    Panel,
+    View,
+    require,
+    stimuli_and_axes,
+)
 from cuefit.explorer.sliders import Travel, along
 from cuefit.figures.chart import Chart, Plot, Series, round_span
 from cuefit.observers import look_up
@@ -23,9 +31,6 @@ from cuefit.table.trials import Trials
 from cuefit.tasks.task import LAPSE, Setup
 from cuefit.trials.designs import hand_design
 from cuefit.trials.read import read_trials
-
-if TYPE_CHECKING:
-    from cuefit.explorer.view import View
 
 POINTS = 63  # two curves and the present setting fill one chunk of the compiled code
 CHANCES = (-0.03, 1.03)
@@ -62,11 +67,11 @@ class RubberHand(Panel):
         own = (preset for preset in PRESETS if look_up(preset.name)[0] is look_up(model)[0])
         return next(own, rubber_hand()).params  # type: ignore[return-value]
 
-    def stimulus(self, view: "View", name: str) -> tuple[str, Travel]:
+    def stimulus(self, view: View, name: str) -> tuple[str, Travel]:
         about, dimension = STIMULI[name]
         return about, along((view.axes[dimension][0], view.axes[dimension][-1]))
 
-    def scale(self, view: "View", dimension: str) -> Span:
+    def scale(self, view: View, dimension: str) -> Span:
         high = max(map(abs, super().scale(view, dimension)))
         return -high, high
 
@@ -74,7 +79,7 @@ class RubberHand(Panel):
         """Further columns of the design."""
         return {}
 
-    def trials(self, view: "View") -> Trials:
+    def trials(self, view: View) -> Trials:
         """The present setting, then all distances, and then all asynchronies."""
         require(view, "distance", "hand")
         now, (distances, delays) = view.stimuli, _sweeps(view)
@@ -83,14 +88,14 @@ class RubberHand(Panel):
             pd.concat(hand_design(*each, hand=now["hand"], **self.others(now)) for each in sweeps)
         )
 
-    def chart(self, view: "View") -> Chart:
-        found, now, (distances, delays) = (
+    def chart(self, view: View) -> Chart:
+        moments, now, (distances, delays) = (
             percept_moments(view.binding, self.level),
             view.stimuli,
             _sweeps(view),
         )
-        measures = {name: (found[key], colour) for key, (name, colour) in BELIEFS.items() if key in found}
-        drift = {"drift": (now["hand"] - found["mean_body_x"], PRIOR_COLOUR)}
+        measures = {name: (moments[key], colour) for key, (name, colour) in BELIEFS.items() if key in moments}
+        drift = {"drift": (now["hand"] - moments["mean_body_x"], PRIOR_COLOUR)}
 
         def plot(
             title: str, varied: str, shown: Mapping[str, tuple[np.ndarray, str]], y_label: str, height: Span
@@ -99,9 +104,8 @@ class RubberHand(Panel):
             series = []
             for name, (y, colour) in shown.items():
                 series.append(Series(name, "solid", x, y[first : first + POINTS], colour))
-                series += [Series(name, "circle", now[varied], y[0], colour, in_key=False)] * (
-                    not isnan(now[varied])
-                )
+                if not isnan(now[varied]):
+                    series.append(Series(name, "circle", now[varied], y[0], colour, in_key=False))
             return Plot(title, varied, y_label, (x[0], x[-1]), height, series)
 
         moved = round_span(np.append(drift["drift"][0][: 1 + POINTS], 0))
@@ -133,7 +137,7 @@ class Body(RubberHand):
     def starts(self, model: str) -> Mapping[str, float]:
         return body_model(model).params  # type: ignore[return-value]
 
-    def stimulus(self, view: "View", name: str) -> tuple[str, Travel]:
+    def stimulus(self, view: View, name: str) -> tuple[str, Travel]:
         if name == "third_arm":
             return "1 if the real hand is in sight too", Travel(0, 1, 1)
         return super().stimulus(view, name)
@@ -189,13 +193,13 @@ class Timing(Panel):
     def bears_on(self, parameter: Parameter) -> bool:
         return super().bears_on(parameter) or parameter == LAPSE
 
-    def stimulus(self, view: "View", name: str) -> tuple[str, Travel]:
+    def stimulus(self, view: View, name: str) -> tuple[str, Travel]:
         return "of the seen and the felt touch", super().stimulus(view, name)[1]
 
     def like(self, setup: Setup, own: Trials, row: int) -> tuple[dict[str, float], Axes] | None:
         return stimuli_and_axes(setup, own, row)
 
-    def chart(self, view: "View") -> Chart:
+    def chart(self, view: View) -> Chart:
         binding, (low, *_, high) = view.binding, view.axes[""]
         ((name, now),), offsets = view.stimuli.items(), np.linspace(low, high, 2 * POINTS + 1)
         rows = view.trials.table.iloc[np.zeros(len(offsets) + 1, int)].assign(
@@ -211,5 +215,5 @@ class Timing(Panel):
         )
 
 
-def _sweeps(view: "View") -> list[np.ndarray]:
+def _sweeps(view: View) -> list[np.ndarray]:
     return [np.linspace(view.axes[name][0], view.axes[name][-1], POINTS) for name in ("x", "t")]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import reduce
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import jax.numpy as jnp
 import numpy as np
@@ -12,16 +12,13 @@ from cuefit.engines.select import engine_for
 from cuefit.engines.signature import Signature
 from cuefit.errors import InputError
 from cuefit.explorer.panels.inputs import derived
-from cuefit.explorer.panels.panel import PRIOR_COLOUR, Axes, Panel
+from cuefit.explorer.panels.panel import PRIOR_COLOUR, Axes, Panel, View
 from cuefit.explorer.sliders import Travel
 from cuefit.figures.chart import Chart, Plot, Series
 from cuefit.observers.encoding import ENCODING, assumed_noise
 from cuefit.observers.observer import Observer
 from cuefit.parameters import Parameter, Value
 from cuefit.values import dot
-
-if TYPE_CHECKING:
-    from cuefit.explorer.view import View
 
 PIXELS = 121
 # The measurements are given here, so how they came about plays no part.
@@ -48,10 +45,10 @@ class CouplingPrior(Panel):
     def bears_on(self, parameter: Parameter) -> bool:
         return super().bears_on(parameter) and parameter.base not in OF_ENCODING
 
-    def stimulus(self, view: "View", name: str) -> tuple[str, Travel]:
+    def stimulus(self, view: View, name: str) -> tuple[str, Travel]:
         return "what was measured on this trial", super().stimulus(view, name)[1]
 
-    def chart(self, view: "View") -> Chart:
+    def chart(self, view: View) -> Chart:
         if (
             len(view.stimuli) != 2
             or np.isnan(measured := list(view.stimuli.values())).any()

@@ -33,12 +33,12 @@ class Normal(NamedTuple):
 
 def encodings(binding: Binding) -> dict[Signal, Normal]:
     """The distribution of the measurement of each signal that is present."""
-    setup, found = binding.setup, {}
+    setup, normals = binding.setup, {}
     for signal, (stimulus,) in zip(setup.signals, setup.stimuli(binding.trials), strict=True):
         if not np.isnan(stimulus):
             mean, above = measure(_values(binding), {signal: stimulus}, [np.arange(2)])[signal]
-            found[signal] = Normal(mean, above - mean, signal.dimension in setup.log_dimensions)
-    return found
+            normals[signal] = Normal(mean, above - mean, signal.dimension in setup.log_dimensions)
+    return normals
 
 
 def prior(binding: Binding, dimension: str) -> Normal | None:
@@ -56,9 +56,9 @@ def prior_density(binding: Binding, gaussian: Normal, x: np.ndarray) -> Value:
 
 def moments(binding: Binding) -> tuple[dict[str, float], dict[str, float]]:
     """The moments of the percepts under the names that `predict` gives them, and the chart's readings."""
-    found = {name: values[0] for name, values in percept_moments(binding, MOMENTS_LEVEL).items()}
+    predicted = {name: values[0] for name, values in percept_moments(binding, MOMENTS_LEVEL).items()}
     compares = binding.setup.observer.judges_sameness and len({s.cue for s in encodings(binding)}) > 1
-    return found, {"mean P(one cause | measurements)": found["posterior_common"]} if compares else {}
+    return predicted, {"mean P(one cause | measurements)": predicted["posterior_common"]} if compares else {}
 
 
 def derived(binding: Binding) -> dict[str, float]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from math import nan
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from cuefit.explorer.panels.panel import (
     PRIOR_COLOUR,
     Axes,
     Panel,
+    View,
     colour_of,
     require,
     stimuli_and_axes,
@@ -28,9 +29,6 @@ from cuefit.prediction.predict import percept_moments
 from cuefit.table.trials import Trials
 from cuefit.tasks.task import Setup
 from cuefit.trials.read import read_trials
-
-if TYPE_CHECKING:
-    from cuefit.explorer.view import View
 
 BASELINE, LONGEST_PHASE = 10, 2000
 SPARE_COLOURS = ("#7b4fa0", PRIOR_COLOUR, CUE_COLOURS[3])  # for what belongs to no cue
@@ -46,16 +44,16 @@ class Learning(Panel):
         """Each column's value in the baseline, and in each phase."""
         raise NotImplementedError
 
-    def aims(self, view: "View") -> list[Series]:
+    def aims(self, view: View) -> list[Series]:
         """What a perfect observer would do."""
         raise NotImplementedError
 
-    def stimulus(self, view: "View", name: str) -> tuple[str, Travel]:
+    def stimulus(self, view: View, name: str) -> tuple[str, Travel]:
         if name in self.phases:
             return self.phases[name], Travel(0, 120, 1)
         return "its value during the exposure", along((view.axes[""][0], view.axes[""][-1]))
 
-    def trials(self, view: "View") -> Trials:
+    def trials(self, view: View) -> Trials:
         require(view, *view.stimuli)
         for name in self.phases:
             if view.stimuli[name] not in range(LONGEST_PHASE + 1):
@@ -64,9 +62,9 @@ class Learning(Panel):
         columns = self.design({name: x for name, x in view.stimuli.items() if name not in self.phases})
         return read_trials(pd.DataFrame({name: np.repeat(x, lengths) for name, x in columns.items()}))
 
-    def chart(self, view: "View") -> Chart:
+    def chart(self, view: View) -> Chart:
         binding, setup = view.binding, view.binding.setup
-        found, hidden = percept_moments(binding, 0), engine_for(binding).states()
+        moments, hidden = percept_moments(binding, 0), engine_for(binding).states()
         x = np.arange(1.0, len(view.trials.table) + 1)
 
         def course(name: str, cue: str, mean: np.ndarray, sd: np.ndarray) -> list[Series]:
@@ -82,7 +80,10 @@ class Learning(Panel):
         done, states, spare, several = self.aims(view), [], cycle(SPARE_COLOURS), len(setup.cues) > 1
         for cue in setup.cues:
             done += course(
-                "percept" if several else cue, cue * several, found[f"mean_{cue}"], found[f"sd_{cue}"]
+                "percept" if several else cue,
+                cue if several else "",
+                moments[f"mean_{cue}"],
+                moments[f"sd_{cue}"],
             )
         for name in (name for name in hidden if f"{name}_sd" in hidden):
             owner = next((cue for cue in setup.cues if name.endswith(f"_{cue}")), "")
@@ -126,7 +127,7 @@ class Adaptation(Learning):
     def design(self, given: Mapping[str, float]) -> dict[str, list[float]]:
         return {"rotation": [0, given["rotation"], -given["rotation"], nan, 0]}
 
-    def aims(self, view: "View") -> list[Series]:
+    def aims(self, view: View) -> list[Series]:
         needed = -view.trials.table["rotation"].to_numpy()
         return [Series("on target", "dashed", np.arange(len(needed)) + 1, needed)]
 
@@ -166,17 +167,17 @@ class Remapping(Learning):
         return observer.learns and not observer.reaches
 
     def completed(self, stimuli: Mapping[str, float]) -> dict[str, float]:
-        found = super().completed(stimuli)
-        found |= {name: self.stimuli[name] for name in self.phases if name not in found}
-        if len(found) != len(self.stimuli):
+        whole = super().completed(stimuli)
+        whole |= {name: self.stimuli[name] for name in self.phases if name not in whole}
+        if len(whole) != len(self.stimuli):
             raise InputError('This panel needs two cues, as in {"visual": 12, "auditory": 0}.')
-        return found
+        return whole
 
     def design(self, given: Mapping[str, float]) -> dict[str, list[float]]:
         (first, apart), (second, home) = given.items()
         return {f"stim_{first}": [home, apart, nan, home], f"stim_{second}": [home] * 4}
 
-    def aims(self, view: "View") -> list[Series]:
+    def aims(self, view: View) -> list[Series]:
         setup, x = view.binding.setup, np.arange(len(view.trials.table)) + 1
         return [
             Series("stimulus", "dashed", x, view.trials.table[f"stim_{s.name}"], colour_of(setup, s), s.cue)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import floor, log10
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from cuefit.explorer.panels.inputs import encodings, moments, prior, prior_density
-from cuefit.explorer.panels.panel import PRIOR_COLOUR, Axes, Panel, colour_of, stimuli_and_axes
+from cuefit.explorer.panels.panel import PRIOR_COLOUR, Axes, Panel, View, colour_of, stimuli_and_axes
 from cuefit.explorer.sliders import Travel
 from cuefit.figures.chart import Chart, Plot, Series, Style, round_ceiling
 from cuefit.observers.shapes import PRIOR_PARTS, PRIOR_SHAPE
@@ -16,9 +16,6 @@ from cuefit.parameters import Parameter, Signal, Span
 from cuefit.prediction.evaluate import chances
 from cuefit.table.trials import Trials
 from cuefit.tasks.task import LAPSE, MOTOR_SD, Setup
-
-if TYPE_CHECKING:
-    from cuefit.explorer.view import View
 
 POINTS, CLOSER_POINTS = 801, 161
 TOGGLES = {
@@ -48,7 +45,7 @@ class Continuous(Panel):
     def bears_on(self, parameter: Parameter) -> bool:
         return super().bears_on(parameter) or parameter.name in ALSO_SHOWN
 
-    def trials(self, view: "View") -> Trials:
+    def trials(self, view: View) -> Trials:
         trials = super().trials(view)
         return replace(trials, levels=(), response_range=(view.axes[""][0], view.axes[""][-1]))
 
@@ -56,35 +53,35 @@ class Continuous(Panel):
         stimuli, axes = stimuli_and_axes(setup, own, row)
         return (stimuli, axes) if list(axes) == [""] and not levels_of(own) else None
 
-    def reports(self, view: "View", mean: float, sd: float) -> np.ndarray:
+    def reports(self, view: View, mean: float, sd: float) -> np.ndarray:
         """Those whose probability is drawn. More lie around the percept, so that no spike falls between."""
         even = self.extent(view)
         return np.union1d(even, (mean + sd * np.linspace(-5, 5, CLOSER_POINTS)).clip(even[0], even[-1]))
 
-    def extent(self, view: "View") -> np.ndarray:
+    def extent(self, view: View) -> np.ndarray:
         low, *_, high = view.axes[""]
         margin = np.diff(view.axes[""]).min() / 2 if view.trials.levels else (high - low) / 8
         return np.linspace(low - margin, high + margin, POINTS)
 
     def response(
-        self, view: "View", signal: Signal, x: np.ndarray, chance: np.ndarray, colour: str
+        self, view: View, signal: Signal, x: np.ndarray, chance: np.ndarray, colour: str
     ) -> list[Series]:
         return [
             Series("response", "area", [x[0], *x, x[-1]], [0, *chance, 0], colour, in_key=False),
             Series("response", "solid", x, chance, colour, signal.cue),
         ]
 
-    def mean(self, view: "View", percept: float, chance: np.ndarray) -> float:
+    def mean(self, view: View, percept: float, chance: np.ndarray) -> float:
         lapse = view.binding.by_trial().lapse[0]
         return float((1 - lapse) * percept + lapse * np.mean(view.trials.response_range))  # type: ignore[arg-type]
 
-    def chart(self, view: "View") -> Chart:
+    def chart(self, view: View) -> Chart:
         binding, x = view.binding, self.extent(view)
-        (found, readings), curves, marks = moments(binding), [], []
+        (predicted, readings), curves, marks = moments(binding), [], []
         for signal, encoding in encodings(binding).items():
             colour = colour_of(binding.setup, signal)
-            percept = found[f"mean_{signal.name}"]
-            reports = self.reports(view, percept, found[f"sd_{signal.name}"])
+            percept = predicted[f"mean_{signal.name}"]
+            reports = self.reports(view, percept, predicted[f"sd_{signal.name}"])
             rows = view.trials.table.iloc[np.zeros(len(reports), int)]
             chance = chances(binding.model, view.trials, rows, f"resp_{signal.name}", reports)
             curves += self.response(view, signal, reports, chance, colour)
@@ -122,33 +119,33 @@ class Discrete(Continuous):
     shown = ("response", "mean", "values")
     labels = "number", "probability"
 
-    def trials(self, view: "View") -> Trials:
+    def trials(self, view: View) -> Trials:
         return replace(super().trials(view), levels=view.axes[""], response_range=None)
 
     def like(self, setup: Setup, own: Trials, row: int) -> tuple[dict[str, float], Axes] | None:
         stimuli, axes = stimuli_and_axes(setup, own, row)
         return (stimuli, {"": levels}) if list(axes) == [""] and (levels := levels_of(own)) else None
 
-    def stimulus(self, view: "View", name: str) -> tuple[str, Travel]:
+    def stimulus(self, view: View, name: str) -> tuple[str, Travel]:
         levels = view.axes[""]
         return super().stimulus(view, name)[0], Travel(levels[0], levels[-1], np.diff(levels).min())
 
-    def scale(self, view: "View", dimension: str) -> Span:
+    def scale(self, view: View, dimension: str) -> Span:
         low, high = super().scale(view, dimension)
         return low - (high - low) / 2, high + (high - low) / 2
 
-    def reports(self, view: "View", mean: float, sd: float) -> np.ndarray:
+    def reports(self, view: View, mean: float, sd: float) -> np.ndarray:
         return np.array(view.axes[""])
 
     def response(
-        self, view: "View", signal: Signal, x: np.ndarray, chance: np.ndarray, colour: str
+        self, view: View, signal: Signal, x: np.ndarray, chance: np.ndarray, colour: str
     ) -> list[Series]:
         cues = view.binding.setup.cues
         width = 0.7 * np.diff(x).min() / len(cues)
         left = (cues.index(signal.cue) - len(cues) / 2) * width
         return [Series("response", "bars", x, chance, colour, signal.cue, bar=(left, left + width))]
 
-    def mean(self, view: "View", percept: float, chance: np.ndarray) -> float:
+    def mean(self, view: View, percept: float, chance: np.ndarray) -> float:
         return float(chance @ view.axes[""])
 
 
@@ -157,7 +154,7 @@ def levels_of(own: Trials) -> tuple[float, ...]:
     return next((scale.levels for scale in scales if scale.levels), ())
 
 
-def _marked(view: "View", name: str, x: float, y: float, colour: str, cue: str) -> Iterator[Series]:
+def _marked(view: View, name: str, x: float, y: float, colour: str, cue: str) -> Iterator[Series]:
     yield Series(name, SUMMARIES[name], x, y, colour, cue)
     if "values" in view.show:
         yield Series(name, "text", x, y, colour, text=value_text(x, view.axes[""]), in_key=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from contourpy import contour_generator
@@ -11,14 +11,11 @@ from cuefit.binding.binding import Binding
 from cuefit.engines.select import engine_for
 from cuefit.explorer.panels.inputs import Normal, encodings, moments, prior
 from cuefit.explorer.panels.one_dimension import SUMMARIES, TOGGLES, value_text
-from cuefit.explorer.panels.panel import PRIOR_COLOUR, Axes, Panel, colour_of, stimuli_and_axes
+from cuefit.explorer.panels.panel import PRIOR_COLOUR, Axes, Panel, View, colour_of, stimuli_and_axes
 from cuefit.figures.chart import Chart, Plot, Series
 from cuefit.parameters import Signal
 from cuefit.table.trials import Trials
 from cuefit.tasks.task import Setup
-
-if TYPE_CHECKING:
-    from cuefit.explorer.view import View
 
 NODES, BINS, BLUR = 2**14, 64, 1.3  # the blur is in bins
 SHARES = 0.5, 0.9  # of the trials, inside each ring
@@ -51,9 +48,9 @@ class SpaceTime(Panel):
         stimuli, axes = stimuli_and_axes(setup, own, row)
         return (stimuli, axes) if len(axes) == 2 else None
 
-    def chart(self, view: "View") -> Chart:
+    def chart(self, view: View) -> Chart:
         binding, dimensions = view.binding, list(view.axes)
-        (found, readings), encoded, percepts = moments(binding), encodings(binding), _percepts(binding)
+        (predicted, readings), encoded, percepts = moments(binding), encodings(binding), _percepts(binding)
         series, captions = [], []
         for cue in binding.setup.cues:
             pair = [Signal(cue, dimension) for dimension in dimensions]
@@ -70,11 +67,12 @@ class SpaceTime(Panel):
                 Series("encoding", "dashed", *_ellipse(*map(encoded.__getitem__, pair)), colour, cue)
             )
             series.append(Series("stimulus", "triangle", *(view.stimuli[s.name] for s in pair), colour, cue))  # type: ignore[call-arg, arg-type]
-            summaries = {"mean": [found[f"mean_{s.name}"] for s in pair], "mode": _peak(x, y, density)}
+            summaries = {"mean": [predicted[f"mean_{s.name}"] for s in pair], "mode": _peak(x, y, density)}
             for name, (across, up) in summaries.items():
                 series.append(Series(name, SUMMARIES[name], across, up, colour, cue))
                 text = ", ".join(map(value_text, (across, up), view.axes.values()))
-                captions += [(name, f"{cue} {name} ({text})", colour)] * ({name, "values"} <= {*view.show})
+                if name in view.show and "values" in view.show:
+                    captions.append((name, f"{cue} {name} ({text})", colour))
         first, second = (prior(binding, dimension) for dimension in dimensions)
         if first and second:
             series.append(Series("prior", "dotted", *_ellipse(first, second), PRIOR_COLOUR))
@@ -91,10 +89,10 @@ def _percepts(binding: Binding) -> dict[Signal, np.ndarray]:
     """The percepts on many trials whose noise is evenly spread, so the picture never flickers."""
     engine = engine_for(binding)
     ((_, shown),) = engine.by_signature()
-    found, signature = engine.draw(shown, _noise(len(shown.data))), shown.signature
+    drawn, signature = engine.draw(shown, _noise(len(shown.data))), shown.signature
     logged = binding.setup.log_dimensions
     return {
-        s: np.exp(x) if s.dimension in logged else x for s, x in zip(signature.present, found, strict=False)
+        s: np.exp(x) if s.dimension in logged else x for s, x in zip(signature.present, drawn, strict=False)
     }
 
 
