@@ -5,7 +5,6 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
-from cuefit.engines.on_nodes import OnNodes
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from learners import ONE_STATE, reaches
@@ -13,7 +12,8 @@ from learners import ONE_STATE, reaches
 import cuefit as cf
 from cuefit.binding.binding import Binding
 from cuefit.engines.nodes import rule
-from cuefit.engines.xla import KEEP_BARRIERS, shield_shared_values
+from cuefit.engines.quadrature import Quadrature
+from cuefit.engines.xla import compile_program
 from cuefit.optimize import objective, search
 from cuefit.optimize.condense import condensed
 
@@ -57,13 +57,13 @@ def test_condensed_reports_keep_the_moments_of_each_condition(seed, conditions, 
 )
 def test_many_trials_give_the_same_fit_for_a_fraction_of_the_work(name, lapse, monkeypatch):
     table = cf.simulate(cf.Model(name, TRUTH | {"lapse": lapse}), DESIGN, 4, repeats=500)
-    work, scores = [], OnNodes.scores
+    work, scores = [], Quadrature.scores
 
     def counted(self, points, cases, levels):
         work[-1] += len(points) * len(cases.weights)
         return scores(self, points, cases, levels)
 
-    monkeypatch.setattr(OnNodes, "scores", counted)
+    monkeypatch.setattr(Quadrature, "scores", counted)
     fits = []
     for worth in (objective.WORTH_CONDENSING, 0):
         monkeypatch.setattr(objective, "WORTH_CONDENSING", worth)
@@ -91,9 +91,7 @@ def test_a_shared_value_is_computed_once_and_gives_the_same_results():
         return 3 * shared, shared * shared
 
     x = jnp.arange(256.0)
-    lowered = jax.jit(twice).lower(x)
-    shield_shared_values(lowered.compiler_ir())
-    program = lowered.compile(KEEP_BARRIERS)
+    program = compile_program(jax.jit(twice).lower(x), large=True)
     assert program.as_text().count(" add(") == 1
     assert np.array_equal(program(x), twice(x))
 
