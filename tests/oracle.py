@@ -1,5 +1,7 @@
 """The models in plain NumPy, by brute force and in covariance form. It shares no code with cuefit."""
 
+from functools import cache
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, ndtr, softmax
@@ -34,11 +36,25 @@ def _branches(rule, p, x, cue):
     return [(fused, chance), (separate[cue] + 0 * fused, 1 - chance)]
 
 
-def _percept_masses(rule, p, stimuli, cue, size=900):
-    """Percepts and their masses, from a turned square grid of measurements."""
-    first, second = np.meshgrid(*[np.linspace(-6.5, 6.5, size)] * 2)
+@cache
+def _turned_grid(size=900):
+    """Two standard normal variables on a turned square grid, and the mass of each point."""
+    first, second = np.reshape(np.meshgrid(*[np.linspace(-6.5, 6.5, size)] * 2), (2, -1))
     turned = first * np.cos(0.55) - second * np.sin(0.55), first * np.sin(0.55) + second * np.cos(0.55)
-    mass = softmax(-(first**2 + second**2) / 2)
+    return turned, softmax(-(first**2 + second**2) / 2)
+
+
+def _binned(percepts, masses, step):
+    """Each mass is shared between the two nearest multiples of `step`, which keeps its mean."""
+    below = np.floor(percepts / step)
+    upper, places = masses * (percepts / step - below), (below - below.min()).astype(int)
+    shared = np.append(np.bincount(places, masses - upper), 0) + np.bincount(places + 1, upper)
+    return step * (below.min() + np.arange(len(shared))), shared
+
+
+def _percept_masses(rule, p, stimuli, cue):
+    """Percepts and their masses, from a grid of measurements."""
+    turned, mass = _turned_grid()
     x = [m + p[f"sigma_{c}"] * z for m, c, z in zip(_true_means(p, stimuli), CUES, turned, strict=True)]
     percepts, chances = zip(*_branches(rule, p, x, cue), strict=True)
     return np.ravel(percepts), np.ravel(np.array(chances) * mass)
@@ -83,10 +99,13 @@ def loglik(rule, p, table, response_range=None, levels=None):
                 mean, blur = _one_cue(p, stimuli, cue)
                 percepts, masses = np.array([mean]), np.ones(1)
             elif motor or levels:
-                (percepts, masses), blur = _percept_masses(rule, p, stimuli, cue), motor or 1e-9
+                (percepts, masses), blur = _percept_masses(rule, p, stimuli, cue), motor
+                if motor:
+                    percepts, masses = _binned(percepts, masses, motor / 1000)
             if levels:
                 borders = (np.array(levels[1:]) + levels[:-1]) / 2
-                below = [0, *(masses @ ndtr((border - percepts) / blur) for border in borders), 1]
+                chances = (ndtr((x - percepts) / blur) if blur else percepts < x for x in borders)
+                below = [0, *(masses @ chance for chance in chances), 1]
                 meant, guess = np.diff(below)[np.searchsorted(levels, reports)], 1 / len(levels)
             else:
                 guess = 1 / (response_range[1] - response_range[0])
