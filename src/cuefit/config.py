@@ -153,4 +153,4 @@ def load_config(path: str | Path) -> Config:
         raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
     with plain_validation(str(path)):
         config = Config.model_validate(content)
-    return config.model_copy(update={"data": tuple(str(Path(path).parent / name) for name in config.data)})
+    return config.updated(data=tuple(str(Path(path).parent / name) for name in config.data))

@@ -38,6 +38,10 @@ class Plain(BaseModel):
         """The fields that were given, and not left to their defaults."""
         return {name: getattr(self, name) for name in self.model_fields_set}
 
+    def updated(self, **changes: Any) -> Self:
+        """A copy with some fields changed, which are not checked again."""
+        return self.model_copy(update=changes)
+
     def _check(self, place: str, fields: Mapping[str, Any]) -> None:
         for key in fields.keys() - type(self).model_fields.keys():
             raise unknown(f"{place} option", key, type(self).model_fields)

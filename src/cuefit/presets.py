@@ -67,13 +67,9 @@ def rubber_hand(
     if preset not in RUBBER_HANDS:
         raise unknown("preset", preset, RUBBER_HANDS)
     name, own = RUBBER_HANDS[preset]
-    params = (
-        SHARED
-        | NEUTRAL
-        | own
-        | (POSTURE if posture else {})
-        | ({"gain_body_x": MIDLINE_GAIN} if midline else {})
-    )
+    params = SHARED | NEUTRAL | own | (POSTURE if posture else {})
+    if midline:
+        params["gain_body_x"] = MIDLINE_GAIN
     if posture and "coupling_sd_x" in params:
         params["coupling_sd_posture"] = 0
     for timing in ("sigma_visual_t", "sigma_body_t") if strokes else ():

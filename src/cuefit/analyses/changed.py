@@ -139,7 +139,7 @@ def candidates(
     def with_change(name: str) -> Model:
         setting = null.params.get(name, Free())
         assert isinstance(setting, Free)
-        changing = setting.model_copy(update={"by": (*setting.by, PHASE)})
+        changing = setting.updated(by=(*setting.by, PHASE))
         return null.replace(params={**null.params, name: changing}, label=name)
 
     return [null, *map(with_change, free)], both

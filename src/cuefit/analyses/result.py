@@ -80,7 +80,7 @@ class Result(Described, Plain):
             elif figures:
                 for name, figure in self.figures().items():
                     drawing.save_figure(figure, staging / "figures" / f"{name}.png")
-            listed = self.model_copy(update={"files": tuple(files_in(staging))})
+            listed = self.updated(files=tuple(files_in(staging)))
             (staging / self.FILE).write_text(listed.model_dump_json(), encoding="utf-8")
 
     def _write_tables(self, folder: Path) -> None:

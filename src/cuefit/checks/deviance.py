@@ -88,10 +88,8 @@ def deviance(objective: Objective, fitted: Model) -> Deviance:
 def rows_at(place: Place, trials: Trials) -> np.ndarray:
     """Which of one participant's trials have the answers of `place`."""
     table = trials.table
-    keys, stimuli = (
-        _keys(trials, of_kind(place.spans.keys() & set(table), "condition")),
-        of_kind(table, "stim"),
-    )
+    keys = _keys(trials, of_kind(place.spans.keys() & set(table), "condition"))
+    stimuli = of_kind(table, "stim")
     cued = (table[stimuli].notna() == np.isin(stimuli, place.cues)).all(axis="columns")
     rows = np.asarray(cued & table[place.column].notna())
     for name, span in place.spans.items():

@@ -61,9 +61,7 @@ def among(fit: Fit, rivals: Sequence[Fit]) -> Fit:
     if not (fit.check and better and gain > 0):
         return fit
     most = min(other.explained * gain / (other.loglik - other.guess_loglik) for other in better)
-    return fit.model_copy(
-        update={"check": fit.check.model_copy(update={"explained": min(fit.explained, most)})}
-    )
+    return fit.updated(check=fit.check.updated(explained=min(fit.explained, most)))
 
 
 def misfit(fit: Fit) -> str:

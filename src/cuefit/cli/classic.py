@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
+import cuefit as cf
 from cuefit.cli.inputs import Data, read_data
 from cuefit.cli.running import Out, Overwrite
 from cuefit.cli.screen import complain, say, say_read, say_saved
-from cuefit.options.modelling import ConfigFile, FreeModels, LogScale, Plugins
+from cuefit.options.modelling import ConfigFile, FixedModels, FreeModels, LogScale, Plugins
 from cuefit.options.reading import Reading
 
 TABLE, FIGURE = "optimality.csv", "optimality.png"
@@ -26,16 +27,15 @@ def optimality(
     reading: Reading,
 ) -> None:
     """Compare two-cue thresholds and weights with those that one-cue trials predict."""
-    from cuefit.analyses.optimality import optimal_fusion
-    from cuefit.config import Config, load_config
+
     from cuefit.figures import save_figure
     from cuefit.output import check_folder, staged_folder, write_csv
 
-    plan = load_config(config) if config else Config()
+    plan = FixedModels(config).plan
     trials = read_data(data, plan, reading)
     check_folder(out, overwrite=overwrite, marker=TABLE)
     say_read(trials)
-    test = optimal_fusion(trials, by=by or (), log_scale=log_scale or bool(plan.all_models.log_scale))
+    test = cf.optimal_fusion(trials, by=by or (), log_scale=log_scale or bool(plan.all_models.log_scale))
     with staged_folder(out, overwrite=overwrite, marker=TABLE) as folder:
         write_csv(test.table, folder / TABLE)
         save_figure(test.figure(), folder / FIGURE)
@@ -57,7 +57,6 @@ def changed(
     reading: Reading,
 ) -> None:
     """Ask which parameter changed between two phases, such as before and after an exposure."""
-    from cuefit.analyses.changed import what_changed
     from cuefit.output import check_folder, save_table
 
     plan = modelling.plan
@@ -66,7 +65,7 @@ def changed(
     trials = read_data(data, plan, reading)
     chosen = modelling.one(trials, model or (None if plan.models else "causal-averaging"))
     say_read(trials)
-    changes = what_changed(chosen, trials, *phases, **dict(plan.fit))
+    changes = cf.what_changed(chosen, trials, *phases, **dict(plan.fit))
     if out:
         save_table(changes.table, out, overwrite)
     say(changes)

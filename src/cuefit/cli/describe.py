@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import cuefit as cf
 from cuefit.cli.inputs import Data, read_data
 from cuefit.cli.running import Overwrite
 from cuefit.cli.screen import say, say_saved
@@ -39,13 +40,12 @@ def describe(
 ) -> None:
     """Show what was read, suspicious rows, and measures such as cross-modal bias."""
     from cuefit import figures
-    from cuefit.analyses.describe import describe
     from cuefit.output import staged_folder, write_csv
     from cuefit.views.terminal import as_text
 
     # A config's models load JAX, which nothing else here needs.
     trials = read_data(data, FixedModels(config).plan if config else None, reading)
-    description = describe(
+    description = cf.describe(
         trials.without_folders if out else trials,
         by=by or (),
         aftereffect=aftereffect,

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import cuefit as cf
 from cuefit.cli.running import Overwrite
 from cuefit.cli.screen import say
 from cuefit.options.modelling import Fix, LogScale, Plugins, overrides
@@ -38,16 +39,14 @@ def explore(
 ) -> None:
     """Move sliders on the models, or fit files, in the browser."""
     from cuefit.explorer.panels import PANELS
-    from cuefit.explorer.view import view
-    from cuefit.model import Model
     from cuefit.output import staged_file
 
     first = None
     if panel != "fit" or out:
         name = model or PANELS.get(panel, PANELS["continuous"]).model
-        first = view(
+        first = cf.view(
             panel,
-            Model(name, overrides(fix).params, log_scale=log_scale),
+            cf.Model(name, overrides(fix).params, log_scale=log_scale),
             {name: value or None for name, _, value in (text.partition("=") for text in stim or ())},
             show=None if show is None else list(filter(None, show.split(","))),
             axes={name: ends.split(",") for name, _, ends in (text.rpartition("=") for text in axis or ())},

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import cuefit as cf
 from cuefit.errors import InputError
 from cuefit.options.modelling import assignment
 from cuefit.options.reading import Reading
@@ -26,16 +27,13 @@ Ask = Annotated[
 
 def read_data(data: list[Path] | None, plan: "Config | None", reading: Reading) -> "Trials":
     """The trials, read with the config's options and those that were typed."""
-    from cuefit.trials.read import read_trials
 
     if not (files := data or (plan and plan.data)):
         raise InputError("Name a file of trials, as in: cuefit fit trials.csv")
-    return read_trials(files, **(plan.reading(reading) if plan else reading))
+    return cf.read_trials(files, **(plan.reading(reading) if plan else reading))
 
 
 def read_design(design: Path | None, stim: list[str] | None, plan: "Config", reading: Reading) -> "Trials":
-    from cuefit.trials.designs import factorial
-    from cuefit.trials.read import read_trials
 
     if bool(design) == bool(stim):
         raise InputError(
@@ -43,7 +41,7 @@ def read_design(design: Path | None, stim: list[str] | None, plan: "Config", rea
         )
     if len(stimuli := dict(map(_stimuli, stim or ()))) < len(stim or ()):
         raise InputError("--stim names a cue twice. List all its values once.")
-    return read_trials(design or factorial(stimuli), **plan.reading(reading))
+    return cf.read_trials(design or cf.factorial(stimuli), **plan.reading(reading))
 
 
 def _stimuli(text: str) -> tuple[str, list[float]]:

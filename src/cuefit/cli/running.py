@@ -2,35 +2,28 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cuefit.cli.screen import complain, say, say_saved
 from cuefit.errors import InputError
-from cuefit.options.groups import OptionGroup
+from cuefit.options.groups import Flag, OptionGroup
 from cuefit.views import REPORT
 from cuefit.wording import plural
 
 if TYPE_CHECKING:
     from cuefit.analyses.result import Result
-    from cuefit.model import Plain
+
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")]
-Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same numbers.")]
+SEED = Flag("--seed", "N", "The same seed gives the same numbers.", int)
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
 Figures = Annotated[bool, typer.Option(help="Draw the figures.")]
-
-
-def typed(options: type["Plain"], arguments: Mapping[str, Any], **parsed: Any) -> dict[str, Any]:
-    """The `arguments` that were given and are fields of `options`, with those that had to be `parsed`."""
-    return {
-        name: arguments[name] for name in options.model_fields if arguments.get(name) is not None
-    } | parsed
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,16 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+import cuefit as cf
 from cuefit.cli.inputs import Ask, Design, Stim, read_design
-from cuefit.cli.running import Figures, Out, Overwrite, Run, Seed, save_and_say, typed
+from cuefit.cli.running import SEED, Figures, Out, Overwrite, Run, save_and_say
 from cuefit.cli.screen import say
 from cuefit.errors import InputError
+from cuefit.options.groups import Flag, Flags
 from cuefit.options.modelling import FreeModels, Models, Plugins, assignment, lists
 from cuefit.options.reading import Reading
 
@@ -29,15 +31,46 @@ def compare(
     plugin: Plugins = None,
 ) -> None:
     """Select among models, or families of them, for a group."""
-    from cuefit.analyses.compare.run import compare
-    from cuefit.analyses.load import load
 
     families = lists("--family", family, "NAME=MODEL,MODEL")
-    comparison = compare(*map(load, results), criterion=criterion, families=families)
+    comparison = cf.compare(*map(cf.load, results), criterion=criterion, families=families)
     if out:
         save_and_say(comparison, out, overwrite, figures)
     else:
         say(comparison)
+
+
+def _numbers(option: str, form: str, text: str, separator: str = ",", most: int = 100) -> list[float]:
+    try:
+        return [float(part) for part in text.split(separator, most - 1)]
+    except ValueError:
+        raise InputError(f'{option} "{text}": write {option} {form}, with numbers.') from None
+
+
+def _assigned(option: str, form: str, most: int, texts: list[str]) -> dict[str, float | list[float]]:
+    """Each NAME=NUMBER or, if `most` allows two numbers, NAME=LO:HI."""
+    pairs = (assignment(option, text, form) for text in texts)
+    ends = {name: _numbers(option, form, given, ":", most) for name, given in pairs}
+    return {name: numbers if numbers[1:] else numbers[0] for name, numbers in ends.items()}
+
+
+_truths = partial(_assigned, "--truth", "NAME=VALUE or NAME=LO:HI", 2)
+_widths = partial(_assigned, "--precision", "NAME=WIDTH", 1)
+_sizes = partial(_numbers, "--sizes", "100,200,400")
+
+
+class Study(Flags):
+    TABLE = (
+        Flag("--truth", "NAME=VALUE|LO:HI", "A true value, or its range.", list[str], _truths),
+        Flag("--people", "N", "From each model; 40 if not given.", int),
+        Flag("--repeats", "N", "How many times each row is run; once if not given.", int),
+        Flag("--sizes", "N,N,...", "Numbers of trials to try.", str, _sizes),
+        Flag("--precision", "NAME=WIDTH", "Find the trials for an interval of ±WIDTH.", list[str], _widths),
+        Flag("--correct", "RATE", "Find the trials for this rate of correct choice.", float),
+        Flag("--criterion", "bic|aic|cv|evidence", "What chooses the model."),
+        Flag("--true-reports", "separate|joint", "How to simulate, if not as the models score."),
+        SEED,
+    )
 
 
 def recover(
@@ -48,44 +81,20 @@ def recover(
         Path | None, typer.Option(metavar="DIR", help="Take the models, estimates and trials of a fit.")
     ] = None,
     model: Models = None,
-    truth: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE|LO:HI", help="A true value, or its range.")
-    ] = None,
-    people: Annotated[int | None, typer.Option(metavar="N", help="From each model; 40 if not given.")] = None,
-    repeats: Annotated[int, typer.Option(metavar="N", help="How many times each row is run.")] = 1,
-    sizes: Annotated[str | None, typer.Option(metavar="N,N,...", help="Numbers of trials to try.")] = None,
-    precision: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=WIDTH", help="Find the trials for an interval of ±WIDTH."),
-    ] = None,
-    correct: Annotated[
-        float | None, typer.Option(metavar="RATE", help="Find the trials for this rate of correct choice.")
-    ] = None,
+    study: Study,
     ask: Ask = None,
-    criterion: Annotated[
-        str | None, typer.Option(metavar="bic|aic|cv|evidence", help="What chooses the model.")
-    ] = None,
-    true_reports: Annotated[
-        str | None,
-        typer.Option(metavar="separate|joint", help="How to simulate, if not as the models score."),
-    ] = None,
     out: Out = Path("recovery"),
     modelling: FreeModels,
-    seed: Seed = None,
     run: Run,
     reading: Reading,
 ) -> None:
     """Simulate people and fit them, for a planned design or from existing fits."""
-    from cuefit.analyses.fit.result import Fits
-    from cuefit.analyses.load import load
     from cuefit.analyses.recover.result import Recovery
-    from cuefit.analyses.recover.run import recover
-    from cuefit.analyses.recover.study import Study
 
-    if design and not fits and (design / Fits.FILE).exists():
+    if design and not fits and (design / cf.Fits.FILE).exists():
         design, fits = None, design
     if fits:
-        if not isinstance(source := load(fits), Fits):
+        if not isinstance(source := cf.load(fits), cf.Fits):
             raise InputError(f'"{fits}" holds no results of `cuefit fit`.')
         if model or modelling != FreeModels(plugin=modelling.plugin):
             raise InputError("Saved fits bring their own models. Leave out the options that describe one.")
@@ -93,22 +102,5 @@ def recover(
     else:
         trials = read_design(design, stim, modelling.plan, reading)
         source = modelling.build(trials, model)
-    truths = _assigned("--truth", truth, "NAME=VALUE or NAME=LO:HI", 2)
-    widths = _assigned("--precision", precision, "NAME=WIDTH", 1)
-    study = typed(Study, locals(), tasks=ask or (), effort=None if fits else modelling.plan.fit)
-    study["truth"] = {name: (ends[0], ends[-1]) for name, ends in truths.items()}
-    study["sizes"] = _numbers("--sizes", sizes, ",", 100, "100,200,400") if sizes else ()
-    study["precision"] = {name: width for name, (width,) in widths.items()}
-    run.and_save(partial(recover, source, trials, **study), Recovery, out)
-
-
-def _assigned(option: str, texts: list[str] | None, form: str, most: int) -> dict[str, list[Any]]:
-    pairs = (assignment(option, text, form) for text in texts or ())
-    return {name: _numbers(option, given, ":", most, form) for name, given in pairs}
-
-
-def _numbers(option: str, text: str, separator: str, most: int, form: str) -> list[Any]:
-    try:
-        return [float(part) for part in text.split(separator, most - 1)]
-    except ValueError:
-        raise InputError(f'{option} "{text}": write {option} {form}, with numbers.') from None
+    effort = None if fits else modelling.plan.fit
+    run.and_save(partial(cf.recover, source, trials, tasks=ask or (), effort=effort, **study), Recovery, out)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import cuefit as cf
 from cuefit.cli.inputs import Ask, Design, Stim, read_design
 from cuefit.cli.running import Overwrite
 from cuefit.cli.screen import say
@@ -35,13 +36,12 @@ def simulate(
     reading: Reading,
 ) -> None:
     """Simulate trials from a model whose parameters are fixed."""
-    from cuefit.prediction.simulate import simulate
     from cuefit.trials.designs import for_group
 
     trials = read_design(design, stim, modelling.plan, reading)
     chosen = modelling.one(trials, model, reports=reports)
     trials = for_group(trials, participants) if participants else trials
-    _write(simulate(chosen, trials, seed, tasks=ask or (), repeats=repeats), out, overwrite)
+    _write(cf.simulate(chosen, trials, seed, tasks=ask or (), repeats=repeats), out, overwrite)
 
 
 def predict(
@@ -56,10 +56,9 @@ def predict(
     reading: Reading,
 ) -> None:
     """Predict mean percepts and chances of each answer from a model whose parameters are fixed."""
-    from cuefit.prediction.predict import predict
 
     trials = read_design(design, stim, modelling.plan, reading)
-    _write(predict(modelling.one(trials, model), trials, tasks=ask or ()), out, overwrite)
+    _write(cf.predict(modelling.one(trials, model), trials, tasks=ask or ()), out, overwrite)
 
 
 def _write(table: "pd.DataFrame", out: Path | None, overwrite: bool) -> None:

@@ -107,12 +107,10 @@ def _data(plot: Plot) -> dict[str, dict[str, list[Any]]]:
     }
     rows: dict[str, list[tuple[Any, ...]]] = {kind: [] for kind in columns}
     for series in plot.series:
-        (x, y), style, colour, name = (
-            series.points,
-            series.style,
-            series.colour,
-            f"{series.cue} {series.name}".strip(),
-        )
+        x, y = series.points
+        style = series.style
+        colour = series.colour
+        name = f"{series.cue} {series.name}".strip()
         if style in LINES:
             rows["lines"].append((x, y, colour, DASHES[style], 3 if style == "solid" else 2, name))
         elif style in SHAPES:

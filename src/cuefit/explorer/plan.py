@@ -87,15 +87,12 @@ def make_plan(
     models, files = reading.models(names, choices), reading.upload.names
     with plain_validation("Search"):
         FitOptions(**effort)
+    by_default = Config().extends(bool(reading.named(names)))
     words = [
         *files,
         *reading.words,
         *repeated("--model", reading.named(names)),
-        *(
-            []
-            if extend == Config().extends(bool(reading.named(names)))
-            else [f"--{'' if extend else 'no-'}extend"]
-        ),
+        *([] if extend == by_default else ["--extend" if extend else "--no-extend"]),
         *repeated("--fix", choices.fix),
         *repeated("--free", choices.free),
         *repeated("--by", (f"{name}={column}" for name, (column,) in choices.by.items())),

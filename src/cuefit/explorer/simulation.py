@@ -3,14 +3,12 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from math import isnan
 
 from bokeh.document import Document
 from bokeh.models import CheckboxButtonGroup, MultiChoice, RadioButtonGroup, Select, Spacer
 
-from cuefit.errors import InputError
 from cuefit.explorer.canvas import Canvas
-from cuefit.explorer.panels.panel import FORMATS, View
+from cuefit.explorer.panels.panel import FORMATS, View, require
 from cuefit.explorer.recipes import view_command, view_python
 from cuefit.explorer.widgets import (
     WIDE,
@@ -136,8 +134,7 @@ class SimulationPage:
     def _redraw(self) -> None:
         with self.message.faults():
             params = {name: self.parameters[name].value for name in self.names}
-            for name in (name for name, value in params.items() if isnan(value)):
-                raise InputError(f'"{name}" is empty. Give it a number.')
+            require(params)
             view = replace(
                 self.first,
                 model=self.model.replace(params=params),

@@ -26,10 +26,8 @@ def travel(kind: Kind, axis: Span) -> Travel:
         return along(axis)
     half = (axis[1] - axis[0]) / 2
     reach = {"size": 1.25 * half, "per size": 4 / half, "none": min(kind.bounds[1], WIDEST_FACTOR)}[kind.unit]
-    low, high = (
-        max(kind.allowed[0], -reach / 2),
-        reach / 2 if kind.unit == "size" and kind.allowed[0] else reach,
-    )
+    low = max(kind.allowed[0], -reach / 2)
+    high = reach / 2 if kind.unit == "size" and kind.allowed[0] else reach
     if kind.unit == "none":
         low = max(kind.allowed[0], -reach)
     step = _step(high - low, 100)

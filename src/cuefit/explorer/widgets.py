@@ -104,10 +104,8 @@ class Downloads:
     """Files go to the browser over the page's own connection, so they have no address to be fetched from."""
 
     def __init__(self) -> None:
-        self.root, self._sent = (
-            ColumnDataSource({"name": [], "content": [], "number": []}, name="downloads"),
-            0,
-        )
+        self.root = ColumnDataSource({"name": [], "content": [], "number": []}, name="downloads")
+        self._sent = 0
         self.root.js_on_change("data", CustomJS(code=SAVE))
 
     def send(self, name: str, content: bytes) -> None:

@@ -1,6 +1,5 @@
 from .comparison import draw_comparison as draw_comparison
 from .fit import fit_figures as fit_figures
-from .hierarchy import draw_shrinkage as draw_shrinkage
 from .images import embedded as embedded
 from .images import exported as exported
 from .images import rendered as rendered
@@ -9,6 +8,7 @@ from .measures import draw_measures as draw_measures
 from .optimality import draw_optimality as draw_optimality
 from .overview import bias_figures as bias_figures
 from .overview import draw_estimates as draw_estimates
+from .overview import draw_shrinkage as draw_shrinkage
 from .posterior import draw_checks as draw_checks
 from .posterior import draw_posterior as draw_posterior
 from .recovery import draw_confusion as draw_confusion

@@ -26,24 +26,14 @@ def hand() -> Entry:
     small = published.replace(params={**published.params, "prior_sd_x": 300, "prior_sd_t": 500})
     felt = illusion(published, hand_design(160, list(STROKING.values()))).set_axis(list(STROKING))
     figure, (places, bars, reach) = panels(1, 3, (3.5, 3))
-    for row, (_, each) in enumerate(felt.iterrows()):
-        places.plot(
-            [160, 320],
-            [row, row],
-            "|",
-            color="#777777",
-            ms=22,
-            label="rubber and real hand" if row == 0 else "",
-        )
-        places.errorbar(
-            each["mean_body_x"],
-            row,
-            xerr=each["sd_body_x"],
-            fmt="o",
-            color=COLOURS[1],
-            label="felt hand, ± SD" if row == 0 else "",
-        )
-    places.set(yticks=range(3), yticklabels=list(STROKING), ylim=(2.4, -1.3))
+    rows = np.arange(len(felt))
+    places.plot(
+        np.tile([160, 320], 3), rows.repeat(2), "|", color="#777777", ms=22, label="rubber and real hand"
+    )
+    places.errorbar(
+        felt["mean_body_x"], rows, xerr=felt["sd_body_x"], fmt="o", color=COLOURS[1], label="felt hand, ± SD"
+    )
+    places.set(yticks=rows, yticklabels=list(STROKING), ylim=(2.4, -1.3))
     name_axes(places, "Where the hand is felt (2.2, 2.4)", "distance from the midline (mm)")
     bars.bar(list(STROKING), felt["ownership"], color=COLOURS[0])
     name_axes(bars, "Ownership (2.2, 2.4)", "stroking", "P(one cause)")
@@ -55,31 +45,23 @@ def hand() -> Entry:
     reach.set_ylim(-0.03, 1.35)
     name_axes(reach, "Ownership by distance (2.3)", "distance between the hands (mm)", "P(one cause)")
 
-    ownership, by_distance = felt["ownership"], curves["published"].to_numpy()
-    at_30, bodily_priors = by_distance[distances == 300], curves["published, with bodily priors"][:1]
+    in_step, late, unstroked = felt["ownership"]
+    by_distance = curves["published"].set_axis(distances)
+    halfway, small_priors = (
+        np.interp(-0.5, -by_distance, distances),
+        curves["published, with bodily priors"][0],
+    )
     claims = [
-        holds(
-            "ownership, synchronous stroking",
-            "illusion",
-            [ownership["synchronous"]],
-            ownership["synchronous"] > 0.9,
-        ),
-        holds(
-            "ownership, 500 ms apart", "none", [ownership["500 ms apart"]], ownership["500 ms apart"] < 0.1
-        ),
-        holds("ownership, no stroking", "illusion", [ownership["none"]], ownership["none"] > 0.9),
-        near(
-            "distance of the fall through ½ (mm; Lloyd 2007)",
-            275,
-            np.interp(-0.5, -by_distance, distances),
-            15,
-        ),
-        holds("ownership at 30 cm", "gone", at_30.tolist(), at_30[0] < 0.05),
+        holds("ownership, synchronous stroking", "illusion", in_step, in_step > 0.9),
+        holds("ownership, 500 ms apart", "none", late, late < 0.1),
+        holds("ownership, no stroking", "illusion", unstroked, unstroked > 0.9),
+        near("distance of the fall through ½ (mm; Lloyd 2007)", 275, halfway, 15),
+        holds("ownership at 30 cm", "gone", by_distance[300], by_distance[300] < 0.05),
         holds(
             "ownership with priors the size of a body",
             "illusion, for any large prior",
-            bodily_priors.tolist(),
-            bodily_priors[0] > 0.5,
+            small_priors,
+            small_priors > 0.5,
         ),
     ]
     basis = (
@@ -132,34 +114,29 @@ def dissociations() -> Entry:
         holds(
             "not a hand: ownership, referral, drift",
             "referral alone",
-            other.tolist(),
+            other,
             other["referral"] > 0.5 and other["ownership"] < 0.1 and other["drift"] < 0.2 * usual["drift"],
         ),
         holds(
             "out of step: the same",
             "drift alone",
-            late.tolist(),
+            late,
             late["ownership"] < 0.1 and late["drift"] > 0.5 * usual["drift"],
         ),
         holds(
             "third arm: the same",
             "referral, with weaker ownership",
-            third.tolist(),
+            third,
             third["referral"] > 0.5 and 0.1 < third["ownership"] < usual["ownership"] - 0.2,
         ),
-        holds(
-            "no touch: ownership",
-            "illusion",
-            [alone["ownership"]],
-            alone["ownership"] > 0.5,
-        ),
+        holds("no touch: ownership", "illusion", alone["ownership"], alone["ownership"] > 0.5),
         holds(
             "referral across 400 mm, from no ownership to most",
             "rises with ownership",
-            magnetic[[0, -1]].tolist(),
+            magnetic[[0, -1]],
             magnetic[-1] > max(0.5, magnetic[0] + 0.1),
         ),
-        holds("body-single: widest gap between ownership and referral", "none", [widest], widest < 1e-9),
+        holds("body-single: widest gap between ownership and referral", "none", widest, widest < 1e-9),
     ]
     basis = (
         "The dissertation predicts these in words. This is a simulation, with our equations and parameters."

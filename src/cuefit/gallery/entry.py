@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from textwrap import fill
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from cuefit.figures.style import plain
 from cuefit.views.blocks import Block, Notes, Table
@@ -27,9 +29,11 @@ def near(quantity: str, published: float, obtained: float, tolerance: float) -> 
     return Claim(quantity, stated, shown(obtained), bool(abs(obtained - published) <= tolerance))
 
 
-def holds(quantity: str, published: str, values: Sequence[float], test: object) -> Claim:
+def holds(quantity: str, published: str, values: ArrayLike, test: object) -> Claim:
     """For a claim that was made in words."""
-    return Claim(quantity, published, ", ".join(shown(round(value, 4)) for value in values), bool(test))
+    return Claim(
+        quantity, published, ", ".join(shown(round(value, 4)) for value in np.ravel(values)), bool(test)
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,5 +74,10 @@ def panels(rows: int, columns: int, size: tuple[float, float] = (3.2, 2.6)) -> t
 
 def name_axes(axes: Axes, title: str, x: str = "", y: str = "") -> None:
     plain(axes, title, x, y)
-    if axes.get_legend_handles_labels()[0]:
-        axes.legend(fontsize=7.5, frameon=False)
+    handles, labels = axes.get_legend_handles_labels()
+    if once := dict(zip(labels, handles, strict=True)):
+        axes.legend(once.values(), once, fontsize=7.5, frameon=False)
+
+
+def diagonal(axes: Axes) -> None:
+    axes.axline((0, 0), slope=1, color="#999999", lw=0.6, ls=":")

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from scipy.stats import norm
 
 from cuefit.figures.style import COLOURS
-from cuefit.gallery.entry import Entry, holds, name_axes, near, panels
+from cuefit.gallery.entry import Entry, diagonal, holds, name_axes, near, panels
 from cuefit.model import Model
 from cuefit.prediction.predict import predict
 
@@ -91,13 +91,13 @@ def breakdown() -> Entry:
         holds(
             "share closed at a discrepancy of 0.5 and 20",
             "breaks down",
-            by_gap[[0, -1]].tolist(),
+            by_gap[[0, -1]],
             by_gap[-1] < 0.05 * by_gap[0],
         ),
         holds(
             "share closed at a delay of 0 and 400 ms",
             "fades with delay",
-            by_lag[[20, -1]].tolist(),
+            by_lag[[20, -1]],
             (np.diff(by_lag[20:]) < 0).all(),
         ),
     ]
@@ -113,7 +113,7 @@ def _draw_inference(axes: list[Axes], prior: np.ndarray, predicted: pd.Series, l
         each.imshow(
             np.sqrt(picture / picture.max()), "Blues", vmin=0, vmax=1.3, origin="lower", extent=extent
         )
-        each.axline((0, 0), slope=1, color="#999999", lw=0.6, ls=":")
+        diagonal(each)
         name_axes(each, title, "visual signal", "haptic signal" if each is axes[0] else "")
     percept = predicted["mean_visual"], predicted["mean_haptic"]
     for each in (axes[0], axes[2]):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.figures.style import COLOURS
-from cuefit.gallery.entry import Entry, holds, name_axes, near, panels
+from cuefit.gallery.entry import Entry, diagonal, holds, name_axes, near, panels
 from cuefit.gallery.integration import SCHEMATIC
 from cuefit.model import Model
 from cuefit.prediction.predict import predict
@@ -40,10 +40,8 @@ def adaptation() -> Entry:
     figure, axes = panels(2, 2, (3.8, 2.4))
     claims, rates = [], {}
     for each, (blur, doubt) in zip(axes, product([3, 8], [1, 2]), strict=True):
-        estimate, gain = (
-            _estimate(STEP, sigma_feedback=blur, mapping_sd=doubt),
-            doubt**2 / (doubt**2 + blur**2),
-        )
+        estimate = _estimate(STEP, sigma_feedback=blur, mapping_sd=doubt)
+        gain = doubt**2 / (doubt**2 + blur**2)
         rates[blur, doubt] = _step_rate(estimate)
         each.plot(np.arange(160) + 1, STEP, "k--", lw=0.8, label="mapping" if each is axes[0] else "")
         each.plot(np.arange(160) + 1, estimate, color=COLOURS[0], label="estimate" if each is axes[0] else "")
@@ -81,18 +79,11 @@ def remapping() -> Entry:
     doubting, loose = _recalibrate(world_sd=1), _recalibrate(coupling_sd=2.5)
     figure, (plane, biases, totals) = panels(1, 3, (3.3, 3.2))
     early, trial = usual[:25], np.arange(25) + 1
-    plane.axline((0, 0), slope=1, color="#999999", lw=0.6, ls=":")
+    diagonal(plane)
     plane.plot(GAP / 2, -GAP / 2, "kx", label="measurement")
     for time, shade in zip([1, 3, 6, 12, 24], np.linspace(0.25, 1, 5), strict=True):
         centre = usual["state_bias_visual"][time], usual["state_bias_haptic"][time]
-        plane.axline(
-            centre,
-            slope=1,
-            color=COLOURS[1],
-            lw=0.8,
-            alpha=shade,
-            label="coupling prior" if time == 24 else "",
-        )
+        plane.axline(centre, slope=1, color=COLOURS[1], lw=0.8, alpha=shade, label="coupling prior")
     plane.plot(
         early["state_bias_visual"], early["state_bias_haptic"], ".-", color=COLOURS[0], lw=0.8, label="bias"
     )

@@ -6,7 +6,7 @@ from scipy.stats import ttest_ind
 
 from cuefit.analyses.fit.run import fit
 from cuefit.figures.style import COLOURS
-from cuefit.gallery.entry import Claim, Entry, holds, name_axes, near, panels
+from cuefit.gallery.entry import Claim, Entry, diagonal, holds, name_axes, near, panels
 from cuefit.model import Model
 from cuefit.prediction.predict import predict
 from cuefit.prediction.simulate import simulate
@@ -45,7 +45,7 @@ def ventriloquism() -> Entry:
     for cue, part, colour in zip(["tactile", "visual"], [touch, sight], COLOURS, strict=False):
         biases.plot(by_disparity[cue], "o-", color=colour, label=cue)
         alone.errorbar(POSITIONS, part[f"mean_{cue}"], part[f"sd_{cue}"], fmt="o-", color=colour, label=cue)
-    alone.axline((0, 0), slope=1, color="#999999", lw=0.6, ls=":")
+    diagonal(alone)
     name_axes(biases, "Bias toward the other cue", "disparity (°)", "bias (%)")
     name_axes(alone, "One cue alone, ± SD", "position (°)", "percept (°)")
     claims = [
@@ -104,12 +104,7 @@ def aftereffect() -> Entry:
         )
         course.plot(predicted["state_shift_tactile"], color=COLOURS[number], lw=0.9, label=name)
         groups.plot(number + np.linspace(-0.15, 0.15, 18), people[-1], "o", ms=3, color=COLOURS[number])
-        groups.plot(
-            [number - 0.25, number + 0.25],
-            [expected[-1]] * 2,
-            color="black",
-            label="expected" if number == 0 else "",
-        )
+        groups.plot([number - 0.25, number + 0.25], [expected[-1]] * 2, color="black", label="expected")
     course.margins(y=0.25)
     course.axvspan(420, 820, color="#eeeeee", zorder=0)
     groups.set_xticks([0, 1], ["elbow", "wrist"])

@@ -107,10 +107,8 @@ def _views(binding: Binding, column: str, answered: np.ndarray) -> Iterator[View
         x, x_label, line, line_label, baseline = stimuli[own], own.name, gap, gap_label, np.zeros(len(table))
         y_label = task.axis
         if task.two_intervals:
-            x, x_label = (
-                table[f"test_{target.name}"].to_numpy() - stimuli[own],
-                f"test {target.name} − {own.name}",
-            )
+            x = table[f"test_{target.name}"].to_numpy() - stimuli[own]
+            x_label = f"test {target.name} − {own.name}"
         elif others and (task.judges or task.on_scale):
             x, x_label, line, line_label = gap, gap_label, np.zeros(len(table)), ""
             if task.on_scale:

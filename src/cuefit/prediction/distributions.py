@@ -50,10 +50,8 @@ def distributions(model: Model, trials: Trials, by: Sequence[str], missed: Misse
             weights=counts,
         )[0]
         shares = seen / np.bincount(condition, counts)[:, None] / np.nan_to_num(width, nan=1)
-        grid, reports = (
-            conditions.iloc[np.repeat(np.arange(len(conditions)), len(fine))],
-            np.tile(fine, len(conditions)),
-        )
+        grid = conditions.iloc[np.repeat(np.arange(len(conditions)), len(fine))]
+        reports = np.tile(fine, len(conditions))
         predicted = chances(model, trials, grid, column, reports).reshape(len(conditions), -1, each)
         for heap in scale.heaps if task.continuous else ():  # its whole chance falls in one bin
             at = np.clip(np.searchsorted(edges, heap, "right") - 1, 0, len(edges) - 2)

@@ -129,10 +129,8 @@ def trial_rows(
     lower = [name.lower() for name in names]
     named = max((at + 1 for at, name in enumerate(names) if name), default=0)
     trials, hashed, others, labels = [], [], Counter[str](), {*lower} - {""}
-    in_footer, spelt = (
-        False,
-        {case(name) for name in names if name for case in (str, str.lower, str.upper, str.title)},
-    )
+    in_footer = False
+    spelt = {case(name) for name in names if name for case in (str, str.lower, str.upper, str.title)}
     for number, row in enumerate(rows, header.body + 1):
         if len(row) == width and "#" not in row[0] and row[-1] and row[0] not in spelt:
             trials.append(number)

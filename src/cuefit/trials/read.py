@@ -14,7 +14,7 @@ from cuefit.table.trials import Trials, split_signals
 from cuefit.trials.columns import match_answers, rename_columns, require_stimuli
 from cuefit.trials.computed import compute_columns
 from cuefit.trials.files import list_files, participant_names, path_columns
-from cuefit.trials.filters import drop_summary_rows, filter_rows
+from cuefit.trials.filters import drop_summary_rows, filter_rows, were_run
 from cuefit.trials.formats import read_file
 from cuefit.trials.frames import NAME as FRAME
 from cuefit.trials.frames import read_frame
@@ -28,7 +28,6 @@ from cuefit.trials.people import label_rows
 from cuefit.trials.raw import CellError, RawTable
 from cuefit.trials.reaching import read_reaching
 from cuefit.trials.screens import join_answers, keep_one_row_a_trial, keep_shown, with_filter
-from cuefit.trials.unscored import were_run
 from cuefit.trials.values import convert
 
 Source = PathName | Iterable[PathName] | pd.DataFrame | Trials

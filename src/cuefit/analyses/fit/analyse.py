@@ -56,7 +56,7 @@ def analyse(
     fits = fit_each([with_additions(model, trials, choices) for model in plain], trials, effort, runner)
     tried = {choice.participant: {each.addition for each in choice.tried} for choice in choices}
     records = tuple(_without_calls(fit, tried[fit.participant]) for fit in fits.records)
-    return fits.model_copy(update={"choices": choices, "records": records})
+    return fits.updated(choices=choices, records=records)
 
 
 def choose_each(models: Sequence[Model], trials: Trials, runner: Runner) -> tuple[Choice, ...]:
@@ -95,4 +95,4 @@ def _without_calls(fit: Fit, tried: set[Addition]) -> Fit:
     if not fit.check:
         return fit
     calls = tuple(call for call in fit.check.calls if call.addition not in tried)
-    return fit.model_copy(update={"check": fit.check.model_copy(update={"calls": calls})})
+    return fit.updated(check=fit.check.updated(calls=calls))

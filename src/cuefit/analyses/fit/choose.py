@@ -143,7 +143,7 @@ def choose(models: Sequence[Model], participant: str, trials: Trials, stated_rep
     if JOINT in selection.wanted:  # joint reports come last, as they make every later fit slower
         selection.try_addition(JOINT)
         selection.try_parameters()
-    tried = (each.model_copy(update={"kept": key in selection.kept}) for key, each in selection.tried.items())
+    tried = (each.updated(kept=key in selection.kept) for key, each in selection.tried.items())
     return Choice(participant=participant, tried=tuple(tried))
 
 

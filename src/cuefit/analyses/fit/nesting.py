@@ -58,17 +58,11 @@ def certainties(fit: Fit, model: Model, trials: Trials) -> dict[str, float]:
 
 def at_its_limit(fit: Fit, limit: Fit, sure: Mapping[str, float]) -> Fit:
     """`limit`, in which the `sure` parameters were fixed, as a fit of the model that has them free."""
-    freed = {
-        name: limit.estimates[name].model_copy(update={"bounds": fit.estimates[name].bounds}) for name in sure
-    }
+    freed = {name: limit.estimates[name].updated(bounds=fit.estimates[name].bounds) for name in sure}
     diagnostics = limit.diagnostics
     counts = {"rank": (diagnostics.rank or 0) + len(sure), "determined": limit.determined + len(sure)}
-    return limit.model_copy(
-        update={
-            **fit.model_dump(include={"k", "log_evidence", "log_evidence_error"}),
-            "estimates": limit.estimates | freed,
-            "diagnostics": diagnostics.model_copy(
-                update={"at_bound": (*sure, *diagnostics.at_bound), **counts}
-            ),
-        }
+    return limit.updated(
+        **fit.model_dump(include={"k", "log_evidence", "log_evidence_error"}),
+        estimates=limit.estimates | freed,
+        diagnostics=diagnostics.updated(at_bound=(*sure, *diagnostics.at_bound), **counts),
     )

@@ -227,10 +227,8 @@ class Fits(Records[Fit]):
         """
         self.require_tasks()
         fit, fitted = self.record(participant, model), self.fitted_model(participant, model)
-        own, title = (
-            self.trials.by_participant[fit.participant],
-            f"{fit.model}, participant {fit.participant}",
-        )
+        own = self.trials.by_participant[fit.participant]
+        title = f"{fit.model}, participant {fit.participant}"
         drawn = figures.fit_figures(fitted, own, title, fit.check.place if fit.check and fit.misses else None)
         if engine_for(Binding.fixed(fitted, own)).is_shaped:
             drawn["shapes"] = figures.draw_shapes(self.shapes(participant, model), title)

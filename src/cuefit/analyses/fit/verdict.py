@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.record import Fit
+from cuefit.wording import grouped
 
 CLOSE, CLEAR = 2, 10  # differences of BIC
 
@@ -64,10 +65,8 @@ def judge(records: Sequence[Fit]) -> Verdict:
 
 def _by_person(fits: Sequence[Fit], score: Callable[[Fit], float]) -> pd.DataFrame:
     """A column for each model, and a row for each participant whom all of them fitted."""
-    scores: dict[str, dict[str, float]] = {}
-    for fit in fits:
-        scores.setdefault(fit.model, {})[fit.participant] = score(fit)
-    return pd.DataFrame(scores).dropna()
+    scores = grouped((fit.model, (fit.participant, score(fit))) for fit in fits)
+    return pd.DataFrame({model: dict(own) for model, own in scores.items()}).dropna()
 
 
 def _is_consistent(leads: np.ndarray) -> bool:

@@ -38,21 +38,11 @@ class Recovery(Result):
     @property
     def table(self) -> pd.DataFrame:
         """A row for each person and each parameter of their true model."""
-        rows = [
-            (
-                p.trials,
-                p.model,
-                p.number,
-                name,
-                p.truth[name],
-                e.value,
-                e.low,
-                e.high,
-                name not in p.undetermined,
-            )
-            for p in self.people
-            for name, e in p.estimates.items()
-        ]
+        rows = []
+        for p in self.people:
+            for name, e in p.estimates.items():
+                estimate = e.value, e.low, e.high, name not in p.undetermined
+                rows.append((p.trials, p.model, p.number, name, p.truth[name], *estimate))
         columns = ["trials", "model", "person", "parameter", "truth", "estimate", "lo", "hi", "determined"]
         return pd.DataFrame(rows, columns=columns).sort_values("trials", kind="stable", ignore_index=True)
 

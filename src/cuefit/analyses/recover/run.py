@@ -10,9 +10,8 @@ import numpy as np
 from cuefit.analyses.compare.result import CRITERIA
 from cuefit.analyses.fit.result import Fits
 from cuefit.analyses.records import checked
-from cuefit.analyses.recover.recover_one import recover_one
 from cuefit.analyses.recover.result import Recovery
-from cuefit.analyses.recover.study import Person, Study
+from cuefit.analyses.recover.study import Person, Study, recover_one
 from cuefit.analyses.result import arguments_for
 from cuefit.bayes.priors import check_names, entry_for
 from cuefit.binding.binding import Binding
@@ -36,9 +35,7 @@ MOST_TRIES = 100
 
 
 class Simulated(NamedTuple):
-    label: str  # of the true model
-    number: int
-    values: dict[str, float]
+    person: Person  # with their true model and values
     design: Trials
     participant: str  # whose settings the models have
 
@@ -127,12 +124,11 @@ def _scoring(criterion: str | None, effort: FitOptions, models: Sequence[Model])
     criterion = criterion or ("evidence" if effort.evidence else "cv" if effort.folds else "bic")
     if criterion not in (choices := [name for name in CRITERIA if name != "loo"]):
         raise unknown("criterion", criterion, choices)
-    needed = {
-        "evidence": criterion == "evidence",
-        "folds": (effort.folds or USUAL_FOLDS) if criterion == "cv" else None,
-        "blocks": effort.blocks or any(learns(model.name) for model in models),
-    }
-    return criterion, effort.model_copy(update=needed)
+    return criterion, effort.updated(
+        evidence=criterion == "evidence",
+        folds=(effort.folds or USUAL_FOLDS) if criterion == "cv" else None,
+        blocks=effort.blocks or any(learns(model.name) for model in models),
+    )
 
 
 def _run_study(
@@ -158,7 +154,7 @@ def _run_study(
         people=_run(cast, study.sizes or [None], usual, rivals, study, runner),
     )
     least = max(
-        recovery.sizes[0] >> MOST_HALVINGS, *(FEWEST_A_PARAMETER * len(person.values) for person in cast), 2
+        recovery.sizes[0] >> MOST_HALVINGS, *(FEWEST_A_PARAMETER * len(each.person.truth) for each in cast), 2
     )
     most = recovery.sizes[-1] << MOST_DOUBLINGS
     while study.precision or study.correct:
@@ -196,9 +192,9 @@ def _cast(
         if (key := (name, own := model.of(like))) not in bindings:
             bindings[key] = _binding(own, designs[name], study)
         lent = donor.free_values if donor else None
-        cast.append(
-            Simulated(model.label, number + 1, _draw(bindings[key], lent, study, rng), designs[name], like)
-        )
+        truth = _draw(bindings[key], lent, study, rng)
+        person = Person(model=model.label, number=number + 1, trials=0, truth=truth)
+        cast.append(Simulated(person, designs[name], like))
     return cast
 
 
@@ -235,18 +231,16 @@ def _run(
     runner: Runner,
 ) -> tuple[Person, ...]:
     # A job's checkpoint holds for a study with more people, or with other sizes and targets.
-    procedure = study.model_copy(update={"people": 0, "sizes": (), "precision": {}, "correct": None})
+    procedure = study.updated(people=0, sizes=(), precision={}, correct=None)
     jobs = []
-    for size, each in product(sizes, cast):
-        person = Person(model=each.label, number=each.number, trials=size or usual, truth=each.values)
-        seed = [study.seed, each.number, size or 0, *each.label.encode()]
-        own_size = size or round(each.design.counts.sum()) * study.repeats
-        jobs.append(
-            (person, each.design, own_size, seed, [model.of(each.participant) for model in models], procedure)
-        )
+    for size, (person, design, participant) in product(sizes, cast):
+        seed = [study.seed, person.number, size or 0, *person.model.encode()]
+        own_size = size or round(design.counts.sum()) * study.repeats
+        own_models = [model.of(participant) for model in models]
+        jobs.append((person.updated(trials=size or usual), design, own_size, seed, own_models, procedure))
     title = f"Recovering at {', '.join(f'{size or usual:,}' for size in sizes)} trials"
     outcomes = runner.run(title, recover_one, jobs, Person, models, len(models) * study.effort.cost)
     return tuple(
-        person.model_copy(update={"failure": reason(outcome)}) if isinstance(outcome, Exception) else outcome
+        person.updated(failure=reason(outcome)) if isinstance(outcome, Exception) else outcome
         for (person, *_), outcome in zip(jobs, outcomes, strict=True)
     )

@@ -1,12 +1,24 @@
-"""What a recovery study is asked, and what it keeps of each person. These fields are the stored format."""
+"""What a recovery study is asked, and one simulated person of it. The fields are the stored format."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import AfterValidator, Field, FiniteFloat
 
-from cuefit.model import Names, Plain
+from cuefit.analyses.compare.run import score
+from cuefit.analyses.fit.fit_one import fit_one
+from cuefit.model import Model, Names, Plain
+from cuefit.observers import learns
 from cuefit.optimize.options import FitOptions, Seed
+from cuefit.prediction.simulate import simulate, with_values
 from cuefit.record import Estimate
+from cuefit.table.trials import Trials
+from cuefit.tasks import questions
+from cuefit.trials.designs import one_row_a_trial
+from cuefit.trials.names import ORDER
+from cuefit.trials.read import read_trials
 
 
 class Study(Plain):
@@ -41,3 +53,41 @@ class Person(Plain):
     converged: bool = True
     scores: dict[str, float] = Field(default_factory=dict)  # of each model, in nats
     failure: str | None = None
+
+
+def recover_one(
+    person: Person, design: Trials, size: int, seed: Sequence[int], models: Sequence[Model], study: Study
+) -> Person:
+    """The `person`, with their estimates under their true model and the score of each model."""
+    rng, true = np.random.default_rng(seed), next(model for model in models if model.label == person.model)
+    form = design if size == design.counts.sum() else _resized(design, size, models, rng)
+    truth = with_values(true, person.truth).replace(reports=study.true_reports or true.reports)
+    answers = simulate(truth, form, rng, tasks=study.tasks)
+    trials = read_trials(
+        answers, response_range=form.response_range, levels=form.levels, ratings=form.ratings
+    )
+    of_rivals = study.effort.updated(intervals="auto")  # only their scores are kept
+    fits = {
+        model.label: fit_one(model, "", trials, study.effort if model is true else of_rivals, checked=False)
+        for model in models
+    }
+    own = fits[person.model]
+    return person.updated(
+        estimates={name: own.estimates[name] for name in person.truth if name in own.estimates},
+        undetermined=own.diagnostics.undetermined,
+        converged=all(fit.diagnostics.converged for fit in fits.values()),
+        scores={label: score(fit, study.criterion) for label, fit in fits.items()},
+    )
+
+
+def _resized(design: Trials, size: int, models: Sequence[Model], rng: np.random.Generator) -> Trials:
+    """Whole runs of the design, and then a part: its beginning if a model learns, or else a sample."""
+    once, in_order = one_row_a_trial(design, 1).table, any(learns(model.name) for model in models)
+    runs, rest = divmod(size, len(once))
+    part = np.arange(rest) if in_order else np.sort(rng.choice(len(once), rest, replace=False))
+    table = once.iloc[np.concatenate([np.tile(np.arange(len(once)), runs), part])]
+    if in_order and size > len(once) and ORDER in table:
+        table = table.assign(**{ORDER: np.arange(1.0, size + 1)})
+    # Reports that were continuous must not pass for levels because they now repeat.
+    continuous = [task.continuous for task in questions(design).values() if task.on_scale]
+    return replace(design, table=table, levels=() if continuous and all(continuous) else design.levels)

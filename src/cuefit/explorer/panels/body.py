@@ -12,7 +12,9 @@ from cuefit.explorer.panels.panel import (
     CUE_COLOURS,
     PRIOR_COLOUR,
     Axes,
+    Numbers,
     Panel,
+    Setting,
     View,
     require,
     stimuli_and_axes,
@@ -54,7 +56,7 @@ class RubberHand(Panel):
         "The published setting, in mm and ms, needs priors of 10³⁵. Choose robust-coupling for bodily ones."
     )
     model = "causal-averaging"
-    stimuli: ClassVar[Mapping[str, float]] = {"distance": 160, "asynchrony": 0, "hand": 320}
+    stimuli: ClassVar[Numbers] = {"distance": 160, "asynchrony": 0, "hand": 320}
     axes: ClassVar[Axes] = {"x": (0, 400), "t": (-800, 800)}
     extras = ("outlier_sd_visual_x",)
     any_cues = False
@@ -63,25 +65,25 @@ class RubberHand(Panel):
     def suits(self, observer: Observer) -> bool:
         return super().suits(observer) and observer.judges_sameness
 
-    def starts(self, model: str) -> Mapping[str, float]:
+    def starts(self, model: str) -> Numbers:
         own = (preset for preset in PRESETS if look_up(preset.name)[0] is look_up(model)[0])
         return next(own, rubber_hand()).params  # type: ignore[return-value]
 
     def stimulus(self, view: View, name: str) -> tuple[str, Travel]:
         about, dimension = STIMULI[name]
-        return about, along((view.axes[dimension][0], view.axes[dimension][-1]))
+        return about, along(view.ends(dimension))
 
     def scale(self, view: View, dimension: str) -> Span:
         high = max(map(abs, super().scale(view, dimension)))
         return -high, high
 
-    def others(self, stimuli: Mapping[str, float]) -> dict[str, float]:
+    def others(self, stimuli: Numbers) -> dict[str, float]:
         """Further columns of the design."""
         return {}
 
     def trials(self, view: View) -> Trials:
         """The present setting, then all distances, and then all asynchronies."""
-        require(view, "distance", "hand")
+        require(view.stimuli, "distance", "hand")
         now, (distances, delays) = view.stimuli, _sweeps(view)
         sweeps = ([now["distance"], *distances], now["asynchrony"]), (now["distance"], delays)
         return read_trials(
@@ -89,11 +91,9 @@ class RubberHand(Panel):
         )
 
     def chart(self, view: View) -> Chart:
-        moments, now, (distances, delays) = (
-            percept_moments(view.binding, self.level),
-            view.stimuli,
-            _sweeps(view),
-        )
+        moments = percept_moments(view.binding, self.level)
+        now = view.stimuli
+        distances, delays = _sweeps(view)
         measures = {name: (moments[key], colour) for key, (name, colour) in BELIEFS.items() if key in moments}
         drift = {"drift": (now["hand"] - moments["mean_body_x"], PRIOR_COLOUR)}
 
@@ -121,7 +121,7 @@ class Body(RubberHand):
     title = "Body"
     about = "With two inferences, ownership, referred touch and drift can come apart. Try a form of 0."
     model = "body-dual"
-    stimuli: ClassVar[Mapping[str, float]] = {
+    stimuli: ClassVar[Numbers] = {
         **RubberHand.stimuli,
         "form": 1,
         "mismatch": 0,
@@ -134,7 +134,7 @@ class Body(RubberHand):
     def suits(self, observer: Observer) -> bool:
         return isinstance(observer, BodySingle)
 
-    def starts(self, model: str) -> Mapping[str, float]:
+    def starts(self, model: str) -> Numbers:
         return body_model(model).params  # type: ignore[return-value]
 
     def stimulus(self, view: View, name: str) -> tuple[str, Travel]:
@@ -142,7 +142,7 @@ class Body(RubberHand):
             return "1 if the real hand is in sight too", Travel(0, 1, 1)
         return super().stimulus(view, name)
 
-    def others(self, stimuli: Mapping[str, float]) -> dict[str, float]:
+    def others(self, stimuli: Numbers) -> dict[str, float]:
         return {
             "stim_visual_form": stimuli["form"],
             "stim_visual_skin": stimuli["mismatch"],
@@ -151,7 +151,7 @@ class Body(RubberHand):
             "stim_real_x": stimuli["hand"] if stimuli["third_arm"] > 0 else nan,
         }
 
-    def like(self, setup: Setup, own: Trials, row: int) -> tuple[dict[str, float], Axes] | None:
+    def like(self, setup: Setup, own: Trials, row: int) -> Setting | None:
         def at(signal: str, less: str = "") -> float:
             value = own.table[f"stim_{signal}"].iloc[row] if signal in own.signals else nan
             return float(value - at(less) if less else value)
@@ -160,16 +160,15 @@ class Body(RubberHand):
             "distance": at("body_x", "visual_x"),
             "asynchrony": at("visual_t", "body_t"),
             "hand": at("body_x"),
-        }
-        stimuli |= {
             "form": at("visual_form"),
             "mismatch": at("visual_skin", "body_skin"),
             "gap": at("visual_gap"),
+            "third_arm": float(not isnan(at("real_x"))),
         }
         reach = {name: high - low for name, (low, high) in stimuli_and_axes(setup, own, row)[1].items()}
         axes = {name: (-reach[name], reach[name]) for name in ("t", "skin") if name in reach}
         ends = sorted((0, np.copysign(reach["x"], stimuli["distance"])))
-        return stimuli | {"third_arm": float(not isnan(at("real_x")))}, axes | {"x": tuple(ends)}
+        return stimuli, axes | {"x": tuple(ends)}
 
 
 class Timing(Panel):
@@ -178,9 +177,10 @@ class Timing(Panel):
         "Were the seen and the felt touch one event? More noise widens the window, as does a higher prior."
     )
     model = "asynchrony"
-    stimuli: ClassVar[Mapping[str, float]] = {"asynchrony": 150}
+    meaning = "of the seen and the felt touch"
+    stimuli: ClassVar[Numbers] = {"asynchrony": 150}
     axes: ClassVar[Axes] = {"": (-500, 500)}
-    values: ClassVar[Mapping[str, float]] = {
+    values: ClassVar[Numbers] = {
         "p_common": 0.8,
         "sigma_asynchrony": 110,
         "prior_sd": 290,
@@ -193,14 +193,11 @@ class Timing(Panel):
     def bears_on(self, parameter: Parameter) -> bool:
         return super().bears_on(parameter) or parameter == LAPSE
 
-    def stimulus(self, view: View, name: str) -> tuple[str, Travel]:
-        return "of the seen and the felt touch", super().stimulus(view, name)[1]
-
-    def like(self, setup: Setup, own: Trials, row: int) -> tuple[dict[str, float], Axes] | None:
+    def like(self, setup: Setup, own: Trials, row: int) -> Setting | None:
         return stimuli_and_axes(setup, own, row)
 
     def chart(self, view: View) -> Chart:
-        binding, (low, *_, high) = view.binding, view.axes[""]
+        binding, (low, high) = view.binding, view.ends()
         ((name, now),), offsets = view.stimuli.items(), np.linspace(low, high, 2 * POINTS + 1)
         rows = view.trials.table.iloc[np.zeros(len(offsets) + 1, int)].assign(
             **{f"stim_{name}": np.append(now, offsets)}
@@ -216,4 +213,4 @@ class Timing(Panel):
 
 
 def _sweeps(view: View) -> list[np.ndarray]:
-    return [np.linspace(view.axes[name][0], view.axes[name][-1], POINTS) for name in ("x", "t")]
+    return [np.linspace(*view.ends(name), POINTS) for name in ("x", "t")]

@@ -1,6 +1,6 @@
 """Likelihood, prior and posterior over the sources of two cues, side by side (Ernst & Di Luca 2011)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from typing import ClassVar
 
@@ -12,8 +12,7 @@ from cuefit.engines.select import engine_for
 from cuefit.engines.signature import Signature
 from cuefit.errors import InputError
 from cuefit.explorer.panels.inputs import derived
-from cuefit.explorer.panels.panel import PRIOR_COLOUR, Axes, Panel, View
-from cuefit.explorer.sliders import Travel
+from cuefit.explorer.panels.panel import PRIOR_COLOUR, Axes, Numbers, Panel, View
 from cuefit.figures.chart import Chart, Plot, Series
 from cuefit.observers.encoding import ENCODING, assumed_noise
 from cuefit.observers.observer import Observer
@@ -29,9 +28,10 @@ class CouplingPrior(Panel):
     title = "Coupling"
     about = "A narrow prior along the diagonal fuses the two cues, and a wide one leaves them apart."
     model = "coupling"
-    stimuli: ClassVar[Mapping[str, float]] = {"visual": -7, "haptic": 8}
+    meaning = "what was measured on this trial"
+    stimuli: ClassVar[Numbers] = {"visual": -7, "haptic": 8}
     axes: ClassVar[Axes] = {"": (-20, 20)}
-    values: ClassVar[Mapping[str, float]] = {
+    values: ClassVar[Numbers] = {
         "sigma_visual": 3,
         "sigma_haptic": 5,
         "coupling_sd": 5,
@@ -45,9 +45,6 @@ class CouplingPrior(Panel):
     def bears_on(self, parameter: Parameter) -> bool:
         return super().bears_on(parameter) and parameter.base not in OF_ENCODING
 
-    def stimulus(self, view: View, name: str) -> tuple[str, Travel]:
-        return "what was measured on this trial", super().stimulus(view, name)[1]
-
     def chart(self, view: View) -> Chart:
         if (
             len(view.stimuli) != 2
@@ -55,7 +52,7 @@ class CouplingPrior(Panel):
             or view.model.log_scale
         ):
             raise InputError("This panel needs a value for each of two cues, on a plain scale.")
-        binding, (low, *_, high) = view.binding, view.axes[""]
+        binding, (low, high) = view.binding, view.ends()
         ((_, shown),) = engine_for(binding).by_signature()
         signature, p = shown.signature, binding.by_trial()
         inputs = [*(np.atleast_1d(p.named[name]) for name in signature.varying), *shown.data]

@@ -15,7 +15,9 @@ from cuefit.explorer.panels.panel import (
     CUE_COLOURS,
     PRIOR_COLOUR,
     Axes,
+    Numbers,
     Panel,
+    Setting,
     View,
     colour_of,
     require,
@@ -40,7 +42,7 @@ class Learning(Panel):
     toggles: ClassVar[Mapping[str, str]] = {"spread": "± 1 SD over runs"}
     shown: ClassVar[Sequence[str]] = ("spread",)
 
-    def design(self, given: Mapping[str, float]) -> dict[str, list[float]]:
+    def design(self, given: Numbers) -> dict[str, list[float]]:
         """Each column's value in the baseline, and in each phase."""
         raise NotImplementedError
 
@@ -51,10 +53,10 @@ class Learning(Panel):
     def stimulus(self, view: View, name: str) -> tuple[str, Travel]:
         if name in self.phases:
             return self.phases[name], Travel(0, 120, 1)
-        return "its value during the exposure", along((view.axes[""][0], view.axes[""][-1]))
+        return "its value during the exposure", along(view.ends())
 
     def trials(self, view: View) -> Trials:
-        require(view, *view.stimuli)
+        require(view.stimuli)
         for name in self.phases:
             if view.stimuli[name] not in range(LONGEST_PHASE + 1):
                 raise InputError(f'"{name}" must be a whole number of trials, from 0 to {LONGEST_PHASE:,}.')
@@ -99,7 +101,7 @@ class Adaptation(Learning):
     title = "Adaptation"
     about = "A cursor is rotated, and reaches adapt. Noisy feedback slows that; two states make it rebound."
     model = "kalman-two-state"
-    stimuli: ClassVar[Mapping[str, float]] = {
+    stimuli: ClassVar[Numbers] = {
         "rotation": 30,
         "exposure": 100,
         "reversal": 10,
@@ -113,7 +115,7 @@ class Adaptation(Learning):
         "washout": "then with no rotation",
     }
     axes: ClassVar[Axes] = {"": (-45, 45)}
-    values: ClassVar[Mapping[str, float]] = {
+    values: ClassVar[Numbers] = {
         **{"mapping_sd": 3, "sigma_feedback": 5},
         **{"retention": 0.85, "slow_share": 0.15, "slow_retention": 0.99},
     }
@@ -124,14 +126,14 @@ class Adaptation(Learning):
     def suits(self, observer: Observer) -> bool:
         return observer.reaches
 
-    def design(self, given: Mapping[str, float]) -> dict[str, list[float]]:
+    def design(self, given: Numbers) -> dict[str, list[float]]:
         return {"rotation": [0, given["rotation"], -given["rotation"], nan, 0]}
 
     def aims(self, view: View) -> list[Series]:
         needed = -view.trials.table["rotation"].to_numpy()
         return [Series("on target", "dashed", np.arange(len(needed)) + 1, needed)]
 
-    def like(self, setup: Setup, own: Trials, row: int) -> tuple[dict[str, float], Axes] | None:
+    def like(self, setup: Setup, own: Trials, row: int) -> Setting | None:
         rotations = own.table["rotation"].fillna(0).to_numpy()
         first = rotations[np.argmax(rotations != 0)] or self.stimuli["rotation"]
         return {"rotation": first}, {"": (-1.5 * abs(first), 1.5 * abs(first))}
@@ -143,7 +145,7 @@ class Remapping(Learning):
         "Two cues keep disagreeing, and recalibrate. The prior on bias, not the noise, decides which moves."
     )
     model = "remapping"
-    stimuli: ClassVar[Mapping[str, float]] = {
+    stimuli: ClassVar[Numbers] = {
         "visual": 12,
         "auditory": 0,
         "exposure": 60,
@@ -156,7 +158,7 @@ class Remapping(Learning):
         "washout": "then with cues that agree",
     }
     axes: ClassVar[Axes] = {"": (-20, 20)}
-    values: ClassVar[Mapping[str, float]] = {
+    values: ClassVar[Numbers] = {
         **{"sigma_visual": 1.5, "sigma_auditory": 3, "coupling_sd": 1.5, "prior_sd": 15, "p_common": 0.9},
         **{"bias_sd_visual": 2, "bias_sd_auditory": 2, "world_sd": 1, "rate": 0.05, "retention": 0.97},
     }
@@ -166,14 +168,14 @@ class Remapping(Learning):
     def suits(self, observer: Observer) -> bool:
         return observer.learns and not observer.reaches
 
-    def completed(self, stimuli: Mapping[str, float]) -> dict[str, float]:
+    def completed(self, stimuli: Numbers) -> dict[str, float]:
         whole = super().completed(stimuli)
         whole |= {name: self.stimuli[name] for name in self.phases if name not in whole}
         if len(whole) != len(self.stimuli):
             raise InputError('This panel needs two cues, as in {"visual": 12, "auditory": 0}.')
         return whole
 
-    def design(self, given: Mapping[str, float]) -> dict[str, list[float]]:
+    def design(self, given: Numbers) -> dict[str, list[float]]:
         (first, apart), (second, home) = given.items()
         return {f"stim_{first}": [home, apart, nan, home], f"stim_{second}": [home] * 4}
 
@@ -184,7 +186,7 @@ class Remapping(Learning):
             for s in setup.signals
         ]
 
-    def like(self, setup: Setup, own: Trials, row: int) -> tuple[dict[str, float], Axes] | None:
+    def like(self, setup: Setup, own: Trials, row: int) -> Setting | None:
         return stimuli_and_axes(setup, own, row)
 
 

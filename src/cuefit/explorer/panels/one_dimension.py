@@ -1,6 +1,6 @@
 """The distribution of the reports of each cue on one kind of trial: continuous, or on a few levels."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import floor, log10
 from typing import ClassVar
@@ -8,7 +8,16 @@ from typing import ClassVar
 import numpy as np
 
 from cuefit.explorer.panels.inputs import encodings, moments, prior, prior_density
-from cuefit.explorer.panels.panel import PRIOR_COLOUR, Axes, Panel, View, colour_of, stimuli_and_axes
+from cuefit.explorer.panels.panel import (
+    PRIOR_COLOUR,
+    Axes,
+    Numbers,
+    Panel,
+    Setting,
+    View,
+    colour_of,
+    stimuli_and_axes,
+)
 from cuefit.explorer.sliders import Travel
 from cuefit.figures.chart import Chart, Plot, Series, Style, round_ceiling
 from cuefit.observers.shapes import PRIOR_PARTS, PRIOR_SHAPE
@@ -34,9 +43,9 @@ class Continuous(Panel):
     title = "Continuous"
     about = "Where does each cue seem to be? Move the stimuli apart, and see the pull between them give way."
     model = "causal-averaging"
-    stimuli: ClassVar[Mapping[str, float]] = {"visual": -5, "auditory": 7}
+    stimuli: ClassVar[Numbers] = {"visual": -5, "auditory": 7}
     axes: ClassVar[Axes] = {"": (-40, 40)}
-    values: ClassVar[Mapping[str, float]] = {"sigma_visual": 2, "sigma_auditory": 5, "prior_sd": 15}
+    values: ClassVar[Numbers] = {"sigma_visual": 2, "sigma_auditory": 5, "prior_sd": 15}
     extras = ("outlier_sd_auditory",)
     toggles = TOGGLES
     shown: ClassVar[Sequence[str]] = ("response", "encoding", "prior", "mean", "values")
@@ -47,9 +56,9 @@ class Continuous(Panel):
 
     def trials(self, view: View) -> Trials:
         trials = super().trials(view)
-        return replace(trials, levels=(), response_range=(view.axes[""][0], view.axes[""][-1]))
+        return replace(trials, levels=(), response_range=view.ends())
 
-    def like(self, setup: Setup, own: Trials, row: int) -> tuple[dict[str, float], Axes] | None:
+    def like(self, setup: Setup, own: Trials, row: int) -> Setting | None:
         stimuli, axes = stimuli_and_axes(setup, own, row)
         return (stimuli, axes) if list(axes) == [""] and not levels_of(own) else None
 
@@ -59,7 +68,7 @@ class Continuous(Panel):
         return np.union1d(even, (mean + sd * np.linspace(-5, 5, CLOSER_POINTS)).clip(even[0], even[-1]))
 
     def extent(self, view: View) -> np.ndarray:
-        low, *_, high = view.axes[""]
+        low, high = view.ends()
         margin = np.diff(view.axes[""]).min() / 2 if view.trials.levels else (high - low) / 8
         return np.linspace(low - margin, high + margin, POINTS)
 
@@ -108,9 +117,9 @@ class Continuous(Panel):
 class Discrete(Continuous):
     title = "Discrete"
     about = "How many flashes, and how many beeps? One flash with two beeps often looks like two."
-    stimuli: ClassVar[Mapping[str, float]] = {"visual": 1, "auditory": 2}
+    stimuli: ClassVar[Numbers] = {"visual": 1, "auditory": 2}
     axes: ClassVar[Axes] = {"": (0, 1, 2, 3, 4)}
-    values: ClassVar[Mapping[str, float]] = {
+    values: ClassVar[Numbers] = {
         "p_common": 0.7,
         "sigma_visual": 0.7,
         "sigma_auditory": 0.3,
@@ -122,13 +131,13 @@ class Discrete(Continuous):
     def trials(self, view: View) -> Trials:
         return replace(super().trials(view), levels=view.axes[""], response_range=None)
 
-    def like(self, setup: Setup, own: Trials, row: int) -> tuple[dict[str, float], Axes] | None:
+    def like(self, setup: Setup, own: Trials, row: int) -> Setting | None:
         stimuli, axes = stimuli_and_axes(setup, own, row)
         return (stimuli, {"": levels}) if list(axes) == [""] and (levels := levels_of(own)) else None
 
     def stimulus(self, view: View, name: str) -> tuple[str, Travel]:
         levels = view.axes[""]
-        return super().stimulus(view, name)[0], Travel(levels[0], levels[-1], np.diff(levels).min())
+        return self.meaning, Travel(levels[0], levels[-1], np.diff(levels).min())
 
     def scale(self, view: View, dimension: str) -> Span:
         low, high = super().scale(view, dimension)

@@ -39,7 +39,9 @@ ONE_ROW = pd.MultiIndex.from_tuples([("The stimuli", 1)])
 FORMATS = ("png", "svg", "csv")
 NUDGE = 1e-9
 Entry = TypeVar("Entry")
+Numbers: TypeAlias = Mapping[str, float]
 Axes: TypeAlias = Mapping[str, tuple[float, ...]]
+Setting: TypeAlias = tuple[Numbers, Axes]  # stimuli, and the axes that they lie on
 
 
 class Panel:
@@ -48,14 +50,15 @@ class Panel:
     title: ClassVar[str]
     about: ClassVar[str]
     model: ClassVar[str]
-    stimuli: ClassVar[Mapping[str, float]]
+    stimuli: ClassVar[Numbers]
     axes: ClassVar[Axes]
-    values: ClassVar[Mapping[str, float]] = {}  # where sliders begin, for any model that has them
+    values: ClassVar[Numbers] = {}  # where sliders begin, for any model that has them
     extras: ClassVar[Sequence[str]] = ()  # optional parameters that have a slider from the start
     toggles: ClassVar[Mapping[str, str]] = {}  # parts that can be hidden, with their labels
     shown: ClassVar[Sequence[str]] = ()
     any_cues: ClassVar[bool] = True  # whether its stimuli may have other names
     any_dimensions: ClassVar[bool] = False
+    meaning: ClassVar[str] = "true value; an empty box is absent"  # of a stimulus
 
     def chart(self, view: "View") -> Chart:
         raise NotImplementedError
@@ -67,16 +70,15 @@ class Panel:
     def bears_on(self, parameter: Parameter) -> bool:
         return parameter.base not in (*task_parameters(), *NEED_A_GRID, NOISE_SHAPE.name)
 
-    def starts(self, model: str) -> Mapping[str, float]:
+    def starts(self, model: str) -> Numbers:
         return self.values
 
-    def completed(self, stimuli: Mapping[str, float]) -> dict[str, float]:
+    def completed(self, stimuli: Numbers) -> dict[str, float]:
         return completed(self.stimuli, stimuli, "stimulus", self.any_cues)
 
     def stimulus(self, view: "View", name: str) -> tuple[str, Travel]:
         """What a stimulus is, and the travel of its slider."""
-        axis = view.axes[split_signals(tuple(view.stimuli))[name][1]]
-        return "true value; an empty box is absent", along((axis[0], axis[-1]))
+        return self.meaning, along(view.ends(split_signals(tuple(view.stimuli))[name][1]))
 
     def scale(self, view: "View", dimension: str) -> Span:
         """The stretch of a dimension that parameters are measured against."""
@@ -104,7 +106,7 @@ class Panel:
         row = {"participant": "1"} | {f"stim_{name}": x for name, x in view.stimuli.items()}
         return Trials(pd.DataFrame(row, ONE_ROW))
 
-    def like(self, setup: Setup, own: Trials, row: int) -> tuple[dict[str, float], Axes] | None:
+    def like(self, setup: Setup, own: Trials, row: int) -> Setting | None:
         """The stimuli and axes for one of a person's trials, if this is the panel for that experiment."""
         return None
 
@@ -116,7 +118,7 @@ class View:
     name: str  # of the panel
     panel: Panel
     model: Model
-    stimuli: Mapping[str, float]
+    stimuli: Numbers
     show: tuple[str, ...]
     axes: Mapping[str, tuple[float, ...]]
 
@@ -167,6 +169,9 @@ class View:
         if form == "csv":
             return csv_text(self.table).encode()
         return figures.exported(self.figure(), form, dpi=300)
+
+    def ends(self, dimension: str = "") -> Span:
+        return self.axes[dimension][0], self.axes[dimension][-1]
 
     def travel(self, parameter: Parameter) -> Travel:
         return travel(parameter.kind, self.panel.scale(self, parameter.owner.dimension))
@@ -227,12 +232,14 @@ def completed(
     return {**own, **given}
 
 
-def require(view: View, *names: str) -> None:
-    for name in (name for name in names if np.isnan(view.stimuli[name])):
-        raise InputError(f'"{name}" is empty. Give it a number.')
+def require(values: Numbers, *names: str) -> None:
+    """Refuse an empty box among those named, or by default among them all."""
+    for name in names or values:
+        if isnan(values[name]):
+            raise InputError(f'"{name}" is empty. Give it a number.')
 
 
-def stimuli_and_axes(setup: Setup, own: Trials, row: int) -> tuple[dict[str, float], Axes]:
+def stimuli_and_axes(setup: Setup, own: Trials, row: int) -> Setting:
     """The cues of one trial, on axes that cover the person's stimuli and reports."""
     seen: dict[str, list[float]] = {}
     for signal in setup.signals:

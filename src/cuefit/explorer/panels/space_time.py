@@ -1,6 +1,6 @@
 """Where and when each cue seems to be: the joint distribution of its percept in two dimensions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache
 from typing import ClassVar
 
@@ -11,7 +11,16 @@ from cuefit.binding.binding import Binding
 from cuefit.engines.select import engine_for
 from cuefit.explorer.panels.inputs import Normal, encodings, moments, prior
 from cuefit.explorer.panels.one_dimension import SUMMARIES, TOGGLES, value_text
-from cuefit.explorer.panels.panel import PRIOR_COLOUR, Axes, Panel, View, colour_of, stimuli_and_axes
+from cuefit.explorer.panels.panel import (
+    PRIOR_COLOUR,
+    Axes,
+    Numbers,
+    Panel,
+    Setting,
+    View,
+    colour_of,
+    stimuli_and_axes,
+)
 from cuefit.figures.chart import Chart, Plot, Series
 from cuefit.parameters import Signal
 from cuefit.table.trials import Trials
@@ -28,14 +37,14 @@ class SpaceTime(Panel):
         "A gap in time weakens the pull in space, and the other way round. Rings hold 50% and 90% of trials."
     )
     model = "causal-averaging"
-    stimuli: ClassVar[Mapping[str, float]] = {
+    stimuli: ClassVar[Numbers] = {
         "visual_x": -6,
         "auditory_x": 8,
         "visual_t": 8,
         "auditory_t": -6,
     }
     axes: ClassVar[Axes] = {"x": (-40, 40), "t": (-40, 40)}
-    values: ClassVar[Mapping[str, float]] = {
+    values: ClassVar[Numbers] = {
         **{"sigma_visual_x": 3, "sigma_auditory_x": 8, "prior_sd_x": 16},
         **{"sigma_visual_t": 8, "sigma_auditory_t": 3, "prior_sd_t": 16},
     }
@@ -44,7 +53,7 @@ class SpaceTime(Panel):
     toggles = TOGGLES
     shown = ("response", "encoding", "prior", "mean", "values")
 
-    def like(self, setup: Setup, own: Trials, row: int) -> tuple[dict[str, float], Axes] | None:
+    def like(self, setup: Setup, own: Trials, row: int) -> Setting | None:
         stimuli, axes = stimuli_and_axes(setup, own, row)
         return (stimuli, axes) if len(axes) == 2 else None
 
@@ -56,10 +65,8 @@ class SpaceTime(Panel):
             pair = [Signal(cue, dimension) for dimension in dimensions]
             if not set(pair) <= encoded.keys():
                 continue
-            colour, (x, y, density) = (
-                colour_of(binding.setup, pair[0]),
-                _density(*map(percepts.__getitem__, pair)),
-            )
+            colour = colour_of(binding.setup, pair[0])
+            x, y, density = _density(*map(percepts.__getitem__, pair))
             for ring in _rings(x, y, density):
                 series.append(Series("response", "area", ring[:, 0], ring[:, 1], colour, in_key=False))
                 series.append(Series("response", "solid", ring[:, 0], ring[:, 1], colour, cue))
@@ -77,7 +84,7 @@ class SpaceTime(Panel):
         if first and second:
             series.append(Series("prior", "dotted", *_ellipse(first, second), PRIOR_COLOUR))
         labels = [AXIS_LABELS.get(dimension, dimension) for dimension in dimensions]
-        wide, high = ((axis[0], axis[-1]) for axis in view.axes.values())
+        wide, high = map(view.ends, dimensions)
         for at, (name, text, colour) in enumerate(captions):  # in a corner, as the rings leave no room
             height = high[1] - (high[1] - high[0]) * 0.05 * (at + 0.7)
             series.append(Series(name, "text", wide[0], height, colour, text=text, in_key=False))
