@@ -1,4 +1,4 @@
-"""An analysis written down: which files, how to read them, which models, and how hard to try."""
+"""An analysis written down in TOML: the files, how to read them, the models, and how hard to try."""
 
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -6,6 +6,7 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
+import tomli_w
 from pydantic import Field
 
 from cuefit.binding.conditions import read_by, subject
@@ -14,11 +15,17 @@ from cuefit.errors import InputError, plain_validation, unknown
 from cuefit.model import DEFAULT_MODELS, Free, Model, ModelOptions, Names, Plain, Setting
 from cuefit.optimize.options import FitOptions
 from cuefit.presets import PRESETS
-from cuefit.table.trials import Trials, split_signals, stimuli_in
+from cuefit.table.trials import Trials, stimuli_in
 from cuefit.tasks import answer_columns
 from cuefit.trials.names import tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.reaching import is_reaching
+
+REPEAT = "repeat.toml"
+HEADING = (
+    f"# Repeats the fits: cuefit fit YOUR_FILES --config {REPEAT}\n"
+    "# Reading options that name participants are left out, so give any such again.\n\n"
+)
 
 
 class Config(Plain):
@@ -103,7 +110,7 @@ def usual_models(trials: Trials, judged_cue: str | None = None) -> list[Model]:
 
 def _needs_one_percept(trials: Trials) -> bool:
     """Whether some answer is about several cues of one dimension, and does not say which was judged."""
-    if any(dimension for _, dimension in split_signals(trials.signals).values()):
+    if trials.dimensions:
         return False
     for column, task in answer_columns(trials.table).items():
         shown = stimuli_in(trials.table, "test" if task.two_intervals else "stim").count(axis="columns")
@@ -154,3 +161,23 @@ def load_config(path: str | Path) -> Config:
     with plain_validation(str(path)):
         config = Config.model_validate(content)
     return config.updated(data=tuple(str(Path(path).parent / name) for name in config.data))
+
+
+def config_text(models: Sequence[Model], effort: FitOptions, trials: Trials) -> str:
+    own = [model.model_dump(exclude_defaults=True) for model in models]
+    shared = {name: value for name, value in own[0].items() if all(each.get(name) == value for each in own)}
+    shared = {name: value for name, value in shared.items() if name not in ("name", "label")}
+    content: dict[str, Any] = {
+        "read": dict(trials.read_with),
+        "fit": effort.model_dump(exclude_defaults=True),
+        "all_models": shared,
+        "models": [
+            {
+                name: value
+                for name, value in each.items()
+                if name not in shared and value != {} and (name, value) != ("label", each["name"])
+            }
+            for each in own
+        ],
+    }
+    return HEADING + tomli_w.dumps({name: part for name, part in content.items() if part})

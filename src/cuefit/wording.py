@@ -53,6 +53,10 @@ def shown(value: float) -> str:
     return f"{value:.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}"
 
 
+def as_typed(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
 def called(label: str) -> str:
     """A model's label, in quotes if a sentence would otherwise swallow it."""
     return f"“{label}”" if " " in label else label

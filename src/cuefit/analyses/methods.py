@@ -16,7 +16,7 @@ from cuefit.table.trials import Trials
 from cuefit.tasks import answer_columns, questions
 from cuefit.trials.summary import count_answers
 from cuefit.views.blocks import Block, Fold, Notes
-from cuefit.wording import Key, Member, called, grouped, listed, plural, shown
+from cuefit.wording import Key, Member, as_typed, called, grouped, listed, plural, shown
 
 LIBRARIES = ("JAX", "NumPy", "SciPy")
 REFERENCES: dict[str, str] = tomllib.loads((files("cuefit.analyses") / "references.toml").read_text("utf-8"))
@@ -157,7 +157,7 @@ def _entries(binding: Binding) -> Iterator[tuple[str, str | None]]:
             bounds = " ".join(f"{word} {end:g}" for word, end in ends.items() if end is not None)
             yield name, ", ".join(filter(None, [parameter.about if parameter else "", bounds]))
         else:
-            yield f"{name} = {setting if isinstance(setting, str) else f'{setting:g}'}", None
+            yield f"{name} = {as_typed(setting)}", None
 
 
 def _clauses(parts: Sequence[str]) -> str:

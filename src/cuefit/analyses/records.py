@@ -9,8 +9,7 @@ import pandas as pd
 from pydantic import Field
 
 from cuefit import figures
-from cuefit.analyses.result import Result
-from cuefit.analyses.stored import KeptModel, KeptTrials
+from cuefit.analyses.result import KeptModel, KeptTrials, Result
 from cuefit.bayes.priors import check_priors
 from cuefit.binding.binding import Binding
 from cuefit.engines.select import engine_for

@@ -1,4 +1,4 @@
-"""MultivariateNormal approximations to a density, and their correction by importance sampling.
+"""Normal approximations to a density, and their correction by importance sampling.
 
 The approximation is a damped fixed-point iteration for the Gaussian variational fit, whose precision is the
 mean curvature of the log density (Opper & Archambeau 2009). The importance sampler is adaptive, with a

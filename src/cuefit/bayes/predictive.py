@@ -11,6 +11,7 @@ from cuefit.prediction.simulate import answered_again
 from cuefit.tasks import questions
 from cuefit.trials.designs import one_row_a_trial
 from cuefit.trials.names import of_kind
+from cuefit.wording import as_typed
 
 TRIALS_A_CHECK = 10  # on average, at least
 FINEST_BINS = 12
@@ -81,8 +82,7 @@ def _binned(cells: pd.Series, bins: int) -> pd.Series:
 
 def _label(rows: pd.DataFrame) -> str:
     def span(values: Sequence[object]) -> str:
-        ends = dict.fromkeys(f"{x:g}" if isinstance(x, float) else str(x) for x in (values[0], values[-1]))
-        return " to ".join(ends)
+        return " to ".join(dict.fromkeys(map(as_typed, (values[0], values[-1]))))
 
     present = {str(name): sorted(cells.dropna()) for name, cells in rows.items()}
     return ", ".join(

@@ -59,7 +59,8 @@ def fit(
 
     plan = modelling.plan
     trials = read_data(data, plan, reading)
-    effort = dict(plan.fit) | typed | {"priors": priors(prior, plan)}
+    typed["priors"] = priors(prior, plan)
+    effort = dict(plan.fit) | typed
     if prior and not effort["evidence"]:
         raise InputError(
             "A fit is by maximum likelihood, so --prior needs --evidence. Or use `cuefit sample`."

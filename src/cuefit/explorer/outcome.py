@@ -14,7 +14,7 @@ from cuefit.engines.select import engine_for
 from cuefit.errors import InputError
 from cuefit.explorer.job import Job
 from cuefit.explorer.panels import PANELS
-from cuefit.explorer.panels.panel import View
+from cuefit.explorer.panels.panel import View, example
 from cuefit.explorer.view import view
 from cuefit.explorer.widgets import Downloads, Message, button, div, heading, html, line, stack, watch
 from cuefit.figures import embedded, rendered
@@ -106,8 +106,9 @@ def view_of_fit(fits: Fits, participant: str, label: str | None) -> tuple[View, 
         f", {n} {spelled(own.table[n].iloc[row])}" for n in sorted(binding.definitions.used_columns)
     )
     note = f"Participant {participant}, as fitted by {model.label}{conditions}."
+    trial = example(binding.setup, own, row)
     for name, panel in PANELS.items():
-        if panel.suits(binding.setup.observer) and (like := panel.like(binding.setup, own, row)):
+        if panel.suits(binding.setup.observer) and (like := panel.like(trial)):
             bare = view(name, Model(model.name, log_scale=model.log_scale), like[0], axes=like[1])
             shown = {name: value for name, value in values.items() if name in bare.parameters}
             return bare.with_model(bare.model.replace(params=shown)), note

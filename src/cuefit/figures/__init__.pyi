@@ -1,4 +1,5 @@
 from .comparison import draw_comparison as draw_comparison
+from .fit import draw_shapes as draw_shapes
 from .fit import fit_figures as fit_figures
 from .images import embedded as embedded
 from .images import exported as exported
@@ -14,5 +15,4 @@ from .posterior import draw_posterior as draw_posterior
 from .recovery import draw_confusion as draw_confusion
 from .recovery import draw_recovery as draw_recovery
 from .recovery import draw_targets as draw_targets
-from .shapes import draw_shapes as draw_shapes
 from .view import draw_chart as draw_chart

@@ -33,5 +33,4 @@ def draw_comparison(table: pd.DataFrame, scores: pd.DataFrame, criterion: str) -
     for axes in (people, frequency, exceedance):
         axes.set_ylim(len(models) - 0.4, -0.6)
         axes.set_yticks(rows, [label(model) if axes is people else "" for model in models], parse_math=False)
-    grid.caption(f"Models compared by {criterion}", "Points: participants. Dotted lines: chance.")
-    return grid.figure
+    return grid.captioned(f"Models compared by {criterion}", "Points: participants. Dotted lines: chance.")

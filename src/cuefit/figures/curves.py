@@ -1,4 +1,4 @@
-"""Mean answers as points with standard errors, and the prediction for the same trials as lines."""
+"""Data as points and predictions as lines: along the stimulus, or for a learner over trials."""
 
 from math import ceil
 from typing import Any
@@ -40,12 +40,11 @@ def draw_curves(table: pd.DataFrame, title: str) -> Figure:
         plain(axes, name, part["x_label"].iloc[0], part["y_label"].iloc[0])
         if part["is_share"].iloc[0]:
             axes.set_ylim(-0.03, 1.03)
-    grid.caption(
+    return grid.captioned(
         title,
         "Points: data, with standard errors. Lines: the model, on the same trials.",
         any(table["missed"]),
     )
-    return grid.figure
 
 
 def _span(points: pd.DataFrame) -> str:
@@ -67,3 +66,33 @@ def _draw_lines(
     if any(lines):
         place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.02, 1)} if beside else {}
         plain_legend(axes, handles, list(lines), size=7, title=line_label, **place)
+
+
+def draw_course(table: pd.DataFrame, title: str) -> Figure:
+    errors, states = (table[table["panel"] == panel] for panel in ("error", "state"))
+    panels = [*(part for _, part in errors.groupby("name", sort=False)), states]
+    grid = Grid(len(panels), 1, panel=(8.0, 1.9), gap=(0.8, 0.45), least_width=0)
+    for row, panel in enumerate(panels):
+        axes = grid.add(row, 0)
+        axes.axhline(0, color="#bbbbbb", lw=0.6)
+        if panel is states:
+            lines = []
+            for colour, (_, part) in zip(COLOURS, panel.groupby("name", sort=False), strict=False):
+                x, mean, sd = (part[name].to_numpy() for name in ("position", "predicted", "sd"))
+                axes.fill_between(x, mean - 2 * sd, mean + 2 * sd, color=colour, alpha=0.2, lw=0)
+                lines += axes.plot(x, mean, color=colour, lw=1.1)
+            plain_legend(axes, lines, list(panel["name"].unique()), size=8, ncols=len(lines))
+            plain(axes, y="hidden state")
+        else:
+            name, known = panel["name"].iloc[0], panel.dropna(subset="predicted")
+            missed = panel[panel["missed"]]
+            axes.plot(missed["position"], missed["observed"], "o", ms=7, color=MISFIT, mew=0)
+            axes.plot(panel["position"], panel["observed"], "o", ms=2.2, color="#777777", mew=0)
+            axes.plot(
+                known["position"], known["predicted"], color="black", lw=1.2 if len(panel) < 300 else 0.5
+            )
+            plain(axes, y=name if name == "reach" else f"{name} report − stimulus")
+        axes.set_xlim(0, table["position"].max() + 1)
+    axes.set_xlabel("trial, in the order run", fontsize=9)
+    key = "Points: data. Black: model, from the stimuli alone. Colours: states given past answers, ±2 SD."
+    return grid.captioned(title, key, any(table["missed"]))

@@ -52,10 +52,9 @@ def draw_distributions(table: pd.DataFrame, title: str) -> Figure:
             place = (low + high) / 2, floor + HEIGHT + 0.04
             axes.text(*place, _title(condition), fontsize=8, ha="center", parse_math=False)
     key = "Bars: data. Lines: model. Triangles: stimuli. Each panel has its own height."
-    grid.caption(title, key, any(table["missed"]))
     grid.legend({f"{subject_of(name)} report": colour for name, colour in colours.items()})
     grid.figure.supxlabel("Report", fontsize=9, y=0.1 / grid.figure.get_figheight())
-    return grid.figure
+    return grid.captioned(title, key, any(table["missed"]))
 
 
 def _draw_reports(axes: Axes, table: pd.DataFrame, colours: dict[str, str]) -> None:

@@ -1,12 +1,13 @@
-"""Data against prediction for one fit."""
+"""The figures of one fit: data against prediction, and the prior and noise that it implies."""
 
+import pandas as pd
 from matplotlib.figure import Figure
 
 from cuefit.binding.binding import Binding
 from cuefit.checks.deviance import rows_at
-from cuefit.figures.course import draw_course
-from cuefit.figures.curves import draw_curves
+from cuefit.figures.curves import draw_course, draw_curves
 from cuefit.figures.distributions import draw_distributions
+from cuefit.figures.style import COLOURS, panels, plain, plain_legend
 from cuefit.model import Model
 from cuefit.observers import learns
 from cuefit.prediction.curves import curves
@@ -19,6 +20,11 @@ from cuefit.trials.names import of_kind
 from cuefit.trials.reaching import is_reaching
 
 MOST_CONDITIONS = 8
+LABELS = {
+    "prior": ("source", "density"),
+    "noise": ("source", "SD that the observer assumes"),
+    "coupling": ("discrepancy", "relative height"),
+}
 
 
 def fit_figures(model: Model, trials: Trials, title: str, misfit: Place | None = None) -> dict[str, Figure]:
@@ -53,3 +59,24 @@ def few_conditions(trials: Trials, columns: list[str]) -> list[str]:
     while by and (~trials.table.duplicated(by)).sum() > MOST_CONDITIONS:
         by.remove(max(by, key=lambda name: trials.table[name].nunique()))
     return by
+
+
+def draw_shapes(table: pd.DataFrame, title: str) -> Figure:
+    grid, filled = panels(table.groupby("curve", sort=False), 2, panel=(3.7, 2.5), gap=(0.8, 0.85))
+    for panel, (name, curve) in filled:
+        lines, names = [], []
+        for colour, (condition, line) in zip(COLOURS, curve.groupby("condition", sort=False), strict=False):
+            panel.fill_between(line["x"], line["low"], line["high"], color=colour, alpha=0.2, lw=0)
+            lines += panel.plot(line["x"], line["value"], color=colour, lw=1.3)
+            names.append(str(condition))
+        kind = str(name).split()[0]
+        top = min(curve["high"].max(), 2 * curve["value"].max())
+        if kind != "noise":  # a log scale shows the tails
+            panel.set_yscale("log")
+            panel.set_ylim(max(curve["low"].min(), curve["value"].min() / 10, top * 1e-6), 1.3 * top)
+        else:
+            panel.set_ylim(0, top * (1.05 + 0.13 * (len(lines) // 2)))
+        if len(lines) > 1:
+            plain_legend(panel, lines, names, loc="upper center", ncols=2, columnspacing=0.8, handlelength=1)
+        plain(panel, str(name), *LABELS[kind])
+    return grid.captioned(title, "What the fitted observer believes. Bands: 95% at each point.")

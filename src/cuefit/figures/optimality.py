@@ -29,10 +29,10 @@ def draw_optimality(table: pd.DataFrame, cues: Sequence[str]) -> Figure:
                 (x, across), (y, up) = (_with_errors(wide, f"{measure} {kind}") for kind in kinds[2:])
                 axes.errorbar(x, y, up, across, fmt="o", ms=4, lw=0.7, color=colour)
 
+    highest = table.groupby("measure")["value"].max()
+
     def span(shown: Sequence[str]) -> tuple[float, float]:
-        return 0, 1.25 * table.loc[
-            table["measure"].isin([f"threshold {kind}" for kind in shown]), "value"
-        ].max()
+        return 0, 1.25 * max(highest[f"threshold {kind}"] for kind in shown)
 
     overview.set(ylim=span(kinds), ylabel="threshold (SD of the percept)")
     overview.set_xticks(
@@ -41,10 +41,9 @@ def draw_optimality(table: pd.DataFrame, cues: Sequence[str]) -> Figure:
     _square(thresholds, span(kinds[2:]), "threshold of both cues")
     for axes in rest:
         _square(axes, (-0.02, 1.02), f"weight of {label(cues[0])}")
-    grid.caption("The test of optimal fusion", "A point for each participant, with 95% intervals.")
     if conditions.any():
         grid.legend(colours, marker="o", ls="")
-    return grid.figure
+    return grid.captioned("The test of optimal fusion", "A point for each participant, with 95% intervals.")
 
 
 def _with_errors(wide: pd.DataFrame, measure: str) -> tuple[np.ndarray, np.ndarray]:

@@ -21,8 +21,8 @@ CHARACTERS_AN_AXIS = 30
 def draw_estimates(table: pd.DataFrame, title: str) -> Figure:
     """Columns: `participant`, `parameter`, `value`, `lo`, `hi` and `determined`."""
     people, parts = pd.Index(table["participant"].unique()), table.groupby("parameter", sort=False)
-    grid, all_axes = panels(len(parts), None, (2.15, 1.4), (0.6, 0.75))
-    for axes, (name, part) in zip(all_axes, parts, strict=True):
+    grid, filled = panels(parts, None, (2.15, 1.4), (0.6, 0.75))
+    for axes, (name, part) in filled:
         sure, open_ended = part[part["determined"]], part[~part["determined"]]
         for rows, colour, face in ((sure, COLOURS[0], COLOURS[0]), (open_ended, "0.6", "white")):
             x = people.get_indexer(pd.Index(rows["participant"]))
@@ -34,8 +34,9 @@ def draw_estimates(table: pd.DataFrame, title: str) -> Figure:
         name_people(axes, list(people))
         plain(axes, str(name)[:36])
     key = "A point for each participant, with its 95% interval."
-    grid.caption(title, key if table["determined"].all() else f"{key} Hollow: not determined by the data.")
-    return grid.figure
+    return grid.captioned(
+        title, key if table["determined"].all() else f"{key} Hollow: not determined by the data."
+    )
 
 
 def name_people(axes: Axes, people: Sequence[str]) -> None:
@@ -60,8 +61,8 @@ def bias_figures(trials: Trials, models: Mapping[str, Model]) -> dict[str, Figur
     styles = dict(zip(conditions, zip(cycle(COLOURS), cycle(MARKERS)), strict=False))
     columns = min(len(parts), 2)
     width = max(7, columns * 4.2 + 0.2 + 1.8 * any(conditions))
-    grid, all_axes = panels(len(parts), columns, (3.4, 2.5), (0.8, 0.9), width, centred=False)
-    for axes, ((cue, toward), part) in zip(all_axes, parts, strict=True):
+    grid, filled = panels(parts, columns, (3.4, 2.5), (0.8, 0.9), width, centred=False)
+    for axes, ((cue, toward), part) in filled:
         for condition, rows in part.groupby("condition"):
             x, (colour, marker) = rows["disparity"], styles[str(condition)]
             axes.plot(x, rows["predicted"], color=colour, lw=1.4, marker="_" if len(rows) == 1 else "", ms=16)
@@ -74,21 +75,22 @@ def bias_figures(trials: Trials, models: Mapping[str, Model]) -> dict[str, Figur
     if any(conditions):
         names = list(map(label, handles))
         plain_legend(
-            all_axes[columns - 1], [*handles.values()], names, loc="upper left", bbox_to_anchor=(1, 1)
+            filled[columns - 1][0], [*handles.values()], names, loc="upper left", bbox_to_anchor=(1, 1)
         )
     over = "participants" if table["participants"].max() > 1 else "trials"
-    grid.caption(
-        "Bias against disparity", f"Points: data, ± SE over {over}. Lines: each person's best model."
-    )
-    return {"bias": grid.figure}
+    return {
+        "bias": grid.captioned(
+            "Bias against disparity", f"Points: data, ± SE over {over}. Lines: each person's best model."
+        )
+    }
 
 
 def draw_shrinkage(population: pd.DataFrame, individuals: pd.DataFrame, model: str) -> Figure:
     individuals, groups = individuals.sort_values("group", kind="stable"), sorted(set(population["group"]))
     people, parts = pd.Index(individuals["participant"].unique()), population.groupby("parameter", sort=False)
     colours = colours_of(groups)
-    grid, all_axes = panels(len(parts), None, (2.3, 1.7), (0.6, 0.75), least_width=9)
-    for axes, (name, means) in zip(all_axes, parts, strict=True):
+    grid, filled = panels(parts, None, (2.3, 1.7), (0.6, 0.75), least_width=9)
+    for axes, (name, means) in filled:
         own = individuals[individuals["parameter"] == name]
         own = own.assign(x=people.get_indexer(pd.Index(own["participant"])))
         for mean in means.to_dict("records"):
@@ -107,10 +109,9 @@ def draw_shrinkage(population: pd.DataFrame, individuals: pd.DataFrame, model: s
             )
         name_people(axes, list(people))
         plain(axes, str(name)[:36])
-    grid.caption(
+    if len(groups) > 1:
+        grid.legend({label(group): colour for group, colour in colours.items()})
+    return grid.captioned(
         f"Hierarchical fit of {model}",
         "95% intervals: the mean (bands), each person (bars). Grey: fitted alone, × if off the scale.",
     )
-    if len(groups) > 1:
-        grid.legend({label(group): colour for group, colour in colours.items()})
-    return grid.figure

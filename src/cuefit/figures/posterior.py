@@ -17,10 +17,11 @@ def draw_posterior(draws: pd.DataFrame, title: str) -> Figure:
     count, names = draws.shape[1], list(draws.columns)
     if pairs := count <= MOST_FOR_PAIRS:
         grid = Grid(count, count, panel=(1.15, 1.05), gap=(0.45, 0.3), least_width=7, margin=0.4)
-        own = [grid.add(number, number) for number in range(count)]
+        for number in range(count):
+            grid.add(number, number)
     else:
-        grid, own = panels(count, 6, panel=(1.7, 1.2), gap=(0.4, 0.7))
-    limits = draws.quantile([0.002, 0.998])
+        grid = panels(names, 6, panel=(1.7, 1.2), gap=(0.4, 0.7))[0]
+    own, limits = grid.figure.axes, draws.quantile([0.002, 0.998])
     for axes, name in zip(own, names, strict=True):
         edges = np.histogram_bin_edges(limits[name], 24)
         axes.hist(draws[name], edges.tolist(), density=True, color=COLOURS[0], alpha=0.3)
@@ -47,8 +48,7 @@ def draw_posterior(draws: pd.DataFrame, title: str) -> Figure:
         axes.locator_params(nbins=3)
         axes.tick_params(labelsize=7)
         plain(axes, x=_broken(x) if row == count - 1 else "", y=_broken(y) if column == 0 else "", size=8)
-    grid.caption(title, "The posterior. Thin lines: the chains. Bars: 95% intervals.")
-    return grid.figure
+    return grid.captioned(title, "The posterior. Thin lines: the chains. Bars: 95% intervals.")
 
 
 def _broken(name: str) -> str:
@@ -57,8 +57,8 @@ def _broken(name: str) -> str:
 
 def draw_checks(checks: pd.DataFrame, title: str) -> Figure:
     parts = list(checks.groupby(["column", "statistic"], sort=False))
-    grid, all_axes = panels(len(parts), 2 if len(parts) == 4 else 3, panel=(3.4, 2.4), gap=(0.9, 0.9))
-    for axes, ((column, statistic), own) in zip(all_axes, parts, strict=True):
+    grid, filled = panels(parts, 2 if len(parts) == 4 else 3, panel=(3.4, 2.4), gap=(0.9, 0.9))
+    for axes, ((column, statistic), own) in filled:
         own = own.sort_values("predicted")
         x, outside = np.arange(1, len(own) + 1), ~own["observed"].between(own["low"], own["high"])
         axes.vlines(
@@ -82,8 +82,7 @@ def draw_checks(checks: pd.DataFrame, title: str) -> Figure:
             f"conditions, in order of predicted {statistic}",
             "observed − predicted",
         )
-    grid.caption(
+    return grid.captioned(
         title,
         "Bars: 95% of the experiments simulated from the posterior. Points: the data, orange if outside.",
     )
-    return grid.figure

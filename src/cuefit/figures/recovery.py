@@ -8,9 +8,8 @@ from cuefit.figures.style import COLOURS, colours_of, label, panels, plain
 
 
 def draw_recovery(table: pd.DataFrame, title: str) -> Figure:
-    parts = list(table.groupby("parameter", sort=False))
-    grid, all_axes = panels(len(parts), None, panel=(2.1, 2.1), gap=(0.75, 0.85))
-    for axes, (name, own) in zip(all_axes, parts, strict=True):
+    grid, filled = panels(table.groupby("parameter", sort=False), None, panel=(2.1, 2.1), gap=(0.75, 0.85))
+    for axes, (name, own) in filled:
         held = own["truth"].between(own["lo"], own["hi"])
         ends = np.array([own["truth"].min(), own["truth"].max(), *own["estimate"].quantile([0.15, 0.85])])
         limits = np.array([ends.min(), ends.max()]) + np.array([-0.25, 0.25]) * (np.ptp(ends) or 1)
@@ -35,18 +34,19 @@ def draw_recovery(table: pd.DataFrame, title: str) -> Figure:
                 )
             axes.set(xlim=limits, ylim=limits)
             labels = "truth", "estimate"
-        plain(axes, f"{name}\nintervals hold {held.mean():.0%}", *labels)
-    grid.caption(title, "Grey: the truth. Orange: the 95% interval misses it. Crosses: off the scale.")
-    return grid.figure
+        plain(axes, f"{name!s}\nintervals hold {held.mean():.0%}", *labels)
+    return grid.captioned(
+        title, "Grey: the truth. Orange: the 95% interval misses it. Crosses: off the scale."
+    )
 
 
 def draw_confusion(confusion: pd.DataFrame, criterion: str) -> Figure:
     parts, names = list(confusion.groupby("trials")), list(map(label, confusion.columns))
     side = max(2.0, 0.5 * len(names))
-    grid, all_axes = panels(
-        len(parts), 3, panel=(side, side), gap=(0.5, 1.4 if len(parts) > 3 else 0.6), margin=1.4, foot=0.6
+    grid, filled = panels(
+        parts, 3, panel=(side, side), gap=(0.5, 1.4 if len(parts) > 3 else 0.6), margin=1.4, foot=0.6
     )
-    for number, (axes, (size, shares)) in enumerate(zip(all_axes, parts, strict=True)):
+    for number, (axes, (size, shares)) in enumerate(filled):
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
         for (row, column), share in np.ndenumerate(shares.to_numpy()):
             colour = "white" if share > 0.55 else "black" if share else "#999999"
@@ -59,14 +59,17 @@ def draw_confusion(confusion: pd.DataFrame, criterion: str) -> Figure:
         )
         axes.spines[:].set_visible(False)
         plain(axes, f"{size:,} trials", "chosen", "true" if number % 3 == 0 else "")
-    grid.caption("Model recovery", f"The share of simulated people for whom {criterion} chose each model.")
-    return grid.figure
+    return grid.captioned(
+        "Model recovery", f"The share of simulated people for whom {criterion} chose each model."
+    )
 
 
 def draw_targets(targets: pd.DataFrame) -> Figure:
-    parts, colours = list(targets.groupby("target", sort=False)), colours_of(targets["model"].unique())
-    grid, all_axes = panels(len(parts), 3, panel=(3.0, 2.4), gap=(0.85, 0.9), least_width=9)
-    for axes, (target, own) in zip(all_axes, parts, strict=True):
+    colours = colours_of(targets["model"].unique())
+    grid, filled = panels(
+        targets.groupby("target", sort=False), 3, panel=(3.0, 2.4), gap=(0.85, 0.9), least_width=9
+    )
+    for axes, (target, own) in filled:
         for model, line in own.groupby("model"):
             axes.semilogx(line["trials"], line["reached"], "o-", ms=3, lw=1.2, color=colours[str(model)])
         axes.axhline(own["wanted"].iloc[0], color="#777777", lw=1, ls=":")
@@ -80,6 +83,5 @@ def draw_targets(targets: pd.DataFrame) -> Figure:
             "trials",
             "share of people" if target == "correct choice" else "half-width of the 95% interval",
         )
-    grid.caption("Trials needed", "Dotted lines: the targets.")
     grid.legend({label(model): colour for model, colour in colours.items()})
-    return grid.figure
+    return grid.captioned("Trials needed", "Dotted lines: the targets.")

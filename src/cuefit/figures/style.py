@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import cycle
-from typing import Any
+from typing import Any, TypeVar
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -14,6 +14,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#7
 MISFIT = "#F0E442"  # marks where a model misses most
 MARKERS = "os^Dv"
 HEAD, FOOT = 0.6, 0.6  # inches
+Part = TypeVar("Part")
 
 
 def label(value: object) -> str:
@@ -57,13 +58,14 @@ class Grid:
         axes.tick_params(labelsize=8)
         return axes
 
-    def caption(self, title: str, key: str, marked: bool = False) -> None:
+    def captioned(self, title: str, key: str, marked: bool = False) -> Figure:
         key += " Yellow: the worst misfit." if marked else ""
         width, height = self.figure.get_size_inches()
         self.figure.text(
             0.2 / width, 1 - 0.25 / height, title[:90], fontsize=11, weight="bold", parse_math=False
         )
         self.figure.text(0.2 / width, 1 - 0.45 / height, key, fontsize=8.5, color="#444444")
+        return self.figure
 
     def legend(self, colours: Mapping[str, str], **style: Any) -> None:
         handles, names = [Line2D([], [], color=each, **style) for each in colours.values()], list(colours)
@@ -80,17 +82,18 @@ def plain_legend(
 
 
 def panels(
-    count: int,
+    parts: Iterable[Part],
     most_columns: int | None,
     panel: tuple[float, float],
     gap: tuple[float, float],
     least_width: float = 7,
     **room: Any,
-) -> tuple[Grid, list[Axes]]:
-    """A grid that is filled row by row, by default in the three or four columns that leave fewest holes."""
+) -> tuple[Grid, list[tuple[Axes, Part]]]:
+    """A panel for each part, row by row, by default in the three or four columns that leave fewest holes."""
+    count = len(parts := list(parts))
     columns = min(count, most_columns or (3 if count in (5, 6, 9) else 4))
     grid = Grid(-(-count // columns), columns, panel, gap, least_width, **room)
-    return grid, [grid.add(*divmod(number, columns)) for number in range(count)]
+    return grid, [(grid.add(*divmod(number, columns)), part) for number, part in enumerate(parts)]
 
 
 def bias_axes(axes: Axes, disparities: Collection[float]) -> None:

@@ -1,6 +1,6 @@
 """The profile likelihood: how far one parameter can go, with the rest refitted, before the fit suffers.
 
-Each end of an interval is refit by Newton's method on the root of the deviance, safeguarded by bisection.
+Each end of an interval is found by Newton's method on the root of the deviance, safeguarded by bisection.
 """
 
 from typing import NamedTuple

@@ -16,7 +16,7 @@ from cuefit.optimize.basin_hopping import basin_hopping, highest_distinct, is_sm
 from cuefit.optimize.objective import Objective
 from cuefit.optimize.options import FitOptions
 
-AGREEMENT = 0.5  # nats within which two starts have loglik the same fit
+AGREEMENT = 0.5  # nats within which two starts have found the same fit
 FIRST_STARTS, MOST_STARTS = 8, 32
 STARTS_AT_ONCE = 50  # each is compared with all the others
 FEW_CASES = 200  # as with counts: more starts then cost little, and choices give the likelihood more modes

@@ -15,6 +15,7 @@ from cuefit.prediction.simulate import replicates
 from cuefit.table.trials import Trials
 from cuefit.tasks import questions
 from cuefit.trials.names import subject_of
+from cuefit.wording import as_typed
 
 MOST_POINTS, MOST_LINES = 13, 5
 DRAWS = 300
@@ -33,7 +34,7 @@ def curves(
     binding, table = Binding.fixed(model, trials, conditioned=False), trials.table
     conditions = np.array(
         [
-            ", ".join(f"{k} {_short(v)}" for k, v in zip(by, row, strict=True) if v == v)
+            ", ".join(f"{k} {as_typed(v)}" for k, v in zip(by, row, strict=True) if v == v)
             for row in table[list(by)].to_numpy()
         ],
         object,
@@ -173,7 +174,3 @@ def _bins(values: np.ndarray, most: int) -> np.ndarray:
     if len(np.unique(values)) > most:
         values = np.searchsorted(np.quantile(values, np.arange(1, most) / most), values)
     return np.unique(values, return_inverse=True)[1]
-
-
-def _short(value: object) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)

@@ -50,6 +50,11 @@ class Trials:
         """What follows `stim_` in each stimulus column: a cue, or a cue and a dimension."""
         return signals_of(self.table)
 
+    @property
+    def dimensions(self) -> list[str]:
+        """The names of the dimensions, or none if there is only one."""
+        return [*dict.fromkeys(name for _, name in split_signals(self.signals).values() if name)]
+
     @cached_property
     def by_participant(self) -> dict[str, "Trials"]:
         groups = self.table.groupby("participant", sort=False, observed=True)

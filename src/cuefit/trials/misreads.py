@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cuefit.errors import InputError
-from cuefit.table.trials import Trials, split_signals
+from cuefit.table.trials import Trials
 from cuefit.tasks import answer_columns
 from cuefit.tasks.choice import Choice
 from cuefit.tasks.task import Origin
@@ -112,7 +112,7 @@ def _no_answer_codes(trials: Trials, options: ReadOptions) -> Doubts:
 
 def _reversed(trials: Trials, options: ReadOptions) -> Doubts:
     table = trials.table
-    if any(dimension for _, dimension in split_signals(trials.signals).values()):
+    if trials.dimensions:
         return
     for column, task in answer_columns(table).items():
         if not isinstance(task, Choice):

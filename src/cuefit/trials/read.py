@@ -10,7 +10,7 @@ import pandas as pd
 
 from cuefit.errors import InputError, plain_validation, quoted, unknown
 from cuefit.output import PathName
-from cuefit.table.trials import Trials, split_signals
+from cuefit.table.trials import Trials
 from cuefit.trials.columns import match_answers, rename_columns, require_stimuli
 from cuefit.trials.computed import compute_columns
 from cuefit.trials.files import list_files, participant_names, path_columns
@@ -62,9 +62,8 @@ def read_trials(source: Source, **options: Any) -> Trials:
         checked = ReadOptions(**options)
     trials = _as_trials(source, checked)
     if isinstance(checked.response_range, dict):
-        dimensions = [dimension for _, dimension in split_signals(trials.signals).values() if dimension]
-        for name in checked.response_range.keys() - set(dimensions):
-            raise unknown("dimension", name, dict.fromkeys(dimensions))
+        for name in checked.response_range.keys() - set(trials.dimensions):
+            raise unknown("dimension", name, trials.dimensions)
     stated = checked.model_dump(include={"response_range", "levels", "ratings"}, exclude_none=True)
     if trials is source and not stated:
         return trials

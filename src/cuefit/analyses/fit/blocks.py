@@ -11,10 +11,10 @@ from cuefit.analyses.compare.result import Comparison, finding
 from cuefit.analyses.fit.choose import Choice
 from cuefit.analyses.fit.diagnostics import ADVICE, warnings
 from cuefit.analyses.fit.methods import additions_in_words
-from cuefit.analyses.fit.repeat import REPEAT
 from cuefit.analyses.fit.verdict import Verdict
 from cuefit.analyses.summaries import diagnostics_blocks, estimate_blocks, shared_warnings
 from cuefit.checks.fit_check import advice, misfit
+from cuefit.config import REPEAT
 from cuefit.record import Fit
 from cuefit.views.blocks import Block, Conclusion, Detail, Fold, Notes, Table, abridged
 from cuefit.wording import called, listed, plural

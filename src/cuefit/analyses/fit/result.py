@@ -17,13 +17,13 @@ from cuefit.analyses.fit.choose import Choice
 from cuefit.analyses.fit.diagnostics import warnings
 from cuefit.analyses.fit.fit_one import answer_counts
 from cuefit.analyses.fit.methods import additions_method, check_method, search_method
-from cuefit.analyses.fit.repeat import REPEAT, config_text
 from cuefit.analyses.fit.verdict import Verdict, judge
 from cuefit.analyses.methods import describe_models, methods
 from cuefit.analyses.records import Records
 from cuefit.analyses.summaries import estimates_section
 from cuefit.binding.binding import Binding
 from cuefit.checks.fit_check import misfit
+from cuefit.config import REPEAT, config_text
 from cuefit.engines.select import engine_for
 from cuefit.errors import InputError
 from cuefit.model import Model

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit import figures
-from cuefit.analyses.result import Result
-from cuefit.analyses.stored import KeptModel, KeptTrials
+from cuefit.analyses.result import KeptModel, KeptTrials, Result
 from cuefit.analyses.summaries import diagnostics_blocks, shared_warnings
 from cuefit.binding.conditions import subject
 from cuefit.errors import unknown

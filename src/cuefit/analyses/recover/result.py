@@ -12,8 +12,7 @@ from cuefit.analyses.compare.result import CRITERIA
 from cuefit.analyses.methods import methods
 from cuefit.analyses.recover import blocks as parts
 from cuefit.analyses.recover.study import Person, Study
-from cuefit.analyses.result import Result
-from cuefit.analyses.stored import KeptModel
+from cuefit.analyses.result import KeptModel, Result
 from cuefit.analyses.summaries import diagnostics_blocks
 from cuefit.bayes.priors import entry_for
 from cuefit.output import file_stems

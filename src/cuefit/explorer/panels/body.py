@@ -12,12 +12,12 @@ from cuefit.explorer.panels.panel import (
     CUE_COLOURS,
     PRIOR_COLOUR,
     Axes,
+    Example,
     Numbers,
     Panel,
     Setting,
     View,
     require,
-    stimuli_and_axes,
 )
 from cuefit.explorer.sliders import Travel, along
 from cuefit.figures.chart import Chart, Plot, Series, round_span
@@ -30,7 +30,7 @@ from cuefit.prediction.evaluate import chances
 from cuefit.prediction.predict import CHANCE_DEPTH, percept_moments
 from cuefit.presets import PRESETS, body_model, rubber_hand
 from cuefit.table.trials import Trials
-from cuefit.tasks.task import LAPSE, Setup
+from cuefit.tasks.task import LAPSE
 from cuefit.trials.designs import hand_design
 from cuefit.trials.read import read_trials
 
@@ -70,6 +70,8 @@ class RubberHand(Panel):
         return next(own, rubber_hand()).params  # type: ignore[return-value]
 
     def stimulus(self, view: View, name: str) -> tuple[str, Travel]:
+        if name == "third_arm":
+            return "1 if the real hand is in sight too", Travel(0, 1, 1)
         about, dimension = STIMULI[name]
         return about, along(view.ends(dimension))
 
@@ -137,11 +139,6 @@ class Body(RubberHand):
     def starts(self, model: str) -> Numbers:
         return body_model(model).params  # type: ignore[return-value]
 
-    def stimulus(self, view: View, name: str) -> tuple[str, Travel]:
-        if name == "third_arm":
-            return "1 if the real hand is in sight too", Travel(0, 1, 1)
-        return super().stimulus(view, name)
-
     def others(self, stimuli: Numbers) -> dict[str, float]:
         return {
             "stim_visual_form": stimuli["form"],
@@ -151,9 +148,9 @@ class Body(RubberHand):
             "stim_real_x": stimuli["hand"] if stimuli["third_arm"] > 0 else nan,
         }
 
-    def like(self, setup: Setup, own: Trials, row: int) -> Setting | None:
+    def like(self, trial: Example) -> Setting | None:
         def at(signal: str, less: str = "") -> float:
-            value = own.table[f"stim_{signal}"].iloc[row] if signal in own.signals else nan
+            value = trial.stimuli.get(signal, nan)
             return float(value - at(less) if less else value)
 
         stimuli = {
@@ -165,7 +162,7 @@ class Body(RubberHand):
             "gap": at("visual_gap"),
             "third_arm": float(not isnan(at("real_x"))),
         }
-        reach = {name: high - low for name, (low, high) in stimuli_and_axes(setup, own, row)[1].items()}
+        reach = {name: high - low for name, (low, high) in trial.axes.items()}
         axes = {name: (-reach[name], reach[name]) for name in ("t", "skin") if name in reach}
         ends = sorted((0, np.copysign(reach["x"], stimuli["distance"])))
         return stimuli, axes | {"x": tuple(ends)}
@@ -193,8 +190,8 @@ class Timing(Panel):
     def bears_on(self, parameter: Parameter) -> bool:
         return super().bears_on(parameter) or parameter == LAPSE
 
-    def like(self, setup: Setup, own: Trials, row: int) -> Setting | None:
-        return stimuli_and_axes(setup, own, row)
+    def like(self, trial: Example) -> Setting | None:
+        return trial.stimuli, trial.axes
 
     def chart(self, view: View) -> Chart:
         binding, (low, high) = view.binding, view.ends()

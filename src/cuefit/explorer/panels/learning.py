@@ -15,13 +15,13 @@ from cuefit.explorer.panels.panel import (
     CUE_COLOURS,
     PRIOR_COLOUR,
     Axes,
+    Example,
     Numbers,
     Panel,
     Setting,
     View,
     colour_of,
     require,
-    stimuli_and_axes,
 )
 from cuefit.explorer.sliders import Travel, along
 from cuefit.figures.chart import Chart, Plot, Series, round_span
@@ -29,7 +29,6 @@ from cuefit.observers.observer import Observer
 from cuefit.parameters import Span
 from cuefit.prediction.predict import percept_moments
 from cuefit.table.trials import Trials
-from cuefit.tasks.task import Setup
 from cuefit.trials.read import read_trials
 
 BASELINE, LONGEST_PHASE = 10, 2000
@@ -133,8 +132,8 @@ class Adaptation(Learning):
         needed = -view.trials.table["rotation"].to_numpy()
         return [Series("on target", "dashed", np.arange(len(needed)) + 1, needed)]
 
-    def like(self, setup: Setup, own: Trials, row: int) -> Setting | None:
-        rotations = own.table["rotation"].fillna(0).to_numpy()
+    def like(self, trial: Example) -> Setting | None:
+        rotations = trial.table["rotation"].fillna(0).to_numpy()
         first = rotations[np.argmax(rotations != 0)] or self.stimuli["rotation"]
         return {"rotation": first}, {"": (-1.5 * abs(first), 1.5 * abs(first))}
 
@@ -186,8 +185,8 @@ class Remapping(Learning):
             for s in setup.signals
         ]
 
-    def like(self, setup: Setup, own: Trials, row: int) -> Setting | None:
-        return stimuli_and_axes(setup, own, row)
+    def like(self, trial: Example) -> Setting | None:
+        return trial.stimuli, trial.axes
 
 
 def _height(series: Sequence[Series]) -> Span:

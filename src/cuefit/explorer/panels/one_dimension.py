@@ -11,12 +11,12 @@ from cuefit.explorer.panels.inputs import encodings, moments, prior, prior_densi
 from cuefit.explorer.panels.panel import (
     PRIOR_COLOUR,
     Axes,
+    Example,
     Numbers,
     Panel,
     Setting,
     View,
     colour_of,
-    stimuli_and_axes,
 )
 from cuefit.explorer.sliders import Travel
 from cuefit.figures.chart import Chart, Plot, Series, Style, round_ceiling
@@ -24,7 +24,7 @@ from cuefit.observers.shapes import PRIOR_PARTS, PRIOR_SHAPE
 from cuefit.parameters import Parameter, Signal, Span
 from cuefit.prediction.evaluate import chances
 from cuefit.table.trials import Trials
-from cuefit.tasks.task import LAPSE, MOTOR_SD, Setup
+from cuefit.tasks.task import LAPSE, MOTOR_SD
 
 POINTS, CLOSER_POINTS = 801, 161
 TOGGLES = {
@@ -58,9 +58,8 @@ class Continuous(Panel):
         trials = super().trials(view)
         return replace(trials, levels=(), response_range=view.ends())
 
-    def like(self, setup: Setup, own: Trials, row: int) -> Setting | None:
-        stimuli, axes = stimuli_and_axes(setup, own, row)
-        return (stimuli, axes) if list(axes) == [""] and not levels_of(own) else None
+    def like(self, trial: Example) -> Setting | None:
+        return (trial.stimuli, trial.axes) if list(trial.axes) == [""] and not trial.levels else None
 
     def reports(self, view: View, mean: float, sd: float) -> np.ndarray:
         """Those whose probability is drawn. More lie around the percept, so that no spike falls between."""
@@ -131,9 +130,8 @@ class Discrete(Continuous):
     def trials(self, view: View) -> Trials:
         return replace(super().trials(view), levels=view.axes[""], response_range=None)
 
-    def like(self, setup: Setup, own: Trials, row: int) -> Setting | None:
-        stimuli, axes = stimuli_and_axes(setup, own, row)
-        return (stimuli, {"": levels}) if list(axes) == [""] and (levels := levels_of(own)) else None
+    def like(self, trial: Example) -> Setting | None:
+        return (trial.stimuli, {"": trial.levels}) if list(trial.axes) == [""] and trial.levels else None
 
     def stimulus(self, view: View, name: str) -> tuple[str, Travel]:
         levels = view.axes[""]
@@ -156,11 +154,6 @@ class Discrete(Continuous):
 
     def mean(self, view: View, percept: float, chance: np.ndarray) -> float:
         return float(chance @ view.axes[""])
-
-
-def levels_of(own: Trials) -> tuple[float, ...]:
-    scales = (own.scale(name) for name in own.signals if f"resp_{name}" in own.table)
-    return next((scale.levels for scale in scales if scale.levels), ())
 
 
 def _marked(view: View, name: str, x: float, y: float, colour: str, cue: str) -> Iterator[Series]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isnan, log
-from typing import TYPE_CHECKING, ClassVar, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -42,6 +42,15 @@ Entry = TypeVar("Entry")
 Numbers: TypeAlias = Mapping[str, float]
 Axes: TypeAlias = Mapping[str, tuple[float, ...]]
 Setting: TypeAlias = tuple[Numbers, Axes]  # stimuli, and the axes that they lie on
+
+
+class Example(NamedTuple):
+    """One of a person's trials, on axes that cover their stimuli and reports."""
+
+    stimuli: Numbers
+    axes: Axes
+    levels: tuple[float, ...]  # of the reports, unless those are continuous
+    table: pd.DataFrame  # of all the person's trials
 
 
 class Panel:
@@ -106,7 +115,7 @@ class Panel:
         row = {"participant": "1"} | {f"stim_{name}": x for name, x in view.stimuli.items()}
         return Trials(pd.DataFrame(row, ONE_ROW))
 
-    def like(self, setup: Setup, own: Trials, row: int) -> Setting | None:
+    def like(self, trial: Example) -> Setting | None:
         """The stimuli and axes for one of a person's trials, if this is the panel for that experiment."""
         return None
 
@@ -239,18 +248,20 @@ def require(values: Numbers, *names: str) -> None:
             raise InputError(f'"{name}" is empty. Give it a number.')
 
 
-def stimuli_and_axes(setup: Setup, own: Trials, row: int) -> Setting:
-    """The cues of one trial, on axes that cover the person's stimuli and reports."""
+def example(setup: Setup, own: Trials, row: int) -> Example:
     seen: dict[str, list[float]] = {}
+    levels: tuple[float, ...] = ()
     for signal in setup.signals:
         values = seen.setdefault(signal.dimension, [])
         values += own.table[f"stim_{signal.name}"].dropna().tolist()
         if f"resp_{signal.name}" in own.table:
-            values += own.scale(signal.name).low, own.scale(signal.name).high
-    axes = {name: (np.nanmin(values), np.nanmax(values)) for name, values in seen.items()}
-    return (
-        {name: own.table[f"stim_{name}"].iloc[row] for name in own.signals},
-        {name: (low, high) if low < high else (low - 1, high + 1) for name, (low, high) in axes.items()},
+            scale = own.scale(signal.name)
+            values += scale.low, scale.high
+            levels = levels or scale.levels
+    ends = {name: (np.nanmin(values), np.nanmax(values)) for name, values in seen.items()}
+    axes = {name: (low, high) if low < high else (low - 1, high + 1) for name, (low, high) in ends.items()}
+    return Example(
+        {name: own.table[f"stim_{name}"].iloc[row] for name in own.signals}, axes, levels, own.table
     )
 
 

@@ -14,17 +14,15 @@ from cuefit.explorer.panels.one_dimension import SUMMARIES, TOGGLES, value_text
 from cuefit.explorer.panels.panel import (
     PRIOR_COLOUR,
     Axes,
+    Example,
     Numbers,
     Panel,
     Setting,
     View,
     colour_of,
-    stimuli_and_axes,
 )
 from cuefit.figures.chart import Chart, Plot, Series
 from cuefit.parameters import Signal
-from cuefit.table.trials import Trials
-from cuefit.tasks.task import Setup
 
 NODES, BINS, BLUR = 2**14, 64, 1.3  # the blur is in bins
 SHARES = 0.5, 0.9  # of the trials, inside each ring
@@ -53,9 +51,8 @@ class SpaceTime(Panel):
     toggles = TOGGLES
     shown = ("response", "encoding", "prior", "mean", "values")
 
-    def like(self, setup: Setup, own: Trials, row: int) -> Setting | None:
-        stimuli, axes = stimuli_and_axes(setup, own, row)
-        return (stimuli, axes) if len(axes) == 2 else None
+    def like(self, trial: Example) -> Setting | None:
+        return (trial.stimuli, trial.axes) if len(trial.axes) == 2 else None
 
     def chart(self, view: View) -> Chart:
         binding, dimensions = view.binding, list(view.axes)
