@@ -51,7 +51,7 @@ class Changes(Described):
 
     @property
     def ranking(self) -> pd.DataFrame:
-        """The same over all participants, from the likeliest change to the least likely."""
+        """The evidence over all participants, from the likeliest change to the least likely."""
         totals = self.table.groupby("changed").agg(
             dict.fromkeys(TIMES, "median") | dict.fromkeys(SCORES, "sum")
         )

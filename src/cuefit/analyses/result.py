@@ -153,7 +153,7 @@ def _files_saved_with(result: Path) -> list[str] | None:
 
 
 def arguments_for(options: type[Plain], arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a function's `arguments` that are fields of `options`, which saves listing them again."""
+    """Pick a function's `arguments` that are fields of `options`, to save listing them again."""
     return {name: arguments[name] for name in options.model_fields}
 
 

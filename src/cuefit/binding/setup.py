@@ -63,7 +63,7 @@ def set_up(model: Model, trials: Trials) -> Setup:
 
 
 def _questions(model: Model, trials: Trials) -> tuple[str, ...]:
-    """Those that the trials ask, and those for which the model names a prior, as a design asks none."""
+    """Give the questions that the trials ask, and any for which the model names a prior."""
     asked = [task.question(column) for column, task in answer_columns(trials.table).items()]
     read = read_by(model.params.values())
     for name in (subject(name) for name in model.params if name not in read):

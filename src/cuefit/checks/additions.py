@@ -50,7 +50,7 @@ def meaning(addition: Addition) -> str:
 
 
 def option(addition: Addition) -> str:
-    """As it is typed on the command line."""
+    """Write an addition as it is typed on the command line."""
     if addition == JOINT:
         return "--reports joint"
     if not addition.by:
@@ -129,7 +129,7 @@ def has_pile(trials: Trials) -> bool:
 
 
 def by_design(binding: Binding) -> Iterator[Addition]:
-    """Those that a test would seldom find, though their absence would spoil the intervals."""
+    """Yield the additions that a test would seldom find, though their absence would spoil the intervals."""
     signals = binding.setup.signals
     for dimension in dict.fromkeys(signal.dimension for signal in signals):
         alike = [signal for signal in signals if signal.dimension == dimension]

@@ -27,7 +27,7 @@ ROUNDS = 5
 
 
 def course_deviance(binding: Binding, fitted: Model, loglik: float, guess: float) -> Deviance | None:
-    """None unless the trials are a learner's, with one continuous report and a few long phases."""
+    """Test a learner's curve, if the trials have one continuous report and a few long phases."""
     trials, asked = binding.trials, questions(binding.trials)
     if (
         not binding.setup.observer.learns

@@ -35,7 +35,7 @@ POSITION = "trial no."  # counted in the order run
 
 
 class Answers(NamedTuple):
-    """Those of one column. The first axis of each array runs over them."""
+    """The answers in one column. The first axis of each array runs over them."""
 
     column: str
     task: Task
@@ -56,7 +56,7 @@ class Deviance(NamedTuple):
 
 
 def deviance(objective: Objective, fitted: Model) -> Deviance:
-    """Under the partition that is surest of the largest excess. Its p allows for all that were tried."""
+    """Give the deviance under the partition with the surest excess. Its p allows for all that were tried."""
     binding, answers = objective.binding, _categorised(objective, fitted)
     keys = _keys(binding.trials, sorted(of_kind(binding.used_columns - {ORDER}, "condition")))
     crossed = [name for name in keys if name in binding.trials.table]

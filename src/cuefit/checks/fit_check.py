@@ -55,7 +55,7 @@ def check_fit(objective: Objective, optimum: Optimum, fitted: Model, loglik: flo
 
 
 def among(fit: Fit, rivals: Sequence[Fit]) -> Fit:
-    """The same fit, in the light of better ones to the same answers: what they explain can be explained."""
+    """Lower the share that a fit explains, if a better fit shows that more could be explained."""
     gain = fit.loglik - fit.guess_loglik
     better = [other for other in rivals if other.loglik > fit.loglik and other.check]
     if not (fit.check and better and gain > 0):

@@ -100,7 +100,7 @@ class ScoreTests:
     def _test(
         self, addition: Addition, slopes: np.ndarray, floor: np.ndarray | None = None, one_sided: bool = False
     ) -> Call:
-        """Of what is left of `slopes` (new parameters, trials) beyond the fitted parameters' own."""
+        """Test what is left of `slopes` (new parameters, trials) beyond the fitted parameters' own."""
         slopes = slopes * self.roots
         left = slopes - slopes @ self.basis @ self.basis.T
         score, variance = left @ self.roots, left @ left.T
@@ -112,7 +112,7 @@ class ScoreTests:
         return Call(addition=addition, gain=statistic / 2, p=chdtrc(len(score), statistic))
 
     def _change(self, edit: Callable[[Group], np.ndarray]) -> np.ndarray:
-        """In each case's log probability, when the data of each group are edited."""
+        """Give the change in each case's log probability, when the data of each group are edited."""
         cases = self.objective.cases
         edited = replace(cases, groups=[group._replace(data=edit(group)) for group in cases.groups])
         return np.asarray(self.objective.on(edited).scores(self.point[None], self.depths)[0][0] - self.logs)

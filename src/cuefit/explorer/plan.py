@@ -44,7 +44,7 @@ class ReadFiles:
         return Config().build_models(self.trials, self.named(names), changes, choices.by)
 
     def parameters(self, names: Sequence[str]) -> dict[str, Offer]:
-        """Those of any of the models. One that only some of them fit says so."""
+        """Offer the parameters of all the models. One that only some of them fit says so."""
         declared: dict[str, Parameter] = {}
         fitted: dict[str, dict[str, bool]] = {}
         for model in self.models(names, Choices([], [], {})):

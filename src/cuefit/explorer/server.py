@@ -43,7 +43,7 @@ class OwnPageOnly(BokehTornado):  # type: ignore[misc]
 
 
 def serve(page: Callable[[Document], object], port: int, browser: bool) -> None:
-    """Until Ctrl-C. Port 0 is any that is free."""
+    """Serve the page until Ctrl-C. Port 0 is any that is free."""
     try:
         sockets = bind_sockets(port, LOOPBACK)
     except OSError as error:

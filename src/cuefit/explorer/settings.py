@@ -14,7 +14,7 @@ WIDTHS = {"is": 100, "value or formula": 130, "lowest": 80, "highest": 80, "diff
 
 
 class Choices(NamedTuple):
-    """As the options of the command have them."""
+    """What the user fixed, freed and split, in the form of the command's options."""
 
     fix: list[str]
     free: list[str]
@@ -45,7 +45,7 @@ class Settings:
             self._arrange()
 
     def choices(self) -> Choices:
-        """Only what differs from the defaults."""
+        """Give the choices that differ from the defaults."""
         choices = Choices([], [], {})
         for row in (self.rows[name] for name in self.listed if name in self.rows):
             row.add_to(choices)

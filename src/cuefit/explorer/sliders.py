@@ -15,7 +15,7 @@ class Travel(NamedTuple):
 
 
 def along(axis: Span) -> Travel:
-    """For a place on an axis: −40 to 40 goes in steps of 1."""
+    """Give the travel of a place on an axis: −40 to 40 goes in steps of 1."""
     step = _step(axis[1] - axis[0], 50)
     return Travel(_on(step, axis[0]), _on(step, axis[1]), step)
 

@@ -54,7 +54,7 @@ def conditions_read(model: Model, trials: Trials) -> list[str]:
 
 
 def few_conditions(trials: Trials, columns: list[str]) -> list[str]:
-    """Those of `columns` whose levels can each have a line. The ones with most levels give way first."""
+    """Keep the columns whose levels can each have a line. Those with most levels give way first."""
     by = list(columns)
     while by and (~trials.table.duplicated(by)).sum() > MOST_CONDITIONS:
         by.remove(max(by, key=lambda name: trials.table[name].nunique()))

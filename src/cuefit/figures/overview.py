@@ -40,7 +40,7 @@ def draw_estimates(table: pd.DataFrame, title: str) -> Figure:
 
 
 def name_people(axes: Axes, people: Sequence[str]) -> None:
-    """As many names along the axis as there is room for."""
+    """Write as many names along the axis as there is room for."""
     names = [name if len(name) <= 10 else f"…{name[-9:]}" for name in people]
     step = ceil(len(names) * (max(map(len, names)) + 1) / CHARACTERS_AN_AXIS)
     axes.set_xticks(range(0, len(names), step), names[::step], parse_math=False)

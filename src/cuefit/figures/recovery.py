@@ -58,7 +58,7 @@ def draw_confusion(confusion: pd.DataFrame, criterion: str) -> Figure:
             range(len(names)), [name if number % 3 == 0 else "" for name in names], parse_math=False
         )
         axes.spines[:].set_visible(False)
-        plain(axes, f"{size:,} trials", "chosen", "true" if number % 3 == 0 else "")
+        plain(axes, format(size, ",") + " trials", "chosen", "true" if number % 3 == 0 else "")
     return grid.captioned(
         "Model recovery", f"The share of simulated people for whom {criterion} chose each model."
     )

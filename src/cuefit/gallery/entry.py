@@ -30,7 +30,7 @@ def near(quantity: str, published: float, obtained: float, tolerance: float) -> 
 
 
 def holds(quantity: str, published: str, values: ArrayLike, test: object) -> Claim:
-    """For a claim that was made in words."""
+    """Record whether a claim that was made in words holds."""
     return Claim(
         quantity, published, ", ".join(shown(round(value, 4)) for value in np.ravel(values)), bool(test)
     )

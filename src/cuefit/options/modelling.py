@@ -69,7 +69,7 @@ Plugins = Annotated[
 
 @dataclass(frozen=True)
 class FixedModels(OptionGroup):
-    """For the commands that fit nothing."""
+    """The model options of the commands that fit nothing."""
 
     config: ConfigFile = None
     plugin: Plugins = None

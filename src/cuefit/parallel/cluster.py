@@ -79,7 +79,7 @@ def _on_worker(setting: tuple[str, bytes], job: bytes) -> Any:
 
 @lru_cache(maxsize=1)
 def _prepare(wanted: str, plugins: bytes) -> None:
-    """Once a run, so that a user's observers keep their compiled code from job to job."""
+    """Prepare a worker once a run, so that a user's observers keep their compiled code from job to job."""
     if version("cuefit") != wanted:
         raise InputError(f"A worker has cuefit {version('cuefit')}. Install {wanted} there, as it is here.")
     keep_compilations()

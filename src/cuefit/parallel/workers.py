@@ -154,7 +154,7 @@ class Runner:
 
     @contextmanager
     def _executor(self, workers: int, processes: int) -> Iterator[Executor]:
-        """None of the three kinds forks, or needs a `__main__` guard."""
+        """Yield threads, processes or a cluster. None of them forks, or needs a `__main__` guard."""
         if self.scheduler:
             with cluster(self.scheduler) as remote:
                 yield remote

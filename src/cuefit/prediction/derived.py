@@ -14,7 +14,7 @@ MOST_LEVELS = 24
 
 
 def derived_by_trial(binding: Binding, values: np.ndarray) -> dict[str, np.ndarray]:
-    """They are NaN on trials that lack a cue, or on which a parameter has nothing to act on."""
+    """Give each quantity on each trial. It is NaN if a cue is absent, or a parameter acts on nothing."""
     setup, size, derived = binding.setup, len(binding.trials.table), {}
     if type(setup.observer).derived is Observer.derived or engine_for(binding).is_shaped:
         return {}

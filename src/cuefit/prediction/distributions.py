@@ -71,7 +71,7 @@ def distributions(model: Model, trials: Trials, by: Sequence[str], missed: Misse
 
 
 def _edges(scale: ResponseScale) -> np.ndarray:
-    """Of the bins. Each holds equally many of the steps of a rounded scale."""
+    """Give the edges of the bins. Each holds equally many of the steps of a rounded scale."""
     if not scale.rounded:
         return np.linspace(scale.low, scale.high, BINS + 1)
     width = scale.width * np.ceil((scale.high - scale.low) / scale.width / BINS)

@@ -62,7 +62,7 @@ class Trials:
 
     @cached_property
     def as_run(self) -> "Trials":
-        """With the `filtered` trials in their places, since they teach an observer that learns."""
+        """The trials with the `filtered` ones in their places, since they teach an observer that learns."""
         if self.filtered is None:
             return self
         both = pd.concat([self.table, self.filtered.reindex(columns=self.table.columns)])

@@ -9,6 +9,7 @@ import pandas as pd
 
 from cuefit.errors import InputError, unknown
 from cuefit.formula import parse
+from cuefit.parameters import Value
 from cuefit.table.trials import Trials
 from cuefit.tasks import task_of
 from cuefit.trials.names import ORDER, kind_of, tidy
@@ -23,23 +24,24 @@ STIMULI = ("stim", "test")
 def compute_columns(raw: RawTable, options: ReadOptions) -> None:
     """Each formula may read the ones before it. A cell that is no number is passed on, and refused later."""
     for target, text in options.compute.items():
+        from cuefit.dual import Dual, plain  # which loads SciPy
+
         formula, values, words = parse(text), {}, np.full(len(raw.cells), None)
         for name in formula.names:
             values[name], unread = _operand(raw, name, target, options)
             words = np.where(unread == "", words, unread)
         with np.errstate(all="ignore"):
-            result = np.broadcast_to(formula.evaluate(values), len(raw.cells))
-        numbers = np.real(result).astype(float)
+            result = formula.evaluate(values)
+        numbers = np.broadcast_to(plain(result), len(raw.cells)).astype(float)
         if not re.search(r"\bNA\b", text):  # the log of −1 must not pass for an empty cell
-            numbers[np.isnan(numbers) & ~np.isnan(sum(values.values()))] = np.inf
-        numbers[np.imag(result) != 0] = np.nan
+            numbers[np.isnan(numbers) & ~np.isnan(sum(map(plain, values.values())))] = np.inf
+        if isinstance(result, Dual):
+            numbers[abs(result.tangents[0]) > 0] = np.nan
         failed = np.isnan(numbers) & pd.notna(words)
         raw.add(target, np.where(failed, words, numbers) if failed.any() else numbers)
 
 
-def _operand(
-    raw: RawTable, name: str, target: str, options: ReadOptions
-) -> tuple[np.ndarray, np.ndarray | str]:
+def _operand(raw: RawTable, name: str, target: str, options: ReadOptions) -> tuple[Value, np.ndarray | str]:
     """Its number on each row, and the text of any cell that has none."""
     source, is_test, word = name.partition("==")
     cue = source.removeprefix("present(").removesuffix(")")
@@ -51,15 +53,18 @@ def _operand(
     renamed = (new for new, old in options.columns.items() if tidy(old) == tidy(column.label))
     role = next(renamed, tidy(wanted))
     numbers, is_word = column.parse(meanings_of(role, column, options))
+    words = np.where(is_word, column.texts(), "") if is_word.any() else ""
     if options.absent is not None and not (key.startswith("added") and role in options.compute):
         if kind_of(role) in STIMULI:
             numbers = np.where(numbers == options.absent, np.nan, numbers)
-        elif kind_of(target) in STIMULI:
-            # Arithmetic carries an imaginary mark into the result, and a test of a modality does not.
-            numbers = numbers + 1e-30j * (numbers == options.absent)
+        elif kind_of(target) in STIMULI and cue == source:
+            # Arithmetic carries a derivative into the result, and a test of a modality does not.
+            from cuefit.dual import Dual
+
+            return Dual.of(numbers, 0, 1.0 * (numbers == options.absent)), words
     if cue != source:
         numbers = np.where(is_word, np.nan, ~np.isnan(numbers))
-    return numbers, np.where(is_word, column.texts(), "") if is_word.any() else ""
+    return numbers, words
 
 
 def _equals(column: Column, word: str, missing: list[str]) -> np.ndarray:

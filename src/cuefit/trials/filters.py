@@ -68,7 +68,7 @@ def _passes(raw: RawTable, rule: str, options: ReadOptions) -> np.ndarray:
 
 
 def were_run(left_out: RawTable, kept: RawTable, options: ReadOptions) -> pd.DataFrame:
-    """Those of one file's filtered rows that are trials, as values and without their answers.
+    """Give one file's filtered rows that are trials, as values and without their answers.
 
     A filter may also be there to drop instruction screens, or a trial's other rows. So a row counts only if
     it can be read, and has a number of its own among the trials or, if these have no numbers, an answer.

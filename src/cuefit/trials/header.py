@@ -34,7 +34,7 @@ class Header:
 
     @property
     def merit(self) -> tuple[int, bool, bool]:
-        """For choosing between separators."""
+        """The score by which a separator is chosen."""
         return self.known, min(self.width, len(self.names)) > 1, self.width == len(self.names)
 
 
@@ -72,7 +72,7 @@ def find_header(head: list[Row], options: ReadOptions) -> Header:
 
 
 def known_names(cells: Iterable[str], options: ReadOptions) -> set[str]:
-    """Those that are cuefit's names for columns, or that the options ask for."""
+    """Give the cells that are cuefit's names for columns, or that the options ask for."""
     names = {cell: tidy(cell) for cell in cells}
     # A cell with a separator in it is a line that was split at the wrong character.
     whole = {name for cell, name in names.items() if not re.search(r"[,;|\t]", cell)}

@@ -79,7 +79,7 @@ class Walk:
             yield name, pd.concat([table, pd.DataFrame(constants, table.index)], axis="columns")
 
     def _of_vectors(self, vectors: Mapping[str, Any], path: str) -> Tables:
-        """Those of one length make a table, and so do those of them that share a field."""
+        """Vectors of one length make a table, and so do those of them that share a field."""
         groups: dict[tuple[str | None, int], list[str]] = {}
         needed: dict[str, dict[str, int]] = {}
         for name, cells in vectors.items():
@@ -183,7 +183,7 @@ def _is_whole(table: pd.DataFrame, options: ReadOptions) -> bool:
 
 
 def _plain_columns(table: pd.DataFrame) -> list[str]:
-    """Those that do not hold a vector in each cell."""
+    """Name the columns that do not hold a vector in each cell."""
     mixed = table.select_dtypes(exclude=["number", "bool", "str"])
     firsts = {name: cells.dropna().iloc[0] for name, cells in mixed.items() if cells.notna().any()}
     return [str(name) for name in table if not _holds_many(firsts.get(name))]

@@ -142,7 +142,7 @@ class RawTable:
         self.put(f"added {label}", cells, label)
 
     def update(self, columns: Mapping[str, Any]) -> None:
-        """All at once, since pandas warns of a table that grows column by column."""
+        """Set the columns all at once, since pandas warns of a table that grows column by column."""
         old = {str(name): cells for name, cells in self.cells.items()}
         self.cells = pd.DataFrame({**old, **columns}, self.cells.index, copy=False)
 

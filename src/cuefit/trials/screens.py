@@ -16,7 +16,7 @@ FEWEST_ORPHANS = 3
 
 
 def raw_answers(raw: RawTable, options: ReadOptions) -> list[str]:
-    """Before tasks are split, and reaches are named."""
+    """Name the answer columns, before tasks are split and reaches are named."""
     shared = ("reach", tidy(options.response_column or ""))
     return [name for name in raw.labels if name in shared or task_of(name)]
 

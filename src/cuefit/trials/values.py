@@ -39,7 +39,7 @@ def numbers_in(name: str, column: Column, options: ReadOptions) -> np.ndarray:
 
 
 def yes_or_no(name: str, column: Column, options: ReadOptions) -> np.ndarray:
-    """For a column that says what a trial was like, and so cannot be empty."""
+    """Read a yes-or-no column that says what a trial was like, and so cannot be empty."""
     numbers, is_word = column.parse(
         dict[float | str, float](YES_NO) | dict(meanings_of(name, column, options))
     )

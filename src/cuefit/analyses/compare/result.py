@@ -76,7 +76,7 @@ class Comparison(Result):
 
     @property
     def families(self) -> pd.DataFrame:
-        """The same selection among families, each with an equal prior whatever its size."""
+        """The random-effects selection among families, each with an equal prior whatever its size."""
         if not self.members:
             raise InputError('No families were named. Pass them, as in families={"causal": [...]}.')
         membership = np.array([[label in own for own in self.members.values()] for label in self.models])

@@ -119,7 +119,7 @@ def _answered_rows(trials: Trials) -> np.ndarray:
 
 
 def _on(binding: Binding, columns: Mapping[str, np.ndarray]) -> Objective:
-    """The same model and the same space, on trials with some columns replaced."""
+    """Give the objective of the same model and space, on trials with some columns replaced."""
     other = Binding(
         binding.model, binding.trials.imagined(binding.trials.table.assign(**columns)), fitting=True
     )

@@ -95,7 +95,7 @@ class Recovery(Result):
 
     @property
     def trials_needed(self) -> pd.DataFrame:
-        """For each model and target, interpolated between the last size that missed it and the next.
+        """The trials that each model needs for each target, interpolated between the simulated sizes.
 
         `bound` is "about", or else "at most" or "over" where the answer lies outside the simulated sizes.
         """

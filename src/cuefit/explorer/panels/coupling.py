@@ -39,7 +39,7 @@ class CouplingPrior(Panel):
     }
 
     def suits(self, observer: Observer) -> bool:
-        """Those whose hypotheses are all about the sources, and none about the noise."""
+        """An observer suits if its hypotheses are all about the sources, and none about the noise."""
         return bool(observer.shapes) and super().suits(observer)
 
     def bears_on(self, parameter: Parameter) -> bool:

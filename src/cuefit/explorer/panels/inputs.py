@@ -42,7 +42,7 @@ def encodings(binding: Binding) -> dict[Signal, Normal]:
 
 
 def prior(binding: Binding, dimension: str) -> Normal | None:
-    """None if it is flat."""
+    """Give the prior in one dimension, or None if it is flat."""
     p = _values(binding).within(dimension)
     sd = p.get("prior_sd", default=np.inf)
     logged = dimension in binding.setup.log_dimensions
@@ -50,7 +50,7 @@ def prior(binding: Binding, dimension: str) -> Normal | None:
 
 
 def prior_density(binding: Binding, gaussian: Normal, x: np.ndarray) -> Value:
-    """In one dimension, with any Laplace or further Gaussian parts."""
+    """Give the prior's density in one dimension, with any Laplace or further Gaussian parts."""
     return gaussian.density(x, Prior(_values(binding), gaussian.mean, gaussian.sd, None))
 
 

@@ -62,7 +62,7 @@ class Continuous(Panel):
         return (trial.stimuli, trial.axes) if list(trial.axes) == [""] and not trial.levels else None
 
     def reports(self, view: View, mean: float, sd: float) -> np.ndarray:
-        """Those whose probability is drawn. More lie around the percept, so that no spike falls between."""
+        """Give the reports to draw. More lie around the percept, so that no spike falls between."""
         even = self.extent(view)
         return np.union1d(even, (mean + sd * np.linspace(-5, 5, CLOSER_POINTS)).clip(even[0], even[-1]))
 
@@ -163,6 +163,6 @@ def _marked(view: View, name: str, x: float, y: float, colour: str, cue: str) ->
 
 
 def value_text(value: float, axis: Sequence[float]) -> str:
-    """With as many decimals as can be seen on the axis."""
+    """Write a value with as many decimals as can be seen on the axis."""
     decimals = max(0, 2 - floor(log10(axis[-1] - axis[0])))
     return f"{value:z.{decimals}f}".replace("-", "−")

@@ -54,7 +54,7 @@ class Example(NamedTuple):
 
 
 class Panel:
-    """By default, its stimuli are the cues of one trial, under any names, and it shows percepts."""
+    """A panel by default shows the percepts of one trial, whose cues may have any names."""
 
     title: ClassVar[str]
     about: ClassVar[str]
@@ -141,7 +141,7 @@ class View:
 
     @property
     def parameters(self) -> dict[str, Parameter]:
-        """Those that bear on what the panel shows."""
+        """The parameters that bear on what the panel shows."""
         return {name: each for name, each in self.declared.items() if self.panel.bears_on(each)}
 
     @cached_property
@@ -193,7 +193,7 @@ class View:
         return starting_value(parameter, self.panel.scale(self, parameter.owner.dimension))
 
     def observers(self) -> list[str]:
-        """All that the panel can show with these stimuli."""
+        """Name the observers that the panel can show with these stimuli."""
         names = []
         for name in (name for name, observer in OBSERVERS.items() if self.panel.suits(observer)):
             try:
