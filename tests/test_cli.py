@@ -36,7 +36,7 @@ def test_demo(run, tmp_path):
 
 
 @pytest.mark.slow
-def test_options_and_config_give_the_librarys_fit(run, tmp_path):
+def test_options_and_config_give_the_librarys_fit(run, command, tmp_path):
     params = {"prior_mean": 0, "sigma_visual": cf.Free(0.5, 9, by="block"), "p_common": 0.5}
     trials = cf.read_trials(tmp_path / "trials.csv", response_range=(-45, 45))
     expected = cf.fit(cf.Model("causal-matching", params), trials, starts=3).table
@@ -49,34 +49,35 @@ def test_options_and_config_give_the_librarys_fit(run, tmp_path):
         "fit trials.csv --out typed --model causal-matching --range -45 45 --starts 3"
         " --fix prior_mean=0 --fix p_common=0.5 --free sigma_visual=0.5:9 --by sigma_visual=block"
     ).stdout
-    run("fit --config analysis.toml --out written")
+    command("fit --config analysis.toml --out written")
     assert printed.startswith("Read 1 participant")
     for folder in ("typed", "written"):
         pd.testing.assert_frame_equal(cf.load(tmp_path / folder).table, expected)
-    assert "--overwrite" in run("fit trials.csv --out typed", status=2).stderr
+    (refusal,) = run("fit trials.csv --out typed", status=2).stderr.splitlines()
+    assert "--overwrite" in refusal
 
 
 @pytest.mark.slow
-def test_simulate_predict_and_optimality(run, tmp_path):
+def test_simulate_predict_and_optimality(command, tmp_path):
     model = "--model fusion --fix sigma_v=3 --fix sigma_a=4 --fix prior_sd=inf"
     model += " --stim v=-4,-1,1,4 --stim a=-4,-1,1,4"
-    run(f"simulate {model} --ask side --repeats 50 --participants 2 --out sides.csv")
+    command(f"simulate {model} --ask side --repeats 50 --participants 2 --out sides.csv")
     assert pd.read_csv(tmp_path / "sides.csv").groupby("participant")["side"].count().tolist() == [1200, 1200]
-    run(f"simulate {model} --out sides.csv", status=2)
-    run(f"predict {model} --ask side --out predicted.csv")
+    command(f"simulate {model} --out sides.csv", status=2)
+    command(f"predict {model} --ask side --out predicted.csv")
     assert pd.read_csv(tmp_path / "predicted.csv").loc[0, ["sd_v", "p_side"]].tolist() == pytest.approx(
         [2.4, 0.0478], abs=1e-4
     )
-    assert "weight observed" in run("optimality sides.csv --out classic").stdout
+    assert "weight observed" in command("optimality sides.csv --out classic").stdout
     assert (tmp_path / "classic/optimality.png").exists()
 
 
-def test_models_lists_observers_and_parameters(run):
-    assert "causal[-RULE]" in run("models").stdout
-    assert re.search(r"p_common +free", run("models causal-matching").stdout)
+def test_models_lists_observers_and_parameters(command):
+    assert "causal[-RULE]" in command("models").stdout
+    assert re.search(r"p_common +free", command("models causal-matching").stdout)
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("run")
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -91,8 +92,8 @@ def test_models_lists_observers_and_parameters(run):
         ("simulate trials.csv --model fusion", "needs a value"),
     ],
 )
-def test_bad_input_gets_one_message_and_writes_nothing(run, tmp_path, line, message):
-    errors = run(line, status=2).stderr
+def test_bad_input_gets_one_message_and_writes_nothing(command, tmp_path, line, message):
+    errors = command(line, status=2).stderr
     assert message in errors
     assert len(errors.splitlines()) == 1
     assert [path.name for path in tmp_path.iterdir()] == ["trials.csv"]

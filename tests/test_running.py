@@ -19,10 +19,7 @@ from cuefit.observers import OBSERVERS
 from cuefit.observers.fusion import Fusion
 from cuefit.parallel import cluster
 
-pytestmark = pytest.mark.slow
-
 DASK = [sys.executable, "-m", "dask"]
-CUEFIT = [sys.executable, "-W", "error", "-m", "cuefit"]
 
 
 @pytest.fixture
@@ -46,6 +43,7 @@ def dask(tmp_path, request):
         yield address, processes
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_serial_results_though_a_worker_is_killed(dask, tmp_path, monkeypatch):
     (address, processes), kept = dask, tmp_path / "kept"
     trials = pd.concat(person(seed, 3).assign(participant=seed) for seed in range(30))
@@ -74,6 +72,7 @@ def test_a_cluster_gives_the_serial_results_though_a_worker_is_killed(dask, tmp_
             running.result(timeout=120)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dask", [["--memory-limit=60MB"]], indirect=True)
 def test_workers_that_are_paused_for_memory_end_the_run(dask, monkeypatch):
     monkeypatch.setattr(cluster, "SECONDS_A_LOOK", 0.3)
@@ -100,7 +99,8 @@ def test_a_recovery_study_goes_on_from_its_checkpoint(tmp_path, monkeypatch):
     assert (study(5, checkpoint=tmp_path).people, len(calls)) == (whole.people, 2)
 
 
-def test_the_commands_of_a_group_analysis(tmp_path):
+@pytest.mark.slow
+def test_the_commands_of_a_group_analysis(command, tmp_path):
     people = [
         normal_trials(40, 2 + seed, seed).table.assign(participant=seed, kind=seed % 2) for seed in range(4)
     ]
@@ -113,11 +113,7 @@ def test_the_commands_of_a_group_analysis(tmp_path):
     )
 
     def run(line):
-        done = subprocess.run(
-            [*CUEFIT, *line.split(), "--no-figures"], cwd=tmp_path, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+        return command(f"{line} --no-figures").stdout
 
     assert "(random effects) by log evidence" in run("fit --config rivals.toml --evidence")
     assert "Families" in run("compare results --criterion cv --family free=fusion --out compared")
@@ -127,6 +123,7 @@ def test_the_commands_of_a_group_analysis(tmp_path):
     assert cf.load(tmp_path / "recovery").table["truth"].between(4, 5).all()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs a way to choose cores")
 def test_sampling_ends_on_one_core(tmp_path):
     """The sampler and the likelihood both need JAX's threads, of which there is then only one."""
@@ -148,6 +145,7 @@ def test_sampling_ends_on_one_core(tmp_path):
     assert cf.load(tmp_path / "samples").draws()["p_common"].between(0.6, 0.7).all()
 
 
+@pytest.mark.slow
 def test_a_learner_goes_through_every_analysis():
     """Held-out blocks are blanked and not dropped, so with nothing to fit the score has a closed form."""
     truth = {"mapping_sd": 3, "sigma_feedback": 6, "motor_sd": 2, "lapse": 0}
