@@ -87,6 +87,7 @@ def test_what_is_stated_is_never_changed():
     assert (fit.estimates["gain_auditory"].value, fit.estimates["motor_sd"].bounds) == (0.9, (0.5, 1))
 
 
+@pytest.mark.slow
 def test_the_centre_of_a_timing_curve_is_fitted():
     """Each says "simultaneous" when a noisy delay is within 150 ms of their own centre."""
     rng, delays = np.random.default_rng(0), np.tile(np.arange(-400, 401, 50), 30)
@@ -126,7 +127,8 @@ def test_motor_noise_does_not_pass_for_another_rule():
     people = pd.concat(
         person(seed, 15, "causal-averaging", **truth).assign(participant=seed) for seed in range(12)
     )
-    fits = cf.analyse(people, ["causal-averaging", "causal-selection"])
+    # Trying joint reports would take most of the time, and has the next test to itself.
+    fits = cf.analyse(people, [cf.Model(f"causal-{rule}", reports="separate") for rule in RULES[:2]])
     assert fits.winner == "causal-averaging"
     assert sum(holds(fits.record(seed, fits.winner), sigma_visual=1.5) for seed in range(12)) >= 10
 
@@ -162,6 +164,7 @@ def test_reliability_is_found_in_real_data(shared):
     assert max(noises) > 2 * min(noises)
 
 
+@pytest.mark.slow
 def test_real_timing_curves_are_off_centre(shared):
     trials = cf.read_trials(shared / "data/simultaneity/trials.csv")
     symmetric, centred = cf.fit("asynchrony", trials), cf.analyse(trials)

@@ -180,6 +180,7 @@ def test_only_the_dual_model_dissociates():
     assert single.loc["out of step", "drift"] < 0.1 * single.loc["usual", "drift"]
 
 
+@pytest.mark.slow
 def test_the_comparison_finds_the_body_model_that_made_the_data(examples):
     config = cf.load_config(examples / "body.toml")
     design = cf.hand_design([60, 160, 320], [0, 500], **TOUCH | {"stim_visual_skin": [-30, 30]})

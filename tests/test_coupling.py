@@ -12,8 +12,6 @@ from scipy.stats import norm
 
 import cuefit as cf
 
-pytestmark = pytest.mark.slow
-
 NOISE = {"sigma_visual": 2, "sigma_auditory": 5}
 PRIOR = {"prior_mean": 3, "prior_sd": 15}
 MOMENTS = ["mean_visual", "mean_auditory", "sd_visual", "sd_auditory"]
@@ -34,6 +32,7 @@ def test_coupling_closes_its_share_of_the_gap_in_proportion_to_variance(visual, 
     assert found["direction_visual"] == pytest.approx(np.degrees(np.arctan(auditory**2 / visual**2)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "params", "twin", "twin_params"),
     [

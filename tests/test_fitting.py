@@ -1,5 +1,6 @@
 """Fits that cannot be fooled: strays, units, order, bounds, and data that says too little."""
 
+import re
 from threading import Barrier, BrokenBarrierError
 
 import numpy as np
@@ -105,6 +106,7 @@ def test_units_do_not_matter(clean, model, factor, offset):
     assert after["prior_mean"] == pytest.approx(factor * before["prior_mean"] + offset, abs=1e-4 * factor)
 
 
+@pytest.mark.slow
 def test_company_order_and_workers_do_not_matter(clean, monkeypatch):
     me, other = clean[0].assign(participant="me"), (3 * person(1)).assign(participant="other")
     numbers = ["loglik", "p_common", "p_common_lo", "lapse_hi", *SIZES]
@@ -194,7 +196,8 @@ def test_too_little_data_never_gives_a_confident_number(clean):
     assert (alone.estimates["p_common"].low, alone.estimates["p_common"].high) == (0, 1)
     unreported = cf.fit("segregation", trials.drop(columns="resp_auditory"))
     assert set(SIGMAS) & set(unreported.record().diagnostics.undetermined) == {"sigma_auditory"}
-    assert "(not determined)" in str(unreported)
+    assert re.search(r"sigma_visual +[\d.]+ .*\n +sigma_auditory +[\d.]+\?", str(unreported))
+    assert "An estimate marked ? is not determined" in str(unreported)
 
 
 def test_a_search_that_is_cut_short_says_so(clean, monkeypatch):

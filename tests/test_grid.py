@@ -16,8 +16,6 @@ from cuefit.optimize.objective import Objective
 from cuefit.prediction.evaluate import chances
 from cuefit.tasks import TASKS, questions
 
-pytestmark = pytest.mark.slow
-
 DESIGN = cf.factorial({"visual": [-12, 0, 5], "auditory": [-8, 3]})
 RANGE = {"response_range": (-45, 45)}
 LEVELS = [-12, -5, 0, 5, 12]
@@ -100,6 +98,7 @@ def answered(model, tasks=("estimate", "same"), repeats=6, design=DESIGN, **opti
     return cf.simulate(model, design, 3, tasks=tasks, repeats=repeats, **options or RANGE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES)
 def test_constant_noise_and_a_gaussian_prior_give_the_reference_values(shared, rule):
     reference = pd.read_csv(shared / "reference/loglik.csv").query("model == 'causal-' + @rule")
@@ -112,6 +111,7 @@ def test_constant_noise_and_a_gaussian_prior_give_the_reference_values(shared, r
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "rule"),
     [("published", rule) for rule in RULES]
@@ -127,6 +127,7 @@ def test_other_shapes_agree_with_brute_force(shape, rule):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "levels"), [("averaging", None), ("selection", LEVELS), ("matching", LEVELS)]
 )
@@ -151,6 +152,7 @@ def test_predictions_agree_with_brute_force(rule):
         assert [found.p_same, found.posterior_common] == pytest.approx([0.98 * same + 0.01, common], abs=2e-3)
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(
     sigmas=st.tuples(st.floats(0.3, 8), st.floats(0.5, 15)),
@@ -189,6 +191,7 @@ def test_vast_conflicts_and_far_reports_keep_their_digits(lapse):
     assert cf.loglik(on_grid, trials) == pytest.approx(cf.loglik(model, trials), abs=0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("number", "task"), list(enumerate(TASKS)))
 def test_every_task_agrees_with_simulation_and_has_exact_slopes(number, task):
     shape, rule = list(SHAPES)[number % 5], RULES[number % 3]
@@ -238,6 +241,7 @@ def test_joint_reports_and_formulas_have_exact_slopes(levels):
     )
 
 
+@pytest.mark.slow
 def test_two_intervals_on_a_log_scale_agree_with_the_closed_form():
     params = {
         "sigma_visual": 0.2,
@@ -270,6 +274,7 @@ def covered(table, name, truth):
     return np.mean((own["low"] <= wanted) & (wanted <= own["high"])), abs(np.log(own["value"] / wanted)).max()
 
 
+@pytest.mark.slow
 def test_the_shapes_of_prior_and_noise_are_read_off_data(tmp_path):
     """The truth is no spline. Two levels of noise tell the prior from the noise."""
     rng = np.random.default_rng(0)
@@ -295,6 +300,7 @@ def test_the_shapes_of_prior_and_noise_are_read_off_data(tmp_path):
     assert (table["high"] / table["low"]).median() < 1.3
 
 
+@pytest.mark.slow
 def test_the_coupling_prior_is_read_off_data():
     """The truth is Gaussian with flat tails, and does not use the grid."""
     known = {"sigma_visual": 2, "sigma_auditory": 4, "lapse": 0.01}
@@ -356,6 +362,7 @@ def test_the_larger_observer_has_ten_more_parameters(examples):
     assert len(binding.definitions.free) == 27
 
 
+@pytest.mark.slow
 def test_the_published_observer_beats_constant_noise_on_real_data(shared, examples):
     """Liu et al. (2026) gain 160 nats a person. The benchmark does all twelve."""
     config = cf.load_config(examples / "av-unity-best.toml")

@@ -14,8 +14,6 @@ from scipy.special import logit
 import cuefit as cf
 from cuefit.bayes import pooling
 
-pytestmark = pytest.mark.slow
-
 GROUPS = np.array([0, 0, 0, 0, 1, 1, 1, 1])
 MODEL = NORMAL.replace(
     params={**NORMAL.params, "sigma_x": cf.Free(by="light"), "lapse": cf.Free()},
@@ -64,6 +62,7 @@ def exact(table):
     return {name: np.asarray(draws, float) for name, draws in sampler.get_samples().items()}
 
 
+@pytest.mark.slow
 def test_it_agrees_with_nuts(table, found):
     draws = exact(table)
     spreads = np.hypot(draws["sds"][:, :3], draws["sds"][:, 3:] * [1, 1, 0])

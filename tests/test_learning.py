@@ -240,6 +240,7 @@ def test_a_reaching_file_keeps_its_clamp_trials_or_says_why_it_cannot(tmp_path):
         cf.read_trials(file)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("change", "value"), [("shift_auditory", 3), ("sigma_auditory", 8)])
 def test_before_and_after_finds_the_parameter_that_changed(change, value):
     usual = A8 | {"shift_visual": 1.0, "shift_auditory": -1.0}
@@ -255,6 +256,7 @@ def test_before_and_after_finds_the_parameter_that_changed(change, value):
     assert len(found.fits.trials.table) == 2 * len(trials) // 3
 
 
+@pytest.mark.slow
 def test_before_and_after_tries_a_parameter_with_levels_and_leaves_out_a_dropout():
     design = pd.concat(
         DESIGN.assign(noise=noise, block=block) for noise in (1, 2) for block in ("pre", "post")
@@ -298,6 +300,7 @@ def test_reaches_with_the_other_sign_are_pointed_out():
     assert "follow the rotation" not in cf.describe(table).summary
 
 
+@pytest.mark.slow
 def test_two_states_fit_real_reaches_better_and_show_the_rebound(shared, examples):
     config, file = (
         cf.load_config(examples / "reach-adaptation.toml"),

@@ -18,7 +18,6 @@ def design(task):
     return pd.DataFrame(np.hstack([standard, 0 * standard + step]), columns=columns)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("task", ["side", "two-interval", "estimate"])
 @pytest.mark.parametrize(("assumed", "weight"), [(3, 0.64), (8, 0.2)])
 def test_thresholds_and_weights_of_good_and_bad_fusers(task, assumed, weight):

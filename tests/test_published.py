@@ -30,6 +30,7 @@ def test_best_fits_of_av_localisation(shared):
         assert list(table.loc[model, names]) == pytest.approx(values, rel=0.02)
 
 
+@pytest.mark.slow
 def test_table_a8_is_recovered():
     """Samad (2016): matching wins, and the estimates are centred on the truth."""
     people = pd.concat(DESIGN.assign(participant=number) for number in range(12))

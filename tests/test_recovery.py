@@ -7,11 +7,10 @@ from common import A8, DESIGN, NORMAL, person
 
 import cuefit as cf
 
-pytestmark = pytest.mark.slow
-
 ONE_CUE = pd.DataFrame({"stim_x": [0.0]})
 
 
+@pytest.mark.slow
 def test_precision_and_the_trials_needed_follow_the_textbook(tmp_path):
     """The SE of a normal SD is σ/√(2n), so ±0.3 around 3 needs 192 trials."""
     found = cf.recover(
@@ -26,6 +25,7 @@ def test_precision_and_the_trials_needed_follow_the_textbook(tmp_path):
     assert len(list((tmp_path / "figures").iterdir())) == 2
 
 
+@pytest.mark.slow
 def test_models_are_told_apart_unless_they_agree():
     def confusion(p_common):
         truth = A8 | {"p_common": p_common, "sigma_visual": (1.5, 3)}
@@ -83,6 +83,7 @@ def test_bad_studies_are_refused(options, message):
         cf.recover(NORMAL, ONE_CUE, **{"repeats": 50, "people": 2} | options)
 
 
+@pytest.mark.slow
 def test_a_task_brings_its_own_parameters():
     model = cf.Model("causal-matching", A8 | {"lapse": 0.01})
     design = cf.read_trials(DESIGN.dropna(), ratings=(1, 3))

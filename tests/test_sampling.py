@@ -14,8 +14,6 @@ from scipy.special import logsumexp, softmax
 import cuefit as cf
 from cuefit.bayes.chains import arviz
 
-pytestmark = pytest.mark.slow
-
 MODEL = NORMAL.replace(params={**NORMAL.params, "lapse": cf.Free()})
 PRIORS = {"sigma_x": "lognormal(2, 0.5)"}
 
@@ -78,6 +76,7 @@ def test_saving_and_loading(samples, tmp_path):
     assert pd.read_csv(tmp_path / "posterior.csv")["participant"][0] == "'=a"
 
 
+@pytest.mark.slow
 def test_counts_stand_for_trials():
     counted = pd.DataFrame({"stim_x": [1, 1, 3, 3], "side": [1, -1, 1, -1], "count": [15, 5, 19, 1]})
     rows = counted.loc[counted.index.repeat(counted["count"])].drop(columns="count")
@@ -90,6 +89,7 @@ def test_counts_stand_for_trials():
     assert list(one.checks["observed"]) == [0.5, 0.9]
 
 
+@pytest.mark.slow
 def test_a_wrong_model_fails_its_checks_and_a_short_run_says_so():
     fixed = {"prior_mean": 0, "prior_sd": 15, "lapse": 0.01, "p_common": 0.5}
     models = [
@@ -121,6 +121,7 @@ def test_bad_options_are_refused(options, message):
         cf.sample(MODEL, normal_trials(30), **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("missing", "command", "extra"),
     [("numpyro", "sample", "sampling"), ("distributed", "fit --scheduler 127.0.0.1:1", "cluster")],

@@ -52,6 +52,7 @@ def test_condensed_reports_keep_the_moments_of_each_condition(seed, conditions, 
     assert sums(fewer) == pytest.approx(sums(cases), rel=1e-7, abs=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "lapse"), [("causal-matching", 0), ("causal-averaging", 0.02), ("causal-selection", 0.02)]
 )
