@@ -20,6 +20,7 @@ from .prediction.illusion import illusion as illusion
 from .prediction.predict import predict as predict
 from .prediction.simulate import simulate as simulate
 from .prediction.states import states as states
+from .prediction.verify import check_observer as check_observer
 from .presets import body_model as body_model
 from .presets import rubber_hand as rubber_hand
 from .table.trials import Trials as Trials

@@ -8,13 +8,15 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from math import log, pi
-from typing import Any
+from typing import Any, TypeGuard, TypeVar, cast
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from scipy import special
 
 from cuefit.parameters import Value
+
+Operand = TypeVar("Operand", bound=Value)
 
 LOG_ROOT_2PI = log(2 * pi) / 2
 
@@ -44,7 +46,7 @@ PARTIALS: dict[Any, Sequence[Callable[..., Any]]] = {
 
 
 class Dual(NDArrayOperatorsMixin):
-    """`tangents` has the shape of `value` after a first axis, with a row for each parameter that bears on it."""
+    """`tangents` has the shape of `value` after a first axis, with a row for each parameter in `indices`."""
 
     __slots__ = ("indices", "tangents", "value")
 
@@ -53,9 +55,9 @@ class Dual(NDArrayOperatorsMixin):
         self.tangents = tangents if tangents.shape == shape else np.broadcast_to(tangents, shape)
 
     @staticmethod
-    def of(value: np.ndarray, index: int, rate: np.ndarray | float = 1.0) -> "Dual":
+    def of(value: np.ndarray, index: int, rate: np.ndarray | float = 1.0) -> np.ndarray:
         """Make a value that changes with one free parameter, at this rate."""
-        return Dual(value, (index,), np.asarray(rate)[None])
+        return dual(value, (index,), np.asarray(rate)[None])
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -69,13 +71,13 @@ class Dual(NDArrayOperatorsMixin):
         value = self.value.reshape(shape)
         return Dual(value, self.indices, self.tangents.reshape(len(self.indices), *value.shape))
 
-    def __getitem__(self, index: Any) -> Value:
-        """Slots that do not bear on the part are dropped."""
+    def __getitem__(self, index: Any) -> np.ndarray:
+        """Parameters that do not bear on the part are dropped."""
         index = index if isinstance(index, tuple) else (index,)
         value, tangents = self.value[index], self.tangents[(slice(None), *index)]
         kept = tangents.reshape(len(tangents), -1).any(axis=1)
         indices = tuple(self.indices[row] for row in np.flatnonzero(kept))
-        return Dual(value, indices, tangents[kept]) if indices else value
+        return dual(value, indices, tangents[kept])
 
     def __array_ufunc__(self, function: Any, method: Any, *operands: Any, **options: Any) -> Any:
         values = list(map(plain, operands))
@@ -100,36 +102,46 @@ class Dual(NDArrayOperatorsMixin):
     __iadd__ = __isub__ = __imul__ = __itruediv__ = lambda self, other: NotImplemented
 
 
-def plain(value: Value) -> Value:
-    return value.value if isinstance(value, Dual) else value
+def dual(value: np.ndarray, indices: tuple[int, ...], tangents: np.ndarray) -> np.ndarray:
+    """Make a `Dual` if there are any tangents. It passes for an array, by NumPy's dispatch protocols."""
+    return cast(np.ndarray, Dual(value, indices, tangents)) if indices else value
 
 
-def chain(value: Value, *terms: tuple[Value, Value]) -> Value:
+def is_dual(value: object) -> TypeGuard[Dual]:
+    return isinstance(value, Dual)
+
+
+def plain(value: Operand) -> Operand:
+    return cast(Operand, value.value) if is_dual(value) else value
+
+
+def chain(value: np.ndarray, *terms: tuple[Value | None, object]) -> np.ndarray:
     """`value`, which changes with each term's operand at that term's rate. A rate of None stands for 1."""
     parts = []
     for rate, operand in terms:
-        if isinstance(operand, Dual):
+        if is_dual(operand):
             tangents = _against(operand.tangents, value.ndim)
             parts.append((operand.indices, tangents if rate is None else tangents * rate))
     return _summed(value, parts)
 
 
-def mapped(linear: Callable[[np.ndarray], np.ndarray], operand: Value) -> Value:
+def mapped(linear: Callable[[np.ndarray], np.ndarray], operand: np.ndarray) -> np.ndarray:
     """Apply a linear function that works on the last axes of an array."""
-    if not isinstance(operand, Dual):
+    if not is_dual(operand):
         return linear(operand)
-    return Dual(linear(operand.value), operand.indices, linear(operand.tangents))
+    return dual(linear(operand.value), operand.indices, linear(operand.tangents))
 
 
-def assembled(shape: tuple[int, ...], pieces: Sequence[tuple[tuple[Any, ...], Value]]) -> Value:
+def assembled(shape: tuple[int, ...], pieces: Sequence[tuple[tuple[Any, ...], Value]]) -> np.ndarray:
     """An array of zeros, with each piece put at its index."""
-    indices = tuple(sorted({parameter for _, x in pieces if isinstance(x, Dual) for parameter in x.indices}))
+    indices = tuple(sorted({parameter for _, x in pieces if is_dual(x) for parameter in x.indices}))
     value, tangents = np.zeros(shape), np.zeros((len(indices), *shape))
     for index, piece in pieces:
         value[index] = plain(piece)
-        for into, own in _runs(indices, piece.indices) if isinstance(piece, Dual) else ():
-            tangents[into, *index] = _against(piece.tangents[own], value[index].ndim)
-    return Dual(value, indices, tangents) if indices else value
+        if is_dual(piece):
+            for into, own in _runs(indices, piece.indices):
+                tangents[into, *index] = _against(piece.tangents[own], value[index].ndim)
+    return dual(value, indices, tangents)
 
 
 def _against(tangents: np.ndarray, dimensions: int) -> np.ndarray:
@@ -138,18 +150,18 @@ def _against(tangents: np.ndarray, dimensions: int) -> np.ndarray:
     return tangents.reshape(len(tangents), *[1] * missing, *tangents.shape[1:]) if missing else tangents
 
 
-def _summed(value: np.ndarray, parts: Sequence[tuple[tuple[int, ...], np.ndarray]]) -> Value:
+def _summed(value: np.ndarray, parts: Sequence[tuple[tuple[int, ...], np.ndarray]]) -> np.ndarray:
     if not parts:
         return value
     (indices, tangents), *others = parts
     if all(theirs == indices for theirs, _ in others):
-        return Dual(value, indices, sum((more for _, more in others), tangents))
+        return dual(value, indices, sum((more for _, more in others), tangents))
     indices = tuple(sorted({parameter for theirs, _ in parts for parameter in theirs}))
     total = np.zeros((len(indices), *value.shape))
     for theirs, more in parts:
         for into, own in _runs(indices, theirs):
             total[into] += more[own]
-    return Dual(value, indices, total)
+    return dual(value, indices, total)
 
 
 @lru_cache(maxsize=4096)
@@ -160,12 +172,12 @@ def _runs(indices: tuple[int, ...], some: tuple[int, ...]) -> list[tuple[slice, 
     return [(slice(places[a], places[b - 1] + 1), slice(a, b)) for a, b in pairwise(cuts)]
 
 
-def _product(result: np.ndarray, left: Value, right: Value) -> Value:
+def _product(result: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Of a matrix, or several, and a matrix or vector."""
     parts = []
-    if isinstance(left, Dual):
+    if is_dual(left):
         parts.append((left.indices, left.tangents @ plain(right)))
-    if isinstance(right, Dual):
+    if is_dual(right):
         is_vector = len(right.shape) == 1
         parts.append(
             (right.indices, right.tangents @ plain(left).T if is_vector else plain(left) @ right.tangents)
@@ -173,14 +185,13 @@ def _product(result: np.ndarray, left: Value, right: Value) -> Value:
     return _summed(result, parts)
 
 
-def _picked(conditions: Sequence[np.ndarray], choices: Sequence[Value], otherwise: Value) -> Value:
+def _picked(conditions: Sequence[np.ndarray], choices: Sequence[Value], otherwise: Value) -> np.ndarray:
     """A choice that is not taken may be NaN, so its tangents are dropped and not multiplied by 0."""
-    value, parts = plain(otherwise), []
-    taken: Value = np.False_
+    value, parts, taken = np.asarray(plain(otherwise)), [], np.array(False)
     for condition, choice in reversed(list(zip(conditions, choices, strict=True))):
         value = np.where(condition, plain(choice), value)
     for condition, choice in zip([*conditions, np.array(True)], [*choices, otherwise], strict=True):
-        if isinstance(choice, Dual):
+        if is_dual(choice):
             parts.append(
                 (choice.indices, np.where(condition & ~taken, _against(choice.tangents, value.ndim), 0))
             )

@@ -3,9 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import inf
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, Union, overload
 
-Value: TypeAlias = Any  # a float, or an array whose last axis runs over trials
+import numpy as np
+
+if TYPE_CHECKING:
+    import jax
+
+Value: TypeAlias = Union["jax.Array", np.ndarray, float]  # an array's last axis runs over trials
 Span: TypeAlias = tuple[float, float]
 
 # The log probability of what cannot happen. It is finite, so that sums and gradients stay defined.
@@ -26,12 +31,12 @@ class Signal(NamedTuple):
 NOBODY = Signal("")
 
 
-def is_plain(value: Value, number: float) -> bool:
+def is_plain(value: object, number: float) -> bool:
     """Whether a value is known to be `number` before anything is compiled, as a neutral parameter is."""
     return isinstance(value, int | float) and value == number
 
 
-def unless_zero(value: Value) -> Value | None:
+def unless_zero(value: Value | None) -> Value | None:
     return None if is_plain(value, 0) else value
 
 
@@ -95,24 +100,56 @@ CORRELATION = Kind((-1, 1), (-0.95, 0.95), (-0.3, 0.3), excluded=(-1, 1))
 class Parameter:
     """A parameter as an observer or a task declares it.
 
-    One that the model does not mention is fitted if `fitted`. Otherwise it takes its `neutral` value.
+    Parameters
+    ----------
+    name : str
+        As in `p.name`. A cue or a dimension is added to it where there is one for each.
+    kind : Kind
+        Such as `DISTANCE`. It sets the allowed values, the default bounds and the starts.
+    about : str
+        What it is, for help texts and the methods paragraph.
+    per : {"model", "dimension", "cue", "signal"}
+        What has a value of its own. With "signal" it has its `owner` already.
+    neutral : float, optional
+        Its value when a model leaves it out and it is not fitted.
+    fitted : bool
+        Whether a fit frees it when the model leaves it out.
+    between_cues : bool
+        Whether it plays no part on a trial with one cue.
+    width : str
+        A parameter that, when infinite, leaves this one nothing to do.
+    only_with : str
+        A column that, when 0, does the same.
+    unused : float
+        Its value where it has no part to play, and its formula or level gives none.
+    stands_in : bool
+        Whether it serves the cues that have no value of their own, and so is unused if all have.
+    relative : bool
+        Whether only its ratios between cues count, so that the first cue's is 1 unless set.
+    owner, question, base
+        These are filled in for you: its cue or dimension, the question for which it takes the place of its
+        base, and its name as declared.
+
+    Examples
+    --------
+    >>> Parameter("width", DISTANCE, "the gap at which the pull fades")
     """
 
     name: str
     kind: Kind
     about: str
-    per: Literal["model", "dimension", "cue", "signal"] = "dimension"  # "signal": it has its `owner` already
+    per: Literal["model", "dimension", "cue", "signal"] = "dimension"
     neutral: float | None = None
     fitted: bool = True
-    between_cues: bool = False  # it plays no part on a trial with one cue
-    width: str = ""  # a parameter that, when infinite, leaves this one nothing to do
-    only_with: str = ""  # a column that, when 0, does the same
-    unused: float = 0.5  # its value where it has no part to play, and its formula or level gives none
-    stands_in: bool = False  # for the cues that have no value of their own, and so is unused if all have
-    relative: bool = False  # only its ratios between cues count, so the first cue's is 1 unless set
+    between_cues: bool = False
+    width: str = ""
+    only_with: str = ""
+    unused: float = 0.5
+    stands_in: bool = False
+    relative: bool = False
     owner: Signal = NOBODY
-    question: str = ""  # it takes the place of its base when this question is asked
-    base: str = ""  # its name as declared, before a cue, a dimension or a question was added
+    question: str = ""
+    base: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "base", self.base or self.name)
@@ -138,14 +175,21 @@ class Values:
     named: Mapping[str, Value]
     dimension: str = ""
 
-    def get(self, name: str, cue: str = "", default: Value = None) -> Value:
+    @overload
+    def get(self, name: str, cue: str = "") -> Value | None: ...
+    @overload
+    def get(self, name: str, cue: str = "", default: Value = ...) -> Value: ...
+    def get(self, name: str, cue: str = "", default: Value | None = None) -> Value | None:
         shared = self.named.get(suffixed(name, cue), default)
         return self.named.get(suffixed(name, cue, self.dimension), shared)
 
-    def __getattr__(self, name: str) -> Value:
-        if (value := self.get(name)) is None:
-            raise AttributeError(f'"{name}" is not among the declared parameters')
+    def of(self, name: str, cue: str = "") -> Value:
+        if (value := self.get(name, cue)) is None:
+            raise AttributeError(f'"{suffixed(name, cue)}" is not among the declared parameters')
         return value
+
+    def __getattr__(self, name: str) -> Value:
+        return self.of(name)
 
     def within(self, dimension: str) -> "Values":
         return Values(self.named, dimension)

@@ -10,8 +10,6 @@ import numpy as np
 
 from cuefit.parameters import Value, is_plain
 
-__all__ = ["Value", "dot", "namespace", "plus", "times", "turned"]
-
 
 def namespace(*values: Value) -> ModuleType:
     """Give the module whose functions take these values: `jax.numpy` if any is JAX's, and else `numpy`."""
@@ -19,7 +17,7 @@ def namespace(*values: Value) -> ModuleType:
 
 
 def dot(first: Sequence[Value], second: Sequence[Value]) -> Value:
-    return reduce(plus, (times(a, b) for a, b in zip(first, second, strict=True)), 0.0)
+    return reduce(plus, [0.0, *(times(a, b) for a, b in zip(first, second, strict=True))])
 
 
 def turned(direction: Sequence[Value], along: Value, across: Sequence[Value]) -> list[Value]:

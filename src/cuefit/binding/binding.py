@@ -19,7 +19,9 @@ from cuefit.trials.names import ORDER, tidy
 
 NO_POINT = np.zeros(0)
 
-Table: TypeAlias = dict[str, np.ndarray | Dual]  # of parameters, with a last axis over contexts
+Table: TypeAlias = dict[
+    str, np.ndarray
+]  # of parameters, with a last axis over contexts. Each may be a `Dual`.
 
 
 class Binding:
@@ -72,7 +74,7 @@ class Binding:
         return Space(slots)
 
     def all_values(self, values: np.ndarray, jacobian: np.ndarray | None = None) -> Table:
-        """Work out every step from the free values (..., parameters), and its derivatives if those have any."""
+        """Work out every step from the free values (..., parameters), with derivatives if they have any."""
         free: Table = {}
         for index, name in enumerate(self.definitions.free):
             own = values[..., index, None]

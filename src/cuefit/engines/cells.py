@@ -1,8 +1,8 @@
 """What an observer perceives within a small cell of measurements: a Gaussian sum (Sorenson & Alspach 1971).
 
-Within a cell the percept is nearly linear in the noise, and so nearly normal. Each option of the decision rule
-gives one normal component, with the mass, mean and variance that it really has there. The error falls with
-the fourth power of the cell's width, and the percept need not rise with the measurements.
+Within a cell the percept is nearly linear in the noise, and so nearly normal. Each option of the decision
+rule gives one normal component, with the mass, mean and variance that it really has there. The error falls
+with the fourth power of the cell's width, and the percept need not rise with the measurements.
 """
 
 from collections.abc import Callable, Sequence
@@ -35,7 +35,7 @@ def component(
 
     `cell_mean` averages a value over each cell. No variance is less than `least`.
     """
-    share = reduce(times, [each for each in given if not isinstance(each, Threshold)], 1.0)
+    share = reduce(times, [1.0, *(each for each in given if not isinstance(each, Threshold))])
     even, share = is_plain(share, 1), share + normal.TINY
     mass = 1.0 if even else cell_mean(share)
 

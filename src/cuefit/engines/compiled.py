@@ -43,8 +43,8 @@ class _Program:
             return jax.jit(self.function).lower(*arguments)
         except jax.errors.JAXTypeError as error:
             raise InputError(
-                f'"{self.signature.setup.name}" is run on JAX arrays. Write it with jax.numpy in place of numpy'
-                " and math, and with jax.numpy.where in place of an `if` on a value."
+                f'"{self.signature.setup.name}" is run on JAX arrays. Write it with jax.numpy in place of'
+                " numpy and math, and with jax.numpy.where in place of an `if` on a value."
             ) from error
 
 

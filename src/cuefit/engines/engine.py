@@ -8,7 +8,6 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from cuefit.binding.binding import Binding
-from cuefit.dual import Dual
 from cuefit.engines.accuracy import USUAL_DEPTH
 from cuefit.engines.cases import Cases, Group
 from cuefit.engines.signature import Signature
@@ -22,7 +21,7 @@ class Shape(NamedTuple):
     condition: dict[str, str]
     name: str
     places: np.ndarray
-    heights: np.ndarray | Dual
+    heights: np.ndarray  # or a `Dual`
 
 
 class Engine(ABC):
@@ -55,7 +54,7 @@ class Engine(ABC):
 
     @abstractmethod
     def lapse_scores(self, point: np.ndarray, cases: Cases, depth: int) -> np.ndarray:
-        """Give the derivative of each case's log probability by its lapse rate, whether or not that is free."""
+        """Give the derivative of each case's log probability by its lapse rate, free or not."""
 
     @abstractmethod
     def moments(self, shown: Group, depth: int) -> np.ndarray:

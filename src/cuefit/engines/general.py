@@ -93,7 +93,7 @@ def _in_cell(terms: tuple[Trial, Frame], row: Sequence[Value], _: Value) -> Valu
 def _frame(trial: Trial, depth: Value) -> Frame:
     """Turn the first axis to the direction in which the percept bends most, which is often the only one.
 
-    That is the leading eigenvector of the covariance of its gradient, as in active subspaces (Constantine 2015).
+    That is the leading eigenvector of the covariance of its gradient (Constantine 2015).
     """
     scene, reports, _ = jax.lax.stop_gradient(trial).unpack()
     size = len(scene.sources)

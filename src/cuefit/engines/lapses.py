@@ -19,7 +19,7 @@ def unlapsed_subsets(count: int) -> list[tuple[int, ...]]:
     return [unlapsed for size in range(count + 1) for unlapsed in combinations(range(count), size)]
 
 
-def with_lapses_and_gradient(signature: Signature, packed: Value) -> list[Value]:
+def with_lapses_and_gradient(signature: Signature, packed: jax.Array) -> list[Value]:
     """For integrals that were found elsewhere. `packed` has the two rates, their logs, and the data."""
     count = 1 + len(unlapsed_subsets(len(signature.tasks)))
     value, pull_back = jax.vjp(partial(with_lapses, signature, list(packed[count:])), *packed[:count])
@@ -29,7 +29,7 @@ def with_lapses_and_gradient(signature: Signature, packed: Value) -> list[Value]
 def log_origins(
     task: Task, answer: Answer, log_guess: Value, lapse: Value, pile_rate: Value
 ) -> tuple[Value, Value]:
-    """Give the log factor of an answer that follows the percept, and its log probability as one that does not."""
+    """Give an answer's log factor if it follows the percept, and its log probability if it does not."""
     unlapsed, guessed = log_weight(1 - lapse) + answer.log_factor, log_weight(lapse) + log_guess
     if PILE_RATE not in task.parameters or unless_zero(pile_rate) is None:
         return unlapsed, guessed

@@ -1,4 +1,4 @@
-"""Quasi-Monte Carlo integrals over standard normal noise, on Kronecker and Korobov lattices (Sloan & Joe 1994).
+"""Quasi-Monte Carlo integrals over normal noise, on Kronecker and Korobov lattices (Sloan & Joe 1994).
 
 Each depth has twice the nodes of the last.
 """
@@ -17,7 +17,7 @@ from cuefit.parameters import Value
 
 FINEST, MOST_DOUBLINGS = 10, 12  # the depth of error control, and of the table of nodes
 
-Depth = TypeVar("Depth", int, jax.Array)
+Tree = TypeVar("Tree")
 Rule: TypeAlias = Callable[[int, int], tuple[np.ndarray, np.ndarray]]
 # (terms, the coordinates of one node, sharpness) -> a value for each trial
 Integrand: TypeAlias = Callable[[Any, Sequence[Value], Value], Value]
@@ -65,8 +65,8 @@ def _sharpness(dimensions: int, depth: Value) -> Value:
 
 
 def sum_over_nodes(
-    function: Callable[..., Any], like: Any, dimensions: int, depth: Value, nodes: Rule = rule
-) -> Any:
+    function: Callable[..., Any], like: Tree, dimensions: int, depth: Value, nodes: Rule = rule
+) -> Tree:
     table, fewest = _table(nodes, dimensions), node_count(dimensions, 0)
     size, sharpness = node_count(dimensions, depth), _sharpness(dimensions, depth)
 
@@ -74,12 +74,14 @@ def sum_over_nodes(
         weight, *node = jax.lax.dynamic_index_in_dim(table, index, keepdims=False)
         return jax.tree.map(lambda so_far, new: so_far + weight * new, total, function(node, sharpness))
 
-    return jax.lax.fori_loop(size - fewest, 2 * size - fewest, add, jax.tree.map(jnp.zeros_like, like))
+    total: Tree = jax.lax.fori_loop(size - fewest, 2 * size - fewest, add, jax.tree.map(jnp.zeros_like, like))
+    return total
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0, 1, 2))
 def _expectation(integrand: Integrand, dimensions: int, nodes: Rule, terms: Any, depth: Value) -> Value:
-    return sum_over_nodes(partial(integrand, terms), jax.tree.leaves(terms)[0], dimensions, depth, nodes)
+    like: Value = jax.tree.leaves(terms)[0]
+    return sum_over_nodes(partial(integrand, terms), like, dimensions, depth, nodes)
 
 
 def _with_gradient(integrand: Integrand, dimensions: int, nodes: Rule, terms: Any, depth: Value) -> Any:
@@ -97,14 +99,14 @@ _expectation.defvjp(
 )
 
 
-def node_count(dimensions: int, depth: Depth) -> Depth:
-    return (6 * min(dimensions, 4)) << depth
+def node_count(dimensions: int, depth: Value) -> Value:
+    return 6 * min(dimensions, 4) * 2**depth
 
 
 @cache
 def _table(nodes: Rule, dimensions: int) -> np.ndarray:
     """The rules of all depths, end to end. Each row is a weight and its node."""
-    rules = [nodes(dimensions, node_count(dimensions, depth)) for depth in range(MOST_DOUBLINGS + 1)]
+    rules = [nodes(dimensions, int(node_count(dimensions, depth))) for depth in range(MOST_DOUBLINGS + 1)]
     return np.concatenate([np.column_stack([weights, points]) for points, weights in rules])
 
 

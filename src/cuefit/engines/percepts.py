@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
+import jax
 import jax.numpy as jnp
 
 from cuefit.engines.nodes import sum_over_nodes
@@ -13,7 +14,7 @@ from cuefit.parameters import Signal, Value
 from cuefit.values import dot
 
 
-def moments(signature: Signature, packed: Value, depth: Value) -> list[Value]:
+def moments(signature: Signature, packed: jax.Array, depth: Value) -> list[Value]:
     """The mean of each percept, the SD of each, and the mean of P(yes | measurements) for each question."""
     trial, _ = _unpack(signature, packed)
     rule, size, signals = signature.setup.rule, len(trial.sources), signature.perceived
@@ -21,7 +22,7 @@ def moments(signature: Signature, packed: Value, depth: Value) -> list[Value]:
 
     def outcomes(beliefs: Beliefs) -> tuple[list[Value], list[list[Value]]]:
         """Give the chance of each option, and each signal's percept under each."""
-        options, percepts = rule.options(beliefs), []
+        options, percepts = rule.options(beliefs), list[list[Value]]()
         for signal in signals:
             values = [option.blend([each[signal] for each in beliefs.estimates]) for option in options]
             percepts.append(list(map(jnp.exp, values)) if signal.dimension in logged else values)
@@ -49,7 +50,7 @@ def moments(signature: Signature, packed: Value, depth: Value) -> list[Value]:
     return [*means, *sds, *sums[2 * count :]]
 
 
-def draw(signature: Signature, packed: Value) -> list[Value]:
+def draw(signature: Signature, packed: jax.Array) -> list[Value]:
     """Give what `perceived` does. `packed` ends with a normal draw a signal, and a uniform one."""
     trial, (*noise, uniform) = _unpack(signature, packed)
     beliefs = trial.infer(noise[: len(trial.sources)])
@@ -73,7 +74,7 @@ def decide(rule: Rule, beliefs: Beliefs, uniform: Value) -> Option[Value]:
     )
 
 
-def _unpack(signature: Signature, packed: Value) -> tuple[Scene, list[Value]]:
+def _unpack(signature: Signature, packed: jax.Array) -> tuple[Scene, list[Value]]:
     parameters, data = signature.unpack(packed)
     raw = signature.scene(parameters, data, merge=False)
     return raw._replace(infer=lambda draws: raw.infer(draws).settled()), data[len(signature.present) :]

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from cuefit.binding.binding import NO_POINT, Binding, Table
-from cuefit.dual import Dual, plain
+from cuefit.dual import Dual, is_dual, plain
 from cuefit.engines import percepts
 from cuefit.engines.cases import Cases, Group
 from cuefit.engines.compiled import LARGE, SMALL, in_chunks
@@ -41,7 +41,7 @@ class Quadrature(Engine):
         """Give the log probability of the answers that are no lapses."""
 
     @classmethod
-    def kernel(cls, signature: Signature, packed: Value, depth: Value) -> list[Value]:
+    def kernel(cls, signature: Signature, packed: jax.Array, depth: Value) -> list[Value]:
         """Give log probabilities and their gradients. `packed` has a column for each case.
 
         Each case has its own copy of the parameters, so one backward pass gives the gradient of each.
@@ -94,7 +94,7 @@ class Quadrature(Engine):
         jacobian = [
             (row, index, tangent)
             for row, name in enumerate(self.template.varying)
-            if isinstance(value := table[name], Dual)
+            if is_dual(value := table[name])
             for index, tangent in zip(value.indices, value.tangents, strict=True)
         ]
         logs, gradients = np.empty((shape[0], len(cases.weights))), np.zeros((*shape, len(cases.weights)))

@@ -26,7 +26,7 @@ class Signature:
     question: str = ""  # what a judgement is about, if that makes a difference
     stand_ins: tuple[tuple[str, str], ...] = ()  # parameters, each with the one that this question has for it
 
-    def unpack(self, packed: Value) -> tuple[list[Value], list[Value]]:
+    def unpack(self, packed: jax.Array) -> tuple[list[Value], list[Value]]:
         """The parameters, and the rest. A test interval has its own, as a formula may read its stimuli."""
         count = len(self.varying) * (2 if self.tested else 1)
         return list(packed[:count]), list(packed[count:])

@@ -133,7 +133,7 @@ class BodyDual(BodySingle):
             evidence += log_weight(p.p_body if mine else 1 - p.p_body)
             aside, doubt = self._seen_touch(p, x, located, mine)
             apart = touch(p, x, False, aside if touched else None, doubt)
-            accounts = [(False, 0.0, {**located, **apart.estimates})]
+            accounts: list[tuple[bool, Value, Measurements]] = [(False, 0.0, {**located, **apart.estimates})]
             if touched:
                 prior, together = p.p_touch if mine else p.p_touch_other, touch(p, x, True, aside, doubt)
                 odds = log_weight(prior) - log_weight(1 - prior) + together.log_evidence - apart.log_evidence
@@ -154,7 +154,7 @@ class BodyDual(BodySingle):
 
     def _seen_touch(
         self, p: Values, x: Measurements, located: Measurements, mine: bool
-    ) -> tuple[Value, Value]:
+    ) -> tuple[Value | None, Value]:
         """How far the touch on the object is from the hand as just located, and the variance of that."""
         if SEEN_HAND not in x or FELT_HAND not in x:
             return None, 0.0
@@ -167,7 +167,7 @@ class BodyDual(BodySingle):
 
     def _bears(self, parameter: Parameter, signals: Sequence[Signal]) -> bool:
         if parameter == REACH_SD or parameter in TOUCH_PRIORS:
-            return body.is_touched(dict.fromkeys(signals)) or body.AIR_GAP in signals
+            return body.is_touched(signals) or body.AIR_GAP in signals
         return super()._bears(parameter, signals)
 
 
@@ -179,7 +179,7 @@ class BodyDualFeedback(BodyDual):
 
 def _one_way(log_weights: Sequence[Value]) -> list[Value]:
     """Share each account of the hand between its two accounts of the touch, so that it keeps its weight."""
-    settled = []
+    settled: list[Value] = []
     for together, apart in zip(log_weights[::2], log_weights[1::2], strict=True):
         excess = jax.nn.softplus(together - apart)
         settled += [together - excess, apart - excess]

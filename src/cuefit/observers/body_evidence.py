@@ -1,6 +1,6 @@
 """The signals of the body models, and the evidence in them. docs/body.md has the equations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
@@ -49,7 +49,7 @@ def measure(p: Values, stimuli: Measurements, draws: Sequence[Value]) -> dict[Si
     return x
 
 
-def is_touched(x: Measurements) -> bool:
+def is_touched(x: Collection[Signal]) -> bool:
     """Whether a touch is both seen and felt."""
     return (SEEN_TIME in x and FELT_TIME in x) or (SEEN_PLACE in x and FELT_PLACE in x)
 
@@ -75,7 +75,9 @@ def touch(p: Values, x: Measurements, one: bool, aside: Value | None = None, dou
 
     The seen touch lies `aside` from the hand, whose place is known with variance `doubt`.
     """
-    evidence, estimates = _near(p, x, FELT_PLACE, {SEEN_PLACE: 0 if one else p.get("prior_sd_skin")})
+    evidence, estimates = _near(
+        p, x, FELT_PLACE, {SEEN_PLACE: 0 if one else p.get("prior_sd_skin", default=0)}
+    )
     if SEEN_TIME in x and FELT_TIME in x:
         variance = p.sigma_delay**2 + (0 if one else p.prior_sd_t**2)
         evidence += _log_normal(x[SEEN_TIME] - x[FELT_TIME], variance)

@@ -65,7 +65,7 @@ class Partitions(Causal):
 
     def weight(self, p: Values, groups: Partition) -> Value:
         name = _weight_name(groups)
-        return p.get(name) if name else 1.0
+        return p.of(name) if name else 1.0
 
 
 def _weight_name(groups: Partition) -> str:

@@ -18,6 +18,7 @@ from cuefit.parameters import (
     Values,
     unless_zero,
 )
+from cuefit.values import namespace
 
 SHAPE = replace(FACTOR, bounds=(0.02, 50), starts=(1, 2))
 NOISE_SHAPE = Parameter(
@@ -99,8 +100,9 @@ def true_mean(p: Values, signal: Signal, stimulus: Value) -> Value:
 
 def true_sd(p: Values, signal: Signal, stimulus: Value) -> Value:
     own = p.within(signal.dimension)
-    growth = own.get("noise_shape", signal.cue, 1) * (1 + own.get("weber", signal.cue, 0) * abs(stimulus))
-    return own.get("sigma", signal.cue) * growth
+    size: Value = namespace(stimulus).abs(stimulus)
+    growth = own.get("noise_shape", signal.cue, 1) * (1 + own.get("weber", signal.cue, 0) * size)
+    return own.of("sigma", signal.cue) * growth
 
 
 def believed_sd(p: Values, signal: Signal, source: Value) -> Value:
@@ -110,7 +112,7 @@ def believed_sd(p: Values, signal: Signal, source: Value) -> Value:
 
 
 def assumed_noise(p: Values, cues: Sequence[str]) -> Noise:
-    sd = {cue: p.get("assumed_sigma", cue, p.get("sigma", cue)) for cue in cues}
+    sd = {cue: p.get("assumed_sigma", cue, p.of("sigma", cue)) for cue in cues}
     return Noise({cue: sd[cue] / p.get("frame_scale", cue, 1) for cue in cues}, unless_zero(p.get("rho")))
 
 

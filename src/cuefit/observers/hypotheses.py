@@ -1,4 +1,4 @@
-"""The inference engine: the evidence for a Gaussian hypothesis, and its estimate of the sources."""
+"""Linear-Gaussian inference: the evidence for a hypothesis, and its posterior mean of the sources."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -17,24 +17,68 @@ Explain: TypeAlias = Callable[[ByCue], tuple[Value, ByCue]]
 
 
 class Cause(NamedTuple):
-    """Something in the world, drawn from N(mean, sd²), that adds to the source of each cue it touches."""
+    """Something in the world, drawn from N(mean, sd²), that adds to the source of each cue it touches.
+
+    Parameters
+    ----------
+    loadings : mapping
+        The factor with which it adds to each cue.
+    mean, sd : float or array
+        Its prior. The SD may be 0 or infinite.
+    is_noise : bool
+        Whether it only disturbs the measurements, and is no part of what is perceived.
+
+    Examples
+    --------
+    >>> Cause({"visual": 1, "auditory": 0.5}, p.prior_mean, p.prior_sd)
+    """
 
     loadings: ByCue
     mean: Value
     sd: Value
-    is_noise: bool = False  # it disturbs the measurements, and is no part of what is perceived
+    is_noise: bool = False
 
 
 class Hypothesis(NamedTuple):
-    """An account of the sources as sums of independent causes, with its prior weight."""
+    """An account of the sources as sums of independent causes.
+
+    Parameters
+    ----------
+    causes : sequence of Cause
+        They must touch every cue between them.
+    weight : float or array
+        Its prior weight. The weights need not sum to 1.
+    common : bool
+        Whether it amounts to answering "same".
+
+    Examples
+    --------
+    >>> Hypothesis([cause(cues, p.prior_mean, p.prior_sd)], p.p_common, common=True)
+    """
 
     causes: Sequence[Cause]
     weight: Value = 1.0
-    common: bool = False  # whether it amounts to answering "same"
+    common: bool = False
 
 
 def cause(cues: Iterable[str], mean: Value, sd: Value) -> Cause:
-    """One cause behind all of `cues`."""
+    """Make one cause that lies behind several cues.
+
+    Parameters
+    ----------
+    cues : iterable of str
+        The cues to whose sources it adds.
+    mean, sd : float or array
+        Its prior. The SD may be 0 or infinite.
+
+    Returns
+    -------
+    Cause
+
+    Examples
+    --------
+    >>> cause(["visual", "auditory"], p.prior_mean, p.prior_sd)
+    """
     return Cause(dict.fromkeys(cues, 1), mean, sd)
 
 

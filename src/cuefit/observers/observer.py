@@ -84,7 +84,7 @@ class Observer:
     shapes: ClassVar[Sequence[Parameter]] = PRIOR_PARTS
 
     def __init_subclass__(cls) -> None:
-        """Take back the promises of the base class that the new methods may break, unless they are renewed."""
+        """Take back those promises of the base class that new methods may break, unless they are renewed."""
         own, implied = vars(cls).keys(), dict[str, object]()
         if own & {"percept", "noise", "inference", "scene", "step", "learn"}:
             implied |= {"gaussian": False, "shapes": ()}
@@ -101,7 +101,7 @@ class Observer:
         return (type(self).__doc__ or "").strip().partition("\n")[0]
 
     def hypotheses(self, p: Values, cues: Sequence[str]) -> Sequence[Hypothesis]:
-        """Give the accounts that the observer weighs, for one dimension. Absent cues are dropped afterwards."""
+        """Give the accounts that the observer weighs, for one dimension. Absent cues are dropped later."""
         raise InputError(f"{type(self).__name__} needs a method `hypotheses` or a method `percept`.")
 
     def percept(self, p: Values, x: ByCue) -> ByCue:
@@ -139,9 +139,7 @@ class Observer:
         return True
 
     def folds(self, p: Values, cues: Sequence[str], present: Sequence[Signal]) -> bool:
-        """Say whether the average of the estimates can fall as all of them rise, which a posterior mean of the
-        measured sources cannot.
-        """
+        """Say whether the average of the estimates can fall as they all rise, as with an outlier."""
         accounts = self.accounts(p, cues, present, False) if self.gaussian else []
         return any(cause.is_noise for _, causes in accounts for each in causes.values() for cause in each)
 
@@ -198,7 +196,7 @@ class Observer:
         return infer
 
     def _perceive(self, p: Values, x: Mapping[Signal, Value], judged: bool) -> Beliefs:
-        """Put a percept as beliefs: one cause and several, at its chance of "same", with the same estimates."""
+        """Put a percept as two hypotheses with the same estimates, weighted by its chance of "same"."""
         percepts: dict[Signal, Value] = {}
         same: Value = 1.0
         for dimension in _by_dimension(list(x)) if self.per_dimension else [""]:

@@ -25,7 +25,7 @@ class Remapping(Learner):
     fewest_cues = 2
 
     def bias_sds(self, p: Values, cues: Sequence[str]) -> list[Value]:
-        return [p.get("bias_sd", cue) for cue in cues]
+        return [p.of("bias_sd", cue) for cue in cues]
 
     def shares(self, p: Values, cues: Sequence[str]) -> list[Value]:
         """How much of a discrepancy is put down to each cue's bias."""

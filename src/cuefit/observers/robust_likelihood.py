@@ -22,7 +22,7 @@ class RobustLikelihood(Observer):
 
     def hypotheses(self, p: Values, cues: Sequence[str]) -> list[Hypothesis]:
         source = cause(cues, p.prior_mean, p.prior_sd)
-        errors = [Cause({cue: 1}, 0, p.get("outlier_sd", cue), is_noise=True) for cue in _named(p, cues)]
+        errors = [Cause({cue: 1}, 0, p.of("outlier_sd", cue), is_noise=True) for cue in _named(p, cues)]
         return [
             Hypothesis([source], 1 - p.p_outlier, common=True),
             Hypothesis([*errors, source], p.p_outlier, common=True),

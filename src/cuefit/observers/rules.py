@@ -13,7 +13,8 @@ import jax.numpy as jnp
 from scipy.special import expit
 
 from cuefit.observers.scene import Beliefs
-from cuefit.values import Value, dot, namespace
+from cuefit.parameters import Value
+from cuefit.values import dot, namespace
 
 HARD = 1e12  # the sharpness of a choice that needs no gradient
 

@@ -12,7 +12,7 @@ CUE_PRIORS = (
 
 def own_causes(p: Values, cues: Iterable[str]) -> list[Cause]:
     """A cause for each cue, under the cue's own prior if the model gives it one."""
-    mean, sd = p.get("prior_mean"), p.get("prior_sd")
+    mean, sd = p.prior_mean, p.prior_sd
     return [cause([cue], p.get("prior_mean", cue, mean), p.get("prior_sd", cue, sd)) for cue in cues]
 
 

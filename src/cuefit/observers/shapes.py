@@ -1,16 +1,18 @@
 """Priors that are not Gaussian, and curves of a free form."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from math import inf
-from typing import Any, NamedTuple
+from operator import add
+from typing import NamedTuple
 
 import numpy as np
 
 from cuefit.dual import LOG_ROOT_2PI, plain
 from cuefit.observers.hypotheses import SD_LIMIT
 from cuefit.parameters import FINITE_SPREAD, POSITION, PROBABILITY, Kind, Parameter, Value, Values
+from cuefit.values import dot
 
 SHARE = replace(PROBABILITY, starts=(0.2, 0.7))
 NARROW = replace(FINITE_SPREAD, starts=(0.1, 0.6))
@@ -72,15 +74,16 @@ class Curve(NamedTuple):
     def span(self) -> tuple[float, float]:
         return -self.knots[-1] if self.mirrored else self.knots[0], self.knots[-1]
 
-    def __call__(self, places: np.ndarray) -> Value:
+    def __call__(self, places: np.ndarray) -> np.ndarray:
         """Beyond its span it keeps its last height."""
         inside = np.clip(abs(places) if self.mirrored else places, self.knots[0], self.knots[-1])
         shares = np.moveaxis(_spline(self.knots, self.level_ends)(inside), -1, 0)
-        return np.exp(sum(share * np.log(height) for share, height in zip(shares, self.heights, strict=True)))
+        curve: np.ndarray = np.exp(dot(list(shares), list(map(np.log, self.heights))))
+        return curve
 
 
 @cache
-def _spline(knots: tuple[float, ...], level_ends: bool) -> Any:
+def _spline(knots: tuple[float, ...], level_ends: bool) -> Callable[[np.ndarray], np.ndarray]:
     from scipy.interpolate import CubicSpline
 
     return CubicSpline(knots, np.eye(len(knots)), bc_type="clamped" if level_ends else "natural")
@@ -92,30 +95,32 @@ class Part(NamedTuple):
     scale: Value
     is_laplace: bool = False
 
-    def density(self, sources: np.ndarray) -> Value:
+    def density(self, sources: np.ndarray) -> np.ndarray:
         z = (sources - self.centre) / self.scale
         fall = abs(z) + np.log(2) if self.is_laplace else 0.5 * np.square(z) + LOG_ROOT_2PI
-        return np.exp(-np.minimum(fall, 300)) * (self.weight / self.scale)
+        density: np.ndarray = np.exp(-np.minimum(fall, 300)) * (self.weight / self.scale)
+        return density
 
 
 class Prior:
     """Over a cause. Each further part takes its share of what the earlier ones leave to the Gaussian."""
 
     def __init__(self, p: Values, mean: Value, sd: Value, curve: Curve | None) -> None:
-        self.curve, self.parts, left = curve, [], 1.0
+        self.curve, self.parts = curve, []
+        left: Value = 1.0
         for name, width in [("laplace", "scale"), *((name, "sd") for name in FURTHER_GAUSSIANS)]:
             if (scale := p.get(f"{name}_{width}")) is not None:
-                share, centre = p.get(f"{name}_weight"), p.get(f"{name}_mean", default=mean)
+                share, centre = p.of(f"{name}_weight"), p.get(f"{name}_mean", default=mean)
                 self.parts.append(Part(left * share, centre, scale, name == "laplace"))
                 left = left * (1 - share)
         self.parts.append(Part(left, mean, np.minimum(sd, SD_LIMIT)))
 
-    def density(self, sources: np.ndarray) -> Value:
+    def density(self, sources: np.ndarray) -> np.ndarray:
         """With a curve it is 0 beyond the last knots."""
         if not self.curve:
             return self._shaped(sources)
         low, high = self.curve.span
-        return self._shaped(sources) * ((sources >= low) & (sources <= high)) / self._total
+        return np.where((sources >= low) & (sources <= high), self._shaped(sources) / self._total, 0)
 
     @property
     def peaks(self) -> list[tuple[float, float]]:
@@ -133,8 +138,8 @@ class Prior:
         found = [float(plain(part.centre)) for part in self.parts if part.is_laplace]
         return [*found, *(self.curve.span if self.curve else ())]
 
-    def _shaped(self, sources: np.ndarray) -> Value:
-        total = sum(part.density(sources) for part in self.parts)
+    def _shaped(self, sources: np.ndarray) -> np.ndarray:
+        total = reduce(add, (part.density(sources) for part in self.parts))
         return total * self.curve(sources) if self.curve else total
 
     @cached_property
@@ -142,7 +147,8 @@ class Prior:
         assert self.curve
         marks = [centre + width * step for centre, width in self.peaks for step in (-6, -1, 0, 1, 6)]
         sources, widths = panels(np.unique(np.clip([*marks, *self.curve.span], *self.curve.span)))
-        return self._shaped(sources) @ widths
+        total: Value = self._shaped(sources) @ widths
+        return total
 
 
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(8)

@@ -118,7 +118,7 @@ class Objective:
         """The expected number of lapses in each case, which follows from the slope for the lapse rate."""
         lapse = np.zeros(len(self.cases.weights))
         by_trial = self.binding.by_trial(self.binding.space.to_values(point)).lapse
-        lapse[self.origins.cases] = by_trial[self.origins.trials]
+        lapse[self.origins.cases] = np.asarray(by_trial)[self.origins.trials]
         if lapse.max() < 1e-6:
             return lapse
         answers = self.cases.by_group([len(group.signature.tasks) for group in self.cases.groups])

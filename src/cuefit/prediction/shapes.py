@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.binding.binding import Binding
-from cuefit.dual import Dual, plain
+from cuefit.dual import is_dual, plain
 from cuefit.errors import InputError
 from cuefit.optimize.intervals import Z
 from cuefit.optimize.objective import Objective
@@ -34,7 +34,7 @@ def shapes(binding: Binding, fitted: Mapping[str, float]) -> pd.DataFrame:
     for condition, name, x, curve in curves:
         valid = plain(curve) > 0
         logs, half = np.log(curve[valid]), 0.0
-        if isinstance(logs, Dual):
+        if is_dual(logs):
             own = covariance[np.ix_(logs.indices, logs.indices)]
             half = Z * np.sqrt(np.vecdot(logs.tangents.T, logs.tangents.T @ own).clip(0, 1e4))
         value, low, high = (np.exp(plain(logs) + side * half) for side in (0, -1, 1))

@@ -72,7 +72,7 @@ class Choice(Task):
     def respond(self, setup: Setup, trials: Trials, column: str, percepts: Percepts) -> np.ndarray:
         target = self.target(setup, trials, column)
         asked = {s: target == at for at, s in enumerate(setup.signals) if setup.observer.perceives(s)}
-        report = np.choose(target, percepts.reports)
+        report = np.choose(np.asarray(target), percepts.reports)
         ranks = sum(report > border for border in self._borders_for(percepts.p, asked))
         return np.asarray(np.array(self.choices(trials, column), float)[ranks])
 

@@ -90,7 +90,7 @@ def log_blend(forms: Forms, rule: Rule, same: Verdict | None, depth: Value) -> V
         if first.high is None:
             t = line.crossing(first.low)
             height = jnp.exp(normal.clip(normal.log_density(t) - reference, -jnp.inf, 200))
-            chance = height / (abs(line.percept(t)[1]) + normal.TINY)
+            chance: Value = height / (jnp.abs(line.percept(t)[1]) + normal.TINY)
         else:
             t, high = line.crossings(first.low, first.high)
             chance = normal.between(t, high)
@@ -135,16 +135,17 @@ def _newton(line: Line, report: Value) -> Value:
         percept, slope = line.percept(t)
         step = (percept - report) / slope
         low, high = jnp.where(step < 0, t, low), jnp.where(step < 0, high, t)
-        trusted = abs(step) < jnp.minimum(high - low, 0.7 * last) + 1e-6
+        trusted = jnp.abs(step) < jnp.minimum(high - low, 0.7 * last) + 1e-6
         aim = jnp.where(trusted, t - step, (low + high) / 2)
-        return count + 1, aim, low, high, abs(aim - t)
+        return count + 1, aim, low, high, jnp.abs(aim - t)
 
     def unsettled(state: tuple[Value, ...]) -> Value:
-        return (state[0] < 40) & (state[-1].max() > 3e-2)
+        return (state[0] < 40) & (jnp.max(state[-1]) > 3e-2)
 
     low, high = reduce(jnp.minimum, own), reduce(jnp.maximum, own)
     middle = (low + high) / 2
-    middle = dot(
+    start = dot(
         posterior(settled(line.settle, [c + middle * (b + middle * a) for c, b, a in line.log_weights])), own
     )
-    return jax.lax.while_loop(unsettled, improve, (0, middle, low, high, 2 * (high - low) + 1))[1]
+    first: tuple[Value, ...] = 0, start, low, high, 2 * (high - low) + 1
+    return jax.lax.while_loop(unsettled, improve, first)[1]

@@ -49,11 +49,13 @@ def forms(scene: Scene, reports: Sequence[Report]) -> Forms:
     size = len(scene.sources)
     beliefs = scene.infer([variable(number) for number in range(size)])
     reported = []
-    for target, *rest in reports:
+    for target, low, high, motor_sd in reports:
         estimates = [
             dot([by[signal] for signal in target], list(target.values())) for by in beliefs.estimates
         ]
-        reported.append(Reported([Polynomial.up_to(1, estimate) for estimate in estimates], *rest))
+        reported.append(
+            Reported([Polynomial.up_to(1, estimate) for estimate in estimates], low, high, motor_sd)
+        )
     *others, last = (Polynomial.up_to(2, weight) for weight in beliefs.log_weights)
     return Forms(
         size, [*(other - last for other in others), Polynomial({})], reported, beliefs.common, beliefs.settle
@@ -91,7 +93,8 @@ def chance_of_judgement(
     pooled = same_or_different(log_weights, common)
     if isinstance(verdict, Grade):
         return normal.chance_of_grade(verdict, posterior(pooled)[0])
-    return jnp.where(verdict.same > 0, *rule.chances(pooled, sharpness))
+    same, different = rule.chances(pooled, sharpness)
+    return jnp.where(verdict.same > 0, same, different)
 
 
 def chance_when_sure(common: Value, verdict: Verdict) -> Value:

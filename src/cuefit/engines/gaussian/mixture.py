@@ -6,7 +6,7 @@ hypothesis is chosen, over the noise that the report leaves open.
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
@@ -62,9 +62,10 @@ def _under(
     noise, reports, size = _align(forms.size, forms.reports, estimates)
     # Reports are settled for good until the first interval; from there on they vary from node to node.
     settled = next((i for i, report in enumerate(reports) if report.high is not None), len(reports))
-    log_probability = sum(normal.log_density(r.low(())) + jnp.log(r.scale) for r in reports[:settled])
-    if settled < len(reports):
-        log_probability += normal.log_between(*reports[settled].at(()))
+    log_probability: Value = sum(normal.log_density(r.low(())) + jnp.log(r.scale) for r in reports[:settled])
+    for low, high in (report.at(()) for report in reports[settled : settled + 1]):
+        assert high is not None
+        log_probability += normal.log_between(low, high)
     varying = reports[settled:]
     placed = sum(report.high is not None for report in varying)
     if options == 1 and len(varying) <= 1:
@@ -83,7 +84,7 @@ def _under(
     def integrand(terms: Any, node: Sequence[Value], sharpness: Value) -> Value:
         varying, log_weights, own, same, eased = terms
         values: list[Value] = []
-        chance = 1.0
+        chance: Value = 1.0
         for index, report in enumerate(varying):
             low, high = report.at(values)
             if high is None:
@@ -110,8 +111,9 @@ def _under(
     return log_probability, factor
 
 
-def _leads(log_weights: Sequence[Polynomial], own: Value) -> list[Polynomial]:
-    """By how much hypothesis `own` is ahead of each of the others."""
+def _leads(forms: Sequence[Polynomial], own: Value) -> list[Polynomial]:
+    """Give the lead of hypothesis `own` over each of the others."""
+    log_weights = cast(Sequence[Value], forms)
     mine = dot([1.0 * (own == index) for index in range(len(log_weights))], log_weights)
     others = [
         dot([1.0 * (own > index), 1.0 * (own <= index)], pair)
@@ -122,7 +124,7 @@ def _leads(log_weights: Sequence[Polynomial], own: Value) -> list[Polynomial]:
 
 def _align(
     size: int, reports: Sequence[Reported], estimates: Sequence[Polynomial]
-) -> tuple[list[Polynomial], list[Standardised], int]:
+) -> tuple[list[Value], list[Standardised], int]:
     """Turn the noise so that each report has one variable to itself, and fix it if the report is a point.
 
     Returns the noise in the new variables, the reports, and how many variables there are. Those of the
@@ -143,12 +145,12 @@ def _align(
         standardised.append(Standardised(low, high, scale))
         kept = [variable(number) for number in range(placed)]
         if high is None:
-            along, size = low, size - bool(slope)
+            along, size = cast(Value, low), size - bool(slope)
         else:
             along, placed, size = variable(placed), placed + 1, size + (not slope)
         if slope:
             rest = turned([x * scale for x in slope], along, [variable(n) for n in range(placed, size)])
-            noise = [Polynomial.of(source([*kept, *rest])) for source in noise]
+            noise = [Polynomial.of(source)([*kept, *rest]) for source in noise]
     return noise, standardised, size
 
 

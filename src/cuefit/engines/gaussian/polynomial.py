@@ -7,7 +7,7 @@ as quadratic ones, which is all that the integrators need to know of it.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import jax
 
@@ -25,19 +25,19 @@ class Polynomial:
     __array_ufunc__ = None  # so that NumPy leaves arithmetic with a polynomial to the polynomial
 
     @staticmethod
-    def of(value: Value) -> "Polynomial":
+    def of(value: "Value | Polynomial") -> "Polynomial":
         if isinstance(value, Polynomial):
             return value
         return Polynomial({} if is_plain(value, 0) else {(): value})
 
     @staticmethod
-    def up_to(degree: int, value: Value) -> "Polynomial":
+    def up_to(degree: int, value: "Value | Polynomial") -> "Polynomial":
         """Refuse higher terms, which the integrators would leave out."""
         polynomial = Polynomial.of(value)
         if max(map(len, polynomial.terms), default=0) > degree:
             raise InputError(
-                "This observer says that it is Gaussian, but its estimates are not linear in the noise, or its"
-                " log weights not quadratic. Take `gaussian = True` out of its class."
+                "This observer says that it is Gaussian, but its estimates are not linear in the noise, or"
+                " its log weights not quadratic. Take `gaussian = True` out of its class."
             )
         return polynomial
 
@@ -66,17 +66,17 @@ class Polynomial:
             for power in range(3)
         ]
 
-    def __add__(self, other: Value) -> "Polynomial":
+    def __add__(self, other: "Value | Polynomial") -> "Polynomial":
         return _collect([*self.terms.items(), *Polynomial.of(other).terms.items()])
 
-    def __mul__(self, other: Value) -> "Polynomial":
+    def __mul__(self, other: "Value | Polynomial") -> "Polynomial":
         pairs = [(a, b) for a in self.terms.items() for b in Polynomial.of(other).terms.items()]
         return _collect((tuple(sorted(a[0] + b[0])), times(a[1], b[1])) for a, b in pairs)
 
-    def __sub__(self, other: Value) -> "Polynomial":
-        return self.__add__(times(-1, other))
+    def __sub__(self, other: "Value | Polynomial") -> "Polynomial":
+        return self + Polynomial.of(other) * -1
 
-    def __rsub__(self, other: Value) -> "Polynomial":
+    def __rsub__(self, other: "Value | Polynomial") -> "Polynomial":
         return (self * -1).__add__(other)
 
     def __truediv__(self, number: Value) -> "Polynomial":
@@ -89,8 +89,9 @@ class Polynomial:
     __rmul__ = __mul__
 
 
-def variable(number: int) -> Polynomial:
-    return Polynomial({(number,): 1.0})
+def variable(number: int) -> Value:
+    """Give a polynomial that passes for a value, so that arithmetic written for values runs on it."""
+    return cast(Value, Polynomial({(number,): 1.0}))
 
 
 def _collect(terms: Iterable[tuple[Monomial, Value]]) -> Polynomial:

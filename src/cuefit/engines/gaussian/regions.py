@@ -26,7 +26,7 @@ def where_positive(quadratic: Sequence[Value], sign: Value, rounding: Value) -> 
     `rounding` is the gap over which that start is eased.
     """
     constant, linear, square = quadratic
-    inverse = 1 / jnp.where(abs(square) < 1e-9, -1e-9, square)
+    inverse = 1 / jnp.where(jnp.abs(square) < 1e-9, -1e-9, square)
     centre = -0.5 * linear * inverse
     reach = centre**2 - constant * inverse
     reach = jnp.where(reach > 0, reach * jax.lax.rsqrt(jnp.sqrt(reach**2 + rounding**4)), 0)
@@ -37,7 +37,7 @@ def chance_of_all(regions: Sequence[Region]) -> Value:
     """That a standard normal t lies in every one of the regions."""
     if len(regions) == 1:  # by tails alone, which keeps the digits of a tiny chance
         centre, reach, inside = regions[0]
-        centre, flip = -abs(centre), jnp.where(inside, 1.0, -1.0)
+        centre, flip = -jnp.abs(centre), jnp.where(inside, 1.0, -1.0)
         return below(flip * (centre + reach)) - flip * below(centre - reach)
 
     # In quantiles of t: the regions that are intervals leave one interval, and the others cut holes in it.

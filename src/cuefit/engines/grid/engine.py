@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from math import log, sqrt
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from cuefit.binding.binding import NO_POINT, Binding
 from cuefit.binding.space import extent
-from cuefit.dual import Dual, assembled, chain, plain
+from cuefit.dual import Dual, assembled, chain, is_dual, plain
 from cuefit.engines.cases import Cases, Group
 from cuefit.engines.compiled import LARGE, in_chunks
 from cuefit.engines.engine import Engine, Shape
@@ -47,12 +47,12 @@ CASES_AT_ONCE = 2000  # which bounds the memory
 class Point(NamedTuple):
     """One set of free values."""
 
-    free: Mapping[str, Value]
-    table: Mapping[str, Value]  # each parameter in each context
+    free: Mapping[str, np.ndarray]
+    table: Mapping[str, np.ndarray]  # each parameter in each context
 
     @property
     def has_tangents(self) -> bool:
-        return any(isinstance(value, Dual) for value in self.free.values())
+        return any(is_dual(value) for value in self.free.values())
 
 
 class Job(NamedTuple):
@@ -85,7 +85,8 @@ class Grid(Engine):
         if self.settings.max() >= MOST_SETTINGS:
             raise InputError(
                 f'"{binding.model.label}" needs a grid for each of {self.settings.max() + 1:,} values of'
-                f" {quoted(reads_of_setting(self.defined))}, and the limit is {MOST_SETTINGS}. Use fewer levels."
+                f" {quoted(reads_of_setting(self.defined))}, and the limit is {MOST_SETTINGS}."
+                " Use fewer levels."
             )
 
     def point(self, position: np.ndarray, differentiate: bool = False) -> Point:
@@ -101,7 +102,7 @@ class Grid(Engine):
         tangents = np.zeros((*points.shape, len(cases.weights)))
         for number, found in enumerate(self._evaluate([self.point(x, True) for x in points], cases, depths)):
             logs[number] = plain(found)
-            if isinstance(found, Dual):
+            if is_dual(found):
                 tangents[number, list(found.indices)] = found.tangents
         return logs, tangents
 
@@ -111,7 +112,9 @@ class Grid(Engine):
     def lapse_scores(self, point: np.ndarray, cases: Cases, depth: int) -> np.ndarray:
         free, table = self.point(point)
         varied = Point(free, {**table, "lapse": Dual.of(table["lapse"], 0)})
-        return np.asarray(next(self._evaluate([varied], cases, depth)).tangents[0])
+        logs = next(self._evaluate([varied], cases, depth))
+        assert is_dual(logs)
+        return np.asarray(logs.tangents[0])
 
     def moments(self, shown: Group, depth: int) -> np.ndarray:
         point, present = self.point(NO_POINT), shown.signature.present
@@ -148,7 +151,9 @@ class Grid(Engine):
                 Shape(condition, *each) for each in sums.curves(np.nanmin(stimuli), np.nanmax(stimuli))
             )
 
-    def _evaluate(self, points: Sequence[Point], cases: Cases, depths: np.ndarray | int) -> Iterator[Value]:
+    def _evaluate(
+        self, points: Sequence[Point], cases: Cases, depths: np.ndarray | int
+    ) -> Iterator[np.ndarray]:
         """Each case's log probability at each point. Jobs that can share a table of beliefs do."""
         batches = list(cases.batches(depths))
         shared: dict[Any, list[Job]] = defaultdict(list)
@@ -176,15 +181,13 @@ class Grid(Engine):
         inputs = {name: column[context] for name, column in self.binding.columns.items()} | dict(point.free)
         bare = {name: plain(value) for name, value in inputs.items()}
 
-        def noise(signal: Signal, sources: np.ndarray, differentiate: bool) -> Value:
+        def noise(signal: Signal, sources: np.ndarray, differentiate: bool) -> np.ndarray:
             stimuli = np.exp(np.minimum(sources, 700)) if self.setup.log_dimensions else sources
             reads, steps = self._noise[signal]
             given = (inputs if differentiate else bare) | dict.fromkeys(reads, stimuli)
             with np.errstate(all="ignore"):
-                return (
-                    believed_sd(Values(self.defined.steps.evaluate(given, steps)), signal, sources)
-                    + 0 * sources
-                )
+                sd = believed_sd(Values(self.defined.steps.evaluate(given, steps)), signal, sources)
+            return np.broadcast_to(sd, sources.shape)
 
         priors = self.defined.knots.keys() & FLATTENS.keys()
         heights = self.defined.steps.evaluate(inputs, self.defined.steps.behind(priors) - priors)
@@ -242,9 +245,9 @@ class Grid(Engine):
         p = Values({name: point.table[name][shown.contexts[0]] for name in names})
         found = []
         for signal, stimuli in zip(shown.signature.present, shown.data, strict=False):
-            sd = true_sd(p, signal, stimuli)
+            mean, sd = (cast(np.ndarray, of(p, signal, stimuli)) for of in (true_mean, true_sd))
             believed = p.get("assumed_sigma", signal.cue, sd)
-            found.append(Measured(true_mean(p, signal, stimuli), sd, np.minimum(plain(sd), plain(believed))))
+            found.append(Measured(mean, sd, np.minimum(plain(sd), plain(believed))))
         return found
 
     def _events(self, point: Point, group: Group) -> list[Any]:
@@ -255,9 +258,9 @@ class Grid(Engine):
         )
         events = []
         for task, answer in zip(signature.tasks, answers_in(signature, list(group.data))[0], strict=True):
-            target = self.setup.signals[int(answer.target[0])]
-            low = answer.low if task.continuous else answer.low[0]
-            events.append(task.event(p, {target: 1.0}, Answer(0, low, answer.high[0])))
+            target, low, high, *_ = np.array(answer)[:, 0]
+            own = Answer(0, answer.low if task.continuous else low, high)
+            events.append(task.event(p, {self.setup.signals[int(target)]: 1.0}, own))
         reports = [event for event in events if isinstance(event, Report)]
         if len(reports) > 2 or len({report.high is None for report in reports}) > 1:
             raise InputError(
@@ -286,7 +289,7 @@ def _reach(point: Point, depth: int) -> float:
     return sqrt(2 * (8 + depth / 2 - log(lapse)))
 
 
-def _with_lapses(point: Point, group: Group, pieces: Sequence[tuple[Any, Value]]) -> Value:
+def _with_lapses(point: Point, group: Group, pieces: Sequence[tuple[Any, np.ndarray]]) -> np.ndarray:
     signature, lapse = group.signature, point.table["lapse"][group.contexts[0]]
     pile_rate = point.table.get("pile_rate", 0 * plain(point.table["lapse"]))[group.contexts[0]]
     logs = assembled((len(unlapsed_subsets(len(signature.tasks))) - 1, group.data.shape[1]), pieces)

@@ -54,7 +54,7 @@ class Axis:
         taps = TAPS[np.minimum(abs(self.numbers[:, None] - self.numbers), 3)]
         return np.asarray(taps / taps.sum(axis=1, keepdims=True))
 
-    def weights(self, mean: Value, sd: Value) -> Weights:
+    def weights(self, mean: np.ndarray, sd: np.ndarray) -> Weights:
         """Noise that is narrower than a cell is widened to it, which a finer level undoes."""
         variance, own = np.square(sd), CELL * self.steps**2
         left = plain(variance)[:, None] - own
@@ -72,8 +72,8 @@ class Axis:
 class Measured(NamedTuple):
     """One cue's measurement on each trial."""
 
-    mean: Value
-    sd: Value
+    mean: np.ndarray
+    sd: np.ndarray
     detail: np.ndarray  # the lesser of that SD and the one that the observer assumes
 
 
@@ -98,7 +98,7 @@ def lattice(
         # Choices between hypotheses turn on the scale of the noisier cue, so the other is refined less.
         for_choices = np.maximum(detail, widest) * 2 ** (0.2 - 0.6 * depth)
         wanted = STEP * np.minimum(detail * 2 ** (-depth / 3), for_choices)
-        centre = unit * np.round(np.clip(0, mean.min(), mean.max()) / unit)
+        centre = unit * round(float(np.clip(0, mean.min(), mean.max())) / unit)
         step = unit * _rounded(0.95 * wanted.min() / unit)
         room = np.sqrt(wanted**2 - step**2) / (abs(mean - centre) + 2 * sd)
         growth = _rounded(min(room.min(), MOST_GROWTH * 2 ** (-depth / 3)))
@@ -113,7 +113,7 @@ def lattice(
     return axes
 
 
-def expected(weights: Sequence[Weights], table: Value) -> Value:
+def expected(weights: Sequence[Weights], table: Value) -> np.ndarray:
     """Each trial's weighted sum of a table over the cells: from (..., rows, columns) to (..., trials)."""
     rows, columns = weights
     table = np.broadcast_to(table, (*np.shape(plain(table))[:-2], *(w.values.shape[1] for w in weights)))

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial, reduce
-from operator import mul
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -20,8 +19,8 @@ FAINTEST = -300  # the least log likelihood of a source against the best; a prod
 POINTS, MARGIN = 241, 0.1  # of a curve that is drawn; and beyond each end of it, as a share
 TEMPERED = 1 / 16  # a power of the posterior, which leaves the mean of a normal one where it is
 
-NoiseCurve: TypeAlias = Callable[..., Value]  # the assumed SD at each source, with tangents if asked
-Explained: TypeAlias = tuple[Value, dict[str, Value]]  # the evidence, and the estimate of each cue
+NoiseCurve: TypeAlias = Callable[..., np.ndarray]  # the assumed SD at each source, with tangents if asked
+Explained: TypeAlias = tuple[np.ndarray, dict[str, np.ndarray]]  # the evidence, and the estimate of each cue
 
 
 class Account(NamedTuple):
@@ -99,7 +98,7 @@ class Sums:
             estimates.append({signal: found[signal.cue] for signal in measurements})
         return Beliefs(log_weights, estimates, [account.hypothesis.common for account in self.accounts])
 
-    def curves(self, low: float, high: float) -> Iterator[tuple[str, np.ndarray, Value]]:
+    def curves(self, low: float, high: float) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
         """Give the name, the places and the heights of each noise and prior, over a range of stimuli."""
         margin = MARGIN * (high - low) or 1
         sources = np.linspace(low - margin, high + margin, POINTS)
@@ -118,19 +117,21 @@ class Sums:
 
 def _unfit(observer: Observer) -> InputError:
     return InputError(
-        f"{type(observer).__name__} cannot have a shaped prior or growing noise. That takes hypotheses in which"
-        " each cue has one cause from the prior, and at most one offset of its own, with a mean of 0."
+        f"{type(observer).__name__} cannot have a shaped prior or growing noise. That takes hypotheses in"
+        " which each cue has one cause from the prior, and at most one offset of its own, with a mean of 0."
     )
 
 
 class _Nodes(NamedTuple):
     sources: np.ndarray
     widths: np.ndarray
-    likelihoods: Mapping[str, Value]  # (measurements, sources) for each cue
-    masses: Mapping[Prior, Value]
+    likelihoods: Mapping[str, np.ndarray]  # (measurements, sources) for each cue
+    masses: Mapping[Prior, np.ndarray]
     crossed: bool
 
-    def weigh(self, account: Account, coupling: Curve | None) -> tuple[Value, np.ndarray, dict[str, Value]]:
+    def weigh(
+        self, account: Account, coupling: Curve | None
+    ) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
         """The log evidence, the least of the sums behind it, and the estimate of each cue."""
         tops = [plain(self.masses[prior]).max() for _, prior in account.causes]
         causes = [
@@ -147,7 +148,7 @@ class _Nodes(NamedTuple):
             {cue: estimate for _, part in found for cue, estimate in part.items()},
         )
 
-    def explain(self, cues: Sequence[str], masses: Value, offsets: Mapping[str, Value]) -> Explained:
+    def explain(self, cues: Sequence[str], masses: np.ndarray, offsets: Mapping[str, Value]) -> Explained:
         """By one cause, which has these prior masses."""
         own = {cue: self.likelihoods[cue] for cue in cues}
         spread = {cue: _spread(self.sources, self.widths, offsets[cue]) for cue in cues if cue in offsets}
@@ -161,7 +162,7 @@ class _Nodes(NamedTuple):
             estimates = dict.fromkeys(cues, self.total(factors, masses * self.sources) / evidence)
         return evidence, estimates
 
-    def coupled(self, masses: Mapping[str, Value], coupling: Curve) -> Explained:
+    def coupled(self, masses: Mapping[str, np.ndarray], coupling: Curve) -> Explained:
         """By two causes, whose pairs are weighted by the coupling prior of the first less the second."""
         (first, second), ones = masses, np.ones(len(self.sources))
         own = {cue: self.likelihoods[cue] * x for cue, x in masses.items()}
@@ -172,17 +173,21 @@ class _Nodes(NamedTuple):
         sums = {first: self.total(factors, self.sources), second: self.total(moved, ones)}
         return evidence, {cue: total / evidence for cue, total in sums.items()}
 
-    def total(self, factors: Mapping[str, Value], masses: Value) -> Value:
+    def total(self, factors: Mapping[str, np.ndarray], masses: np.ndarray) -> np.ndarray:
         """The sum over the sources of `masses`, times a factor like the likelihood for one cue or both."""
+        first, *second = (factors[cue] for cue in self.likelihoods if cue in factors)
         if not self.crossed:
-            return reduce(mul, factors.values()) @ masses
-        rows, *columns = (factors.get(cue) for cue in self.likelihoods)
-        if len(factors) == 2:
-            return rows @ (columns[0] * masses).T
-        return (columns[0] @ masses).reshape(1, -1) if rows is None else (rows @ masses).reshape(-1, 1)
+            total = (first * second[0] if second else first) @ masses
+        elif second:
+            total = first @ (second[0] * masses).T
+        else:
+            total = (first @ masses).reshape(
+                *((-1, 1) if next(iter(self.likelihoods)) in factors else (1, -1))
+            )
+        return cast(np.ndarray, total)
 
 
-def _likelihood(measurements: np.ndarray, sources: np.ndarray, sd: Value, power: float) -> Value:
+def _likelihood(measurements: np.ndarray, sources: np.ndarray, sd: np.ndarray, power: float) -> np.ndarray:
     """(measurements, sources), against each row's highest. A source with no valid noise is ruled out."""
     valid = (plain(sd) > 0) & np.isfinite(plain(sd))
     log_sd = np.log(np.where(valid, sd, 1.0))
@@ -192,8 +197,9 @@ def _likelihood(measurements: np.ndarray, sources: np.ndarray, sd: Value, power:
     return chain(found, (found * (squares - 1), power * log_sd))
 
 
-def _spread(sources: np.ndarray, widths: np.ndarray, sd: Value) -> Value:
+def _spread(sources: np.ndarray, widths: np.ndarray, sd: Value) -> np.ndarray:
     """The chance of each source (rows) given each cause (columns), when an offset of this SD parts them."""
     squares = np.square(sources[:, None] - sources) / 2
     chances = np.exp(-np.minimum(squares / (np.square(sd) + 1e-100), -FAINTEST)) * widths[:, None]
-    return chances / mapped(lambda x: x.sum(axis=-2), chances)
+    normalised: np.ndarray = chances / mapped(lambda x: x.sum(axis=-2), chances)
+    return normalised

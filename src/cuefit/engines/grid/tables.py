@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from cuefit.dual import plain
 from cuefit.engines.cells import component, conditions
 from cuefit.engines.grid.lattice import Axis, Measured, Weights
 from cuefit.engines.moments import Moments
@@ -61,7 +60,7 @@ class Cells:
 
     def mean(self, table: Value) -> Value:
         """Take values at the nodes to their means over the cells."""
-        if not np.ndim(plain(table)):
+        if isinstance(table, float | int) or not table.shape:
             return table
         rows, *columns = self.axes.values()
         table = rows.blur @ table if table.shape[0] > 1 else table

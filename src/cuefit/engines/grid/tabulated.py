@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, owens_t
 
-from cuefit.dual import Dual, assembled, chain, plain
+from cuefit.dual import assembled, chain, dual, is_dual, plain
 from cuefit.engines.grid.lattice import Weights, expected
 from cuefit.engines.grid.tables import Cells, Component
 from cuefit.engines.moments import Moments
@@ -28,7 +28,9 @@ MOST_STANDARDS = 200  # percepts at level 0, over which a comparison of two inte
 def log_chance(cells: Cells, weights: Sequence[Weights], events: Sequence[Report | Verdict]) -> Value:
     """Of each trial's answers, with up to two reports. Only continuous ones may differ between trials."""
     reports, verdict = split_events(events)
-    components = _reported(cells, [(*report.target, report.motor_sd) for report in reports], verdict)
+    components = _reported(
+        cells, [(next(iter(report.target)), report.motor_sd) for report in reports], verdict
+    )
     if not components:
         return RULED_OUT
     if reports and reports[0].high is None:
@@ -39,7 +41,8 @@ def log_chance(cells: Cells, weights: Sequence[Weights], events: Sequence[Report
 
 def moments(cells: Cells, weights: Sequence[Weights], signal: Signal, logged: bool) -> list[np.ndarray]:
     """The mean and SD of each trial's percept or, if that is `logged`, of its exponential."""
-    first = second = 0.0
+    first: Value = 0.0
+    second: Value = 0.0
     for mass, ((mean,), ((variance,),)) in cells.components([signal]):
         mass, mean, variance = map(plain, (mass, mean, variance))
         if logged:
@@ -74,17 +77,18 @@ def log_difference(standard: Interval, test: Interval, report: Report, depth: in
     )
     exponents = list(map(_exponent, standards))
     size = max(prod(len(axis.nodes) for axis in x.cells.axes.values()) for x in (standard, test))
-    total = mass = 0.0
+    total = mass = np.zeros(())
     for part in np.array_split(percepts, min(len(percepts), 1 + len(percepts) * size // PAIRS_AT_ONCE)):
         heights = sum(np.exp(np.maximum(c + part * (b + part * a), FAINTEST)) for c, b, a in exponents)
         chances = sum(share * _within(x, [_edges(report, part)]) for share, x in tests)
         density = expected(standard.weights, heights)[:, standard.which].T
-        total += (density * expected(test.weights, chances)[:, test.which].T) @ np.ones(len(part))
-        mass += density @ np.ones(len(part))
+        total = total + (density * expected(test.weights, chances)[:, test.which].T) @ np.ones(len(part))
+        mass = mass + density @ np.ones(len(part))
     return _log(total / (mass + TINY))
 
 
 def _edges(report: Report, shift: Value) -> tuple[Value, Value]:
+    assert report.high is not None
     return shift + report.low, shift + report.high
 
 
@@ -93,7 +97,7 @@ def _log(chance: Value) -> Value:
 
 
 def _reported(
-    cells: Cells, reports: Sequence[tuple[Value, ...]], verdict: Verdict | None = None
+    cells: Cells, reports: Sequence[tuple[Signal, Value | None]], verdict: Verdict | None = None
 ) -> list[Component]:
     """The components of some reports, each of which is a signal and its motor noise."""
     components = []
@@ -163,7 +167,7 @@ def _density(weights: Sequence[Weights], components: Sequence[Component], report
         for power, factor in enumerate(_exponent(component))
     ]
     exponents = assembled((powers.shape[1], height, len(components), width), pieces)
-    indices = exponents.indices if isinstance(exponents, Dual) else ()
+    indices = exponents.indices if is_dual(exponents) else ()
     across = np.tile(columns.values, len(components))
 
     reached = rows.values > 0
@@ -179,10 +183,10 @@ def _density(weights: Sequence[Weights], components: Sequence[Component], report
         densities = flat.reshape(len(block), -1, along.shape[1])
         by_row[block, window] = np.matvec(densities, along)
         by_column[block] = np.vecmat(down, densities)
-        if indices:
+        if is_dual(exponents):
             densities *= np.einsum("tr,tc->trc", down, along)
             rates = exponents.tangents[:, :, window].reshape(-1, flat.shape[1]) @ flat.T
             tangents[:, block] = (rates.reshape(len(indices), -1, len(block)) * powers[block].T).sum(axis=1)
     value = np.vecdot(by_row, rows.values)
     terms = rows.terms(by_row) + columns.terms(by_column.reshape(trials, -1, width).sum(axis=1))
-    return chain(value, (None, Dual(value, indices, tangents) if indices else value), *terms)
+    return chain(value, (None, dual(value, indices, tangents)), *terms)

@@ -31,7 +31,7 @@ Outcomes: TypeAlias = Callable[
 ]  # draws -> (chance, values)
 
 
-def track(signature: Signature, before: Any, table: Value, trials: Trial) -> Any:
+def track(signature: Signature, before: Any, table: jax.Array, trials: Trial) -> Any:
     """Filter a stretch of trials. `table` has shape (contexts, 2, parameters, tangents): values and slopes.
 
     Returns the last state and, for each trial, the values of the learner's forecast and the state's means
@@ -125,13 +125,14 @@ def _summed_moments(outcomes: Outcomes, size: int, count: int, zero: Value) -> M
     nodes, weights = rule(size, count)
     chances, values = zip(*outcomes(list(nodes.T[..., None])), strict=True)
     chances = tuple(chance * weights[:, None] + zero for chance in chances)
-    means = [
+    means: list[Value] = [
         jnp.asarray(dot(chances, each) + 0 * chances[0]).sum(axis=0) for each in zip(*values, strict=True)
     ]
     gaps = [[value - mean for value in each] for mean, *each in zip(means, *values, strict=True)]
     weighted = [[chance * gap for chance, gap in zip(chances, each, strict=True)] for each in gaps]
     return Moments(
-        means, [[dot(row, other).sum(axis=0) for other in gaps[: i + 1]] for i, row in enumerate(weighted)]
+        means,
+        [[jnp.sum(dot(row, other), axis=0) for other in gaps[: i + 1]] for i, row in enumerate(weighted)],
     )
 
 
@@ -160,6 +161,8 @@ def _after_answers(
             unlapsed, lapsed = log_origins(task, answer, log_guess, p.lapse, p.get("pile_rate", default=0))
             own = surprise(event, dot(shares, joint.means[places]), variance)
             share = jax.nn.sigmoid(unlapsed - lapsed + own.log_probability)  # that it was no lapse
+            score: Value
+            curvature: Value
             score, curvature = share * own.score, share * (own.curvature - (1 - share) * own.score**2)
         else:  # regression on a yes or no gives the exact mean
             assert isinstance(event, Judgement)
@@ -178,5 +181,7 @@ def _cholesky(matrix: Triangle) -> Triangle:
         for j in range(i):
             found.append((row[j] - dot(found, factor[j][:j])) / (factor[j][j] + TRACE))
         rest = row[i] - dot(found, found)
-        factor.append([*found, jnp.sqrt(jnp.where(rest > 1e-13 * abs(row[i]), rest, 0) + TRACE**2) - TRACE])
+        factor.append(
+            [*found, jnp.sqrt(jnp.where(rest > 1e-13 * jnp.abs(row[i]), rest, 0) + TRACE**2) - TRACE]
+        )
     return factor

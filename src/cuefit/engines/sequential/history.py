@@ -10,7 +10,7 @@ import numpy as np
 
 from cuefit.binding.binding import Binding, Table
 from cuefit.binding.order import in_order
-from cuefit.dual import Dual, plain
+from cuefit.dual import dual, is_dual, plain
 from cuefit.engines.compiled import compiled
 from cuefit.engines.sequential.filter import filled, track
 from cuefit.engines.sequential.sequence import Trial, act, learner_of, patterns
@@ -41,18 +41,16 @@ class History:
 
     def forecast(self, table: Table, last: int | None) -> Table:
         """Give the values of the learner's forecast on each trial, up to `last` at least."""
-        indices = tuple(sorted({i for x in table.values() if isinstance(x, Dual) for i in x.indices}))
+        indices = tuple(sorted({i for x in table.values() if is_dual(x) for i in x.indices}))
         points, contexts = table["lapse"].shape
         batch = np.zeros((contexts, 2, len(table), max(len(indices), 1), points))
         for row, value in enumerate(table.values()):
             batch[:, 0, row] = plain(value).T[:, None]
-            if isinstance(value, Dual):
+            if is_dual(value):
                 batch[:, 1, row, np.searchsorted(indices, value.indices)] = value.tangents.transpose(2, 0, 1)
         (values, *_), (tangents, *_) = self._track(batch.reshape(*batch.shape[:3], -1), 1, last)
         return {
-            name: Dual(x[:points], indices, tangents[name].reshape(len(indices), points, -1))
-            if indices
-            else x
+            name: dual(x[:points], indices, tangents[name].reshape(-1, points, x.shape[1]))
             for name, x in values.items()
         }
 

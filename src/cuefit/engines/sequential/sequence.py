@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from cuefit.engines.percepts import decide, perceived
 from cuefit.engines.signature import Signature
@@ -16,7 +17,7 @@ from cuefit.parameters import Signal, Value, Values
 
 
 class Trial(NamedTuple):
-    context: Value  # which row of the table of parameters it takes
+    context: np.ndarray  # which row of the table of parameters it takes
     fresh: Value  # whether the state is reset before it
     pattern: Value  # which of `patterns` it shows
     stimuli: Sequence[Value]
@@ -47,7 +48,7 @@ def scan(step: Callable[[Any, Trial], Any], state: Any, trials: Trial) -> Any:
     return as_one_kernel(partial(jax.lax.scan, step), state, trials)
 
 
-def act(signature: Signature, before: Sequence[Value], table: Value, trials: Trial) -> Any:
+def act(signature: Signature, before: Sequence[Value], table: jax.Array, trials: Trial) -> Any:
     """Simulate. Each trial's `extra` is its sensory draws, its motor noise and a uniform draw.
 
     Returns the last state and, for each trial, what `perceived` gives, with motor noise.
