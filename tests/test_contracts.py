@@ -51,7 +51,7 @@ def pairing(request):
             cf.fit(name, DESIGN.assign(same=1))
         pytest.skip("the pairing is refused by name")
     rated = DESIGN.assign(rating_same=0) if task == "rating" else DESIGN
-    space = Binding(free, cf.read_trials(rated), fitting=True).space
+    space = Binding(free, cf.read_trials(rated)).space
     usual = dict(
         zip((free.name for free in space.parameters), space.to_values(space.starts(1)[0]), strict=True)
     )
@@ -88,7 +88,7 @@ def test_probabilities_sum_to_one_and_agree_with_simulation(pairing):
 
 def test_gradients_agree_with_finite_differences(pairing):
     _, free, run = pairing
-    objective = Objective(Binding(free, run(DESIGN, 2), fitting=True))
+    objective = Objective(Binding(free, run(DESIGN, 2)))
     point, cases = objective.binding.space.starts(2)[1], objective.cases
     steps = 1e-6 * np.eye(len(point))
     logs, slopes = objective.engine.scores(np.concatenate([[point], point + steps, point - steps]), cases, 2)

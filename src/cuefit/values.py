@@ -16,6 +16,14 @@ def namespace(*values: Value) -> ModuleType:
     return jnp if any(isinstance(value, jax.Array) for value in values) else np
 
 
+def rescaled(log_weights: Sequence[Value]) -> tuple[Value, list[Value]]:
+    """Give the highest of some log weights, and each weight as a share of that one."""
+    xp = namespace(*log_weights)
+    top = reduce(xp.maximum, log_weights)
+    top = jax.lax.stop_gradient(top) if xp is jnp else top
+    return top, [xp.exp(w - top) for w in log_weights]
+
+
 def dot(first: Sequence[Value], second: Sequence[Value]) -> Value:
     return reduce(plus, [0.0, *(times(a, b) for a, b in zip(first, second, strict=True))])
 

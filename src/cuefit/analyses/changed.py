@@ -117,7 +117,7 @@ def candidates(
     early, late = phases(trials, column, before, after)
     times = pd.array(np.where(early, *TIMES), dtype="str")
     both = replace(trials, table=trials.table.assign(**{PHASE: times})[early | late])
-    defined = Binding(model, both, fitting=True).definitions
+    defined = Binding(model, both).definitions
     if defined.setup.observer.learns:
         raise InputError(
             f'"{model.name}" learns by itself. To compare two phases, use a model that does not.'

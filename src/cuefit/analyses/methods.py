@@ -41,7 +41,7 @@ def methods(sentences: Iterable[str], *libraries: str) -> list[Block]:
 
 def describe_models(models: Sequence[Model], trials: Trials) -> str:
     """The answers, the observers, their decision rules and their parameters."""
-    bindings = [Binding(model, trials, fitting=True) for model in models] if _registered(models) else []
+    bindings = [Binding(model, trials) for model in models] if _registered(models) else []
     return " ".join(
         [
             _answers(trials),

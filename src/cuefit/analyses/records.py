@@ -110,7 +110,7 @@ class Records(Result, Generic[R]):
         return next(model for model in self.models if model.label == record.model).of(record.participant)
 
     def _binding(self, record: R) -> Binding:
-        return Binding(self._model(record), self.trials.by_participant[record.participant], fitting=True)
+        return Binding(self._model(record), self.trials.by_participant[record.participant])
 
     @cached_property
     def _by_participant(self) -> dict[str, list[R]]:
@@ -186,9 +186,9 @@ def checked(trials: Trials, models: Sequence[Model], priors: Mapping[str, str]) 
 
     Results keep their trials, and a raw file's other columns may hold names or notes.
     """
-    bindings = [Binding(model, trials, fitting=True) for model in models]
+    bindings = [Binding(model, trials) for model in models]
     bindings += [
-        Binding(model.of(name), trials.by_participant[name], fitting=True)
+        Binding(model.of(name), trials.by_participant[name])
         for model in models
         for name in model.participants.keys() & trials.by_participant.keys()
     ]

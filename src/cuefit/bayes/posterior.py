@@ -74,6 +74,6 @@ class Posterior:
         count, optimum = EVIDENCE_POINTS + 40 * len(self.priors), self.optimum
         normal = normal or self.normal(optimum.point)
         sample = importance_sample(self.density, normal, count, EVIDENCE_ERROR**-2)
-        exact = optimum.refined.log_probabilities @ self.objective.cases.weights
+        exact = optimum.refined.loglik
         rough = self.objective.value_and_gradient(optimum.point[None], optimum.rough_depths).values[0]
         return sample.log_total + exact - rough, sample.error

@@ -30,7 +30,9 @@ class Binding:
     An observer that learns is followed through the trials `conditioned` on its answers, or without them.
     """
 
-    def __init__(self, model: Model, trials: Trials, *, fitting: bool, conditioned: bool = True) -> None:
+    def __init__(
+        self, model: Model, trials: Trials, *, fitting: bool = True, conditioned: bool = True
+    ) -> None:
         self.model, self.trials, self.setup, self.conditioned = (
             model,
             trials,

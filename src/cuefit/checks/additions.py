@@ -78,7 +78,7 @@ def extended(model: Model, additions: Iterable[Addition]) -> Model:
 def motor_floors(binding: Binding, additions: Sequence[Addition]) -> dict[str, Free]:
     """Bounds for joint reports. With no motor noise these have no density, and with little, a slow one."""
     floors = {}
-    for dimension in dict.fromkeys(signal.dimension for signal in binding.setup.signals):
+    for dimension in binding.setup.dimensions:
         name = suffixed("motor_sd", dimension)
         if JOINT in additions and Addition(name=name) in additions:
             size = extent(binding.setup, binding.trials, dimension)[1]

@@ -37,7 +37,7 @@ class ScoreTests:
         defined, self.noise = self.binding.definitions, {}
         for signal in self.binding.setup.signals:
             if (name := f"sigma_{signal.name}") in defined.varying:
-                own = p.named[name][defined.plays_part(name)[: len(self.roots)]]
+                own = np.asarray(p.named[name])[defined.plays_part(name)[: len(self.roots)]]
                 if own.size and np.median(own) > 0:
                     self.noise[signal] = np.median(own)
 
@@ -148,5 +148,5 @@ def _moved(dimension: str, step: float, group: Group) -> np.ndarray:
     for task, answer in zip(signature.tasks, answers_in(signature, list(data))[0], strict=True):
         if task.on_scale:
             for end in (answer.low, answer.high):  # which are views of the data
-                end += step * mine[answer.target.astype(int)]
+                end += step * mine[np.asarray(answer.target, int)]
     return data

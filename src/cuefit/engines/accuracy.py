@@ -15,6 +15,7 @@ LEAST_TOLERANCE, TOLERANCE_AN_ANSWER = 0.04, 0.06 / 1000
 class Refined(NamedTuple):
     depths: np.ndarray  # of each case
     log_probabilities: np.ndarray
+    loglik: float  # their weighted sum
     error: float  # of the total, judged by how far it moved at the last step
 
 
@@ -49,4 +50,4 @@ def refine(
         order = np.argsort(abs(open_to_change))
         if_left = abs(np.cumsum(open_to_change[order])) + np.sqrt(np.cumsum(open_to_change[order] ** 2))
         chosen[order] = np.maximum.accumulate(if_left) > allowed / 2
-    return Refined(depths, values, error)
+    return Refined(depths, values, float(values @ cases.weights), error)

@@ -41,10 +41,13 @@ class _Program:
     def _lower(self, arguments: Sequence[object]) -> jax.stages.Lowered:
         try:
             return jax.jit(self.function).lower(*arguments)
-        except jax.errors.JAXTypeError as error:
+        except InputError:
+            raise
+        except (jax.errors.JAXTypeError, ValueError) as error:
             raise InputError(
                 f'"{self.signature.setup.name}" is run on JAX arrays. Write it with jax.numpy in place of'
-                " numpy and math, and with jax.numpy.where in place of an `if` on a value."
+                " numpy and math, and with jax.numpy.where in place of an `if` on a value. It raised:"
+                f" {str(error).splitlines()[0]}"
             ) from error
 
 

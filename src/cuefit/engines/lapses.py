@@ -1,11 +1,7 @@
 """From the probabilities of answers that follow the percept to those of answers that may be lapses."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import combinations
-
-import jax
-import jax.numpy as jnp
 
 from cuefit.engines import normal
 from cuefit.engines.signature import Signature, answers_in
@@ -19,13 +15,6 @@ def unlapsed_subsets(count: int) -> list[tuple[int, ...]]:
     return [unlapsed for size in range(count + 1) for unlapsed in combinations(range(count), size)]
 
 
-def with_lapses_and_gradient(signature: Signature, packed: jax.Array) -> list[Value]:
-    """For integrals that were found elsewhere. `packed` has the two rates, their logs, and the data."""
-    count = 1 + len(unlapsed_subsets(len(signature.tasks)))
-    value, pull_back = jax.vjp(partial(with_lapses, signature, list(packed[count:])), *packed[:count])
-    return [value, *pull_back(jnp.ones_like(value))]
-
-
 def log_origins(
     task: Task, answer: Answer, log_guess: Value, lapse: Value, pile_rate: Value
 ) -> tuple[Value, Value]:
@@ -34,7 +23,9 @@ def log_origins(
     if PILE_RATE not in task.parameters or unless_zero(pile_rate) is None:
         return unlapsed, guessed
     moved = log_weight(1 - pile_rate)
-    return moved + unlapsed, jnp.logaddexp(moved + guessed, log_weight(pile_rate) + answer.log_pile)
+    return moved + unlapsed, normal.log_total(
+        [moved + guessed, log_weight(pile_rate) + answer.log_pile], [1.0, 1.0]
+    )
 
 
 def with_lapses(

@@ -1,7 +1,6 @@
 """Normal probabilities that keep their digits, and their gradients, far into the tails."""
 
 from collections.abc import Sequence
-from functools import reduce
 from math import log, pi, sqrt
 
 import jax
@@ -11,7 +10,7 @@ from scipy import special
 
 from cuefit.parameters import Value
 from cuefit.tasks.events import Grade
-from cuefit.values import namespace
+from cuefit.values import dot, namespace, rescaled
 
 LOG_ROOT_2PI = log(2 * pi) / 2
 TINY = 1e-140  # its inverse square is still finite
@@ -57,13 +56,15 @@ def clip(value: Value, low: Value, high: Value) -> Value:
 
 
 def floored_log(value: Value) -> Value:
-    return jnp.log(jnp.where(value < TINY, TINY, value))
+    xp = namespace(value)
+    log: Value = xp.log(xp.where(value < TINY, TINY, value))
+    return log
 
 
 def log_total(logs: Sequence[Value], factors: Sequence[Value]) -> Value:
     """log Σ factor·exp(log)"""
-    top = reduce(jnp.maximum, jax.lax.stop_gradient(logs))
-    return top + floored_log(sum(jnp.exp(a - top) * b for a, b in zip(logs, factors, strict=True)))
+    top, weights = rescaled(logs)
+    return top + floored_log(dot(weights, factors))
 
 
 def _lower_side(low: Value, high: Value) -> tuple[Value, Value, Value]:

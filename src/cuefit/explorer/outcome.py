@@ -97,7 +97,8 @@ def view_of_fit(fits: Fits, participant: str, label: str | None) -> tuple[View, 
     if engine_for(binding).is_shaped and (curved or of_kind(binding.definitions.used_columns, "stim")):
         raise InputError(f'Sliders cannot hold the shapes of "{model.label}". Its figures show them.')
     cues = np.sum(~np.isnan(binding.setup.stimuli(own)), axis=0)
-    p, names = binding.by_trial().named, binding.definitions.varying
+    names, named = binding.definitions.varying, binding.by_trial().named
+    p = {name: np.asarray(named[name]) for name in names}
     _, kinds = distinct_columns(np.nan_to_num([p[name] for name in names]))
     row = int(np.lexsort((-np.bincount(kinds)[kinds], -cues))[0])
     # A fit holds a probability of 0 just above it.

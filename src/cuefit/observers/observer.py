@@ -34,6 +34,7 @@ from cuefit.parameters import (
     Values,
     is_plain,
 )
+from cuefit.values import namespace
 
 PRIOR_MEAN = Parameter(
     "prior_mean", POSITION, "centre of the prior over a cause", neutral=0, width="prior_sd"
@@ -140,7 +141,9 @@ class Observer:
 
     def folds(self, p: Values, cues: Sequence[str], present: Sequence[Signal]) -> bool:
         """Say whether the average of the estimates can fall as they all rise, as with an outlier."""
-        accounts = self.accounts(p, cues, present, False) if self.gaussian else []
+        if not self.gaussian or type(self).inference is not Observer.inference:
+            return False
+        accounts = self.accounts(p, cues, present, False)
         return any(cause.is_noise for _, causes in accounts for each in causes.values() for cause in each)
 
     def scene(self, p: Values, cues: Sequence[str], stimuli: Mapping[Signal, Value], merge: bool) -> Scene:
@@ -242,4 +245,6 @@ def _identity(causes: Mapping[str, Sequence[Cause]]) -> Hashable:
 
 
 def log_weight(weight: Value) -> Value:
-    return jnp.where(weight > 0, jnp.log(jnp.where(weight > 0, weight, 1)), RULED_OUT)
+    xp = namespace(weight)
+    log: Value = xp.where(weight > 0, xp.log(xp.where(weight > 0, weight, 1)), RULED_OUT)
+    return log

@@ -14,7 +14,7 @@ from scipy.special import expit
 
 from cuefit.observers.scene import Beliefs
 from cuefit.parameters import Value
-from cuefit.values import dot, namespace
+from cuefit.values import dot, namespace, rescaled
 
 HARD = 1e12  # the sharpness of a choice that needs no gradient
 
@@ -85,7 +85,7 @@ def posterior(log_weights: Sequence[Value]) -> list[Value]:
     if len(log_weights) == 2:  # the usual case needs one exponential, not two
         log_odds = log_weights[0] - log_weights[1]
         return list(_either(log_odds) if namespace(log_odds) is jnp else (expit(log_odds), expit(-log_odds)))
-    _, weights = _rescaled(log_weights)
+    _, weights = rescaled(log_weights)
     scale = 1 / sum(weights)
     return [weight * scale for weight in weights]
 
@@ -101,7 +101,7 @@ def same_or_different(log_weights: Sequence[Value], common: Sequence[bool]) -> l
     for answer in (True, False):
         members = [w for w, is_common in zip(log_weights, common, strict=True) if is_common == answer]
         if len(members) > 1:
-            top, weights = _rescaled(members)
+            top, weights = rescaled(members)
             members = [top + namespace(top).log(sum(weights))]
         pooled.append(members[0] if members else -jnp.inf)
     return pooled
@@ -115,13 +115,6 @@ def _thresholds(log_weights: Sequence[Value]) -> list[Condition]:
         Threshold(weight - reduce(maximum, [*log_weights[:own], *log_weights[own + 1 :]]))
         for own, weight in enumerate(log_weights)
     ]
-
-
-def _rescaled(log_weights: Sequence[Value]) -> tuple[Value, list[Value]]:
-    xp = namespace(*log_weights)
-    top = reduce(xp.maximum, log_weights)
-    top = jax.lax.stop_gradient(top) if xp is jnp else top
-    return top, [xp.exp(w - top) for w in log_weights]
 
 
 @jax.custom_jvp

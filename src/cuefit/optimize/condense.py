@@ -34,18 +34,19 @@ def condensed(cases: Cases, non_smooth: np.ndarray) -> tuple[Cases, np.ndarray]:
 def _condensed(group: Group, weights: np.ndarray, widest: float) -> tuple[Group, np.ndarray, np.ndarray]:
     """Condense one group, whose cases come sorted by condition and then by report."""
     (answer,), _ = answers_in(group.signature, list(group.data))
+    reports = np.asarray(answer.low)
     stimuli = group.data[: len(group.signature.present)]
     keys = np.vstack([group.contexts, stimuli, answer.target, answer.log_factor < RULED_OUT / 2])
     new_condition = np.append(True, np.diff(keys).any(axis=0))
-    places = _places(answer.low, weights, new_condition)
+    places = _places(reports, weights, new_condition)
     width = widest * min(new_condition.sum() / CONDITIONS_AT_WIDEST, 1)
     opens = new_condition | np.append(True, np.diff(np.floor(places / width)) != 0)
     kept, bins = opens | np.append(opens[1:], True), opens.cumsum() - 1
 
     first = np.flatnonzero(opens)
     last = np.append(first[1:], len(weights)) - 1
-    spans = answer.low[last] - answer.low[first]
-    across = (answer.low - answer.low[first][bins]) / np.where(spans > 0, spans, 1)[bins]
+    spans = reports[last] - reports[first]
+    across = (reports - reports[first][bins]) / np.where(spans > 0, spans, 1)[bins]
     full = (last - first > 1) & (spans > 0)
     kept |= ~full[bins]
     points, shares = _two_points(across, weights, bins, full)

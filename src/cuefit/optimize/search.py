@@ -76,8 +76,8 @@ def search(objective: Objective, options: FitOptions) -> Optimum:
         if best is not None and abs(points[index] - best.point).max() < SAME_MODE:
             continue
         point, refined, converged = _polish(objective, condensed, points[index], options.tolerance)
-        loglik = refined.log_probabilities @ objective.cases.weights
-        coarse_bias = max(coarse_bias, values[index] - loglik)
+        loglik = refined.loglik
+        coarse_bias = max(coarse_bias, float(values[index]) - loglik)
         if best is None or loglik > best_loglik:
             best, best_loglik = Optimum(point, refined, converged, others, shortfalls), loglik
     assert best is not None
@@ -125,7 +125,7 @@ def _first_trials(objective: Objective, start: np.ndarray) -> Cases:
 def improve(objective: Objective, optimum: Optimum, point: np.ndarray, options: FitOptions) -> Optimum | None:
     """Search on from `point`, and return the result if it is better than `optimum`."""
     point, refined, converged = _polish(objective, objective.condensed()[0], point, options.tolerance)
-    gain = (refined.log_probabilities - optimum.refined.log_probabilities) @ objective.cases.weights
+    gain = refined.loglik - optimum.refined.loglik
     if gain > 0.05:
         return Optimum(point, refined, converged, optimum.others, optimum.shortfalls + gain)
     return None

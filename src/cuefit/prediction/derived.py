@@ -24,7 +24,7 @@ def derived_by_trial(binding: Binding, values: np.ndarray) -> dict[str, np.ndarr
         for name in binding.definitions.varying
         if declared[name].only_with
     ]
-    for dimension in dict.fromkeys(signal.dimension for signal in setup.signals):
+    for dimension in setup.dimensions:
         cues = [signal.cue for signal in setup.signals if signal.dimension == dimension]
         rows = np.all([*(binding.conditions.present(cue, dimension) for cue in cues), *acting], axis=0)[:size]
         with jax.enable_x64(True):

@@ -47,8 +47,8 @@ def loglik(model: Model, trials: Source) -> float:
     total = 0.0
     for own in [own for own in people if questions(own)] or people:
         objective = Objective(Binding.fixed(model, own))
-        logs = objective.refined(NO_POINT).log_probabilities
-        total += -inf if objective.first_impossible(logs) else float(logs @ objective.cases.weights)
+        refined = objective.refined(NO_POINT)
+        total += -inf if objective.first_impossible(refined.log_probabilities) else refined.loglik
     return total
 
 

@@ -51,7 +51,7 @@ def check_observer(
     design = pd.DataFrame(observer.example) if design is None else design
     for label in [f"{name}-{rule}" for rule in observer.rules] if name in OBSERVERS else [name]:
         free = Model(label if len(observer.rules) > 1 else name, params, reset="run")
-        binding = Binding(free, read_trials(design.assign(run=0)), fitting=True)
+        binding = Binding(free, read_trials(design.assign(run=0)))
         start = binding.space.to_values(binding.space.starts(1)[0])
         model = with_values(free, dict(zip(binding.space.names, start, strict=True)))
         asked = [f"resp_{signal.name}" for signal in binding.setup.signals if observer.perceives(signal)]
@@ -92,7 +92,7 @@ def _miscounts(model: Model, trials: Trials, size: int, slack: float) -> Iterato
 
 
 def _wrong_gradients(model: Model, trials: Trials) -> Iterator[str]:
-    objective = Objective(Binding(model, trials.imagined(trials.table.iloc[:200]), fitting=True))
+    objective = Objective(Binding(model, trials.imagined(trials.table.iloc[:200])))
     space = objective.binding.space
     start, steps = space.starts(1), 1e-4 * np.eye(len(space.names))
     seen = objective.value_and_gradient(np.concatenate([start, start + steps, start - steps]), DEPTH)

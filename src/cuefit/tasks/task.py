@@ -48,6 +48,10 @@ class Setup:
     def cues(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(signal.cue for signal in self.signals))
 
+    @property
+    def dimensions(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(signal.dimension for signal in self.signals))
+
     def shown(self, present: np.ndarray) -> tuple[Signal, ...]:
         return tuple(compress(self.signals, present))
 
@@ -86,7 +90,7 @@ class Setup:
         present = ~np.isnan(self.stimuli(trials, interval))
         names = np.array([[self.judged_cue in (signal.cue, signal.name)] for signal in self.signals])
         candidates = np.where((present & names).any(axis=0), present & names, present)
-        one_percept = self.observer.one_percept and len({signal.dimension for signal in self.signals}) == 1
+        one_percept = self.observer.one_percept and len(self.dimensions) == 1
         unclear = (candidates.sum(axis=0) > 1) & trials.table[column].notna().to_numpy()
         if unclear.any() and not one_percept:
             raise InputError(

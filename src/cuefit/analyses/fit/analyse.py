@@ -72,17 +72,13 @@ def choose_each(models: Sequence[Model], trials: Trials, runner: Runner) -> tupl
 
 def with_additions(model: Model, trials: Trials, choices: Sequence[Choice]) -> Model:
     """What everyone has goes into the model's own settings, and the rest under `participants`."""
-    plain = Binding(model, trials, fitting=True)
+    plain = Binding(model, trials)
     kept = {choice.participant: [each for each in choice.kept if can_take(plain, each)] for choice in choices}
     shared = [each for each in kept[choices[0].participant] if all(each in own for own in kept.values())]
     personal = {}
     for name, own in kept.items():
         more = [each for each in own if each not in shared]
-        floors = (
-            motor_floors(Binding(model, trials.by_participant[name], fitting=True), own)
-            if JOINT in own
-            else {}
-        )
+        floors = motor_floors(Binding(model, trials.by_participant[name]), own) if JOINT in own else {}
         if more or floors:
             personal[name] = Personal(
                 params=settings(more) | floors, reports="joint" if JOINT in more else None

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 from math import log
 from typing import Literal
@@ -66,23 +65,20 @@ class Rival:
     penalty: float  # of one parameter, and so the most that dropping one can lower the BIC
     first: tuple[Mapping[str, float], ...] = ()  # the estimates with which the choice began
 
-    @cached_property
+    @property
     def bic(self) -> float:
-        loglik = self.optimum.refined.log_probabilities @ self.objective.cases.weights
-        return float(len(self.optimum.point) * self.penalty - 2 * loglik)
+        return len(self.optimum.point) * self.penalty - 2 * self.optimum.refined.loglik
 
     def is_at_a_floor(self, additions: Sequence[Addition]) -> bool:
         """Whether joint reports would need less motor noise than they can have."""
         binding = self.objective.binding
-        lowest = np.array(list(binding.definitions.free))[self.optimum.point <= binding.space.box[0] + 0.01]
+        lowest = np.array(binding.space.names)[self.optimum.point <= binding.space.box[0] + 0.01]
         return not motor_floors(self.plain, additions).keys().isdisjoint(lowest)
 
     def with_additions(self, additions: Sequence[Addition]) -> "Rival":
         space = self.objective.binding.space
-        values = dict(
-            zip(self.objective.binding.definitions.free, space.to_values(self.optimum.point), strict=True)
-        )
-        objective = Objective(Binding(given(self.plain, additions), self.plain.trials, fitting=True))
+        values = dict(zip(space.names, space.to_values(self.optimum.point), strict=True))
+        objective = Objective(Binding(given(self.plain, additions), self.plain.trials))
         # A fit may have gone far off to stand in for an addition, and would not come back once it has it.
         optimum = resume(objective, [values, *self.first], ROUGH)
         return Rival(self.plain, objective, optimum, self.penalty, self.first or (values,))
@@ -135,7 +131,7 @@ class ForwardSelection:
 
 
 def choose(models: Sequence[Model], participant: str, trials: Trials, stated_reports: bool) -> Choice:
-    plain = [Binding(model, trials, fitting=True) for model in models]
+    plain = [Binding(model, trials) for model in models]
     selection = ForwardSelection(plain, barred=[JOINT] if stated_reports else [])
     if selection.rivals:
         selection.try_parameters()
@@ -162,7 +158,7 @@ def _by_design(plain: Sequence[Binding]) -> list[Tried]:
         each for binding in plain for each in by_design(binding) if can_take(binding, each)
     )
     piled = [PILE] if has_pile(trials) and any(can_take(binding, PILE) for binding in plain) else []
-    widest = Binding(given(richest, [*offered, *piled]), trials, fitting=True)
+    widest = Binding(given(richest, [*offered, *piled]), trials)
     borne: list[str] = []
     if offered and sum(answer_counts(trials).values()) >= ANSWERS_A_PARAMETER * len(widest.definitions.free):
         own = [each.name for each in offered if can_take(richest, each)]

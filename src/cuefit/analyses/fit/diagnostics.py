@@ -35,7 +35,7 @@ ADVICE: dict[Fault, str] = {
 
 def diagnose(objective: Objective, optimum: Optimum, spread: Intervals) -> Diagnostics:
     space = objective.binding.space
-    names = np.array([free.name for free in space.parameters], object)
+    names = np.array(space.names, object)
     open_ends = spread.ends == space.box
     # A probability may well be 0 or 1, and a noise or a slope may well be nil. One such end is an answer.
     natural = np.array([free.natural_ends for free in space.parameters], bool).reshape(-1, 2).T

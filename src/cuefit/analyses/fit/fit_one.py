@@ -47,7 +47,7 @@ def fit_one(
         optimum, spread = better, measure(better)
     if k and effort.intervals == "bootstrap":
         spread = spread._replace(ends=bootstrap(objective, optimum, spread.ends, effort))
-    loglik = optimum.refined.log_probabilities @ objective.cases.weights
+    loglik = optimum.refined.loglik
     evidence: Sequence[float | None] = None, None
     if effort.evidence:
         evidence = Posterior(objective, optimum, effort.priors).evidence() if k else (loglik, 0)
@@ -78,7 +78,7 @@ def fit_one(
 
 def best_fit(model: Model, trials: Trials, effort: FitOptions) -> tuple[Objective, Optimum]:
     """Search for the best fit, or raise an `InputError` that says why these trials have none."""
-    objective, counts = Objective(Binding(model, trials, fitting=True)), answer_counts(trials)
+    objective, counts = Objective(Binding(model, trials)), answer_counts(trials)
     n, k = round(sum(counts.values())), len(objective.binding.definitions.free)
     if n <= k:
         raise InputError(f'"{model.label}" has {k} free parameters, which {n} answer(s) cannot determine.')

@@ -41,8 +41,7 @@ def nearest_point(objective: Objective, other: Fit) -> np.ndarray:
 
 def may_contain(objective: Objective, fit: Fit, other: Fit) -> bool:
     """Whether the other fit's estimates do better under this fit's model than its own do."""
-    point = nearest_point(objective, other)
-    return bool(objective.refined(point).log_probabilities @ objective.cases.weights > fit.loglik + SHORTFALL)
+    return objective.refined(nearest_point(objective, other)).loglik > fit.loglik + SHORTFALL
 
 
 def certainties(fit: Fit, model: Model, trials: Trials) -> dict[str, float]:

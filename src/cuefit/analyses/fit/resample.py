@@ -79,8 +79,8 @@ def cross_validate(objective: Objective, effort: FitOptions) -> float:
         point = _allowing_a_slip(training, top.point)
         seen = top.refined if np.array_equal(point, top.point) else training.refined(point)
         # For a learner, what is left is the probability of the held-out answers given all the others.
-        total += objective.refined(point).log_probabilities @ objective.cases.weights
-        total -= seen.log_probabilities @ training.cases.weights
+        total += objective.refined(point).loglik
+        total -= seen.loglik
     return float(total)
 
 
@@ -120,9 +120,7 @@ def _answered_rows(trials: Trials) -> np.ndarray:
 
 def _on(binding: Binding, columns: Mapping[str, np.ndarray]) -> Objective:
     """Give the objective of the same model and space, on trials with some columns replaced."""
-    other = Binding(
-        binding.model, binding.trials.imagined(binding.trials.table.assign(**columns)), fitting=True
-    )
+    other = Binding(binding.model, binding.trials.imagined(binding.trials.table.assign(**columns)))
     for name in binding.definitions.free.keys() - other.definitions.free.keys():
         raise InputError(f'One fold holds every answer that bears on "{name}". Use other folds, or fix it.')
     other.space = binding.space

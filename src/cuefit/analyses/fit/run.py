@@ -121,7 +121,7 @@ def fit_each(models: Sequence[Model], trials: Trials, effort: FitOptions, runner
     again = {}
     for index, (fit, (model, _, own, _)) in enumerate(zip(records, jobs, strict=True)):
         if simpler := simpler_and_better(fit, rivals(index)):
-            objective = Objective(Binding(model, own, fitting=True))
+            objective = Objective(Binding(model, own))
             if contained := [other for other in simpler if may_contain(objective, fit, other)]:
                 again[index] = (*jobs[index], contained)
     if again:

@@ -62,7 +62,7 @@ def hierarchical(
     model, runner = as_model(model), Runner(workers, scheduler, progress, checkpoint)
     effort, trials = fit_options([model], {"starts": starts, "tolerance": tolerance}), read_trials(trials)
     group_of, trials = _groups(trials, groups), as_met(trials, [model])
-    scale = PopulationScale(Binding(model, trials, fitting=True).space)
+    scale = PopulationScale(Binding(model, trials).space)
     if not 0 < len(scale.names) <= MOST_PARAMETERS:
         raise InputError(
             f'A hierarchical fit takes 1 to {MOST_PARAMETERS} free parameters, and "{model.label}" has'
@@ -72,9 +72,7 @@ def hierarchical(
     alone = [record for record in fits.records if not record.failure and record.k]
     if len(alone) < 2:
         raise InputError("A hierarchical fit needs two participants or more who can each be fitted alone.")
-    objectives = (
-        Objective(Binding(model, fits.trials.by_participant[r.participant], fitting=True)) for r in alone
-    )
+    objectives = (Objective(Binding(model, fits.trials.by_participant[r.participant])) for r in alone)
     members = [Member(objective, record, scale) for objective, record in zip(objectives, alone, strict=True)]
     names, numbers = np.unique([group_of[record.participant] for record in alone], return_inverse=True)
     with runner.bar("Pooling", None) as advance:

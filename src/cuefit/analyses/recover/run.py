@@ -174,7 +174,7 @@ def _binding(model: Model, design: Trials, study: Study) -> Binding:
     if study.tasks:
         form = blank_form(design, study.tasks)
         design = replace(form, table=form.table.drop(columns=of_kind(form.table, "resp")))
-    return Binding(model, design, fitting=True)
+    return Binding(model, design)
 
 
 def _cast(

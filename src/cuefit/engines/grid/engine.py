@@ -10,9 +10,8 @@ import numpy as np
 
 from cuefit.binding.binding import NO_POINT, Binding
 from cuefit.binding.space import extent
-from cuefit.dual import Dual, assembled, chain, is_dual, plain
+from cuefit.dual import Dual, assembled, is_dual, plain
 from cuefit.engines.cases import Cases, Group
-from cuefit.engines.compiled import LARGE, in_chunks
 from cuefit.engines.engine import Engine, Shape
 from cuefit.engines.grid.lattice import FIRST_TRUSTED, MARGIN, Measured, expected, lattice
 from cuefit.engines.grid.requirements import (
@@ -25,7 +24,7 @@ from cuefit.engines.grid.requirements import (
 from cuefit.engines.grid.sums import Sums
 from cuefit.engines.grid.tables import Cells
 from cuefit.engines.grid.tabulated import Interval, log_chance, log_difference, moments
-from cuefit.engines.lapses import unlapsed_subsets, with_lapses_and_gradient
+from cuefit.engines.lapses import unlapsed_subsets, with_lapses
 from cuefit.engines.normal import TINY
 from cuefit.engines.percepts import decide, perceived
 from cuefit.engines.signature import Signature, answers_in
@@ -289,11 +288,8 @@ def _reach(point: Point, depth: int) -> float:
     return sqrt(2 * (8 + depth / 2 - log(lapse)))
 
 
-def _with_lapses(point: Point, group: Group, pieces: Sequence[tuple[Any, np.ndarray]]) -> np.ndarray:
-    signature, lapse = group.signature, point.table["lapse"][group.contexts[0]]
-    pile_rate = point.table.get("pile_rate", 0 * plain(point.table["lapse"]))[group.contexts[0]]
-    logs = assembled((len(unlapsed_subsets(len(signature.tasks))) - 1, group.data.shape[1]), pieces)
-    rows = [plain(lapse), plain(pile_rate), *plain(logs), *group.data]
-    value, *tangents = in_chunks(with_lapses_and_gradient, signature, rows, chunk=2 * LARGE)
-    inputs = [lapse, pile_rate, *(logs[row] for row in range(logs.shape[0]))]
-    return chain(value, *zip(tangents, inputs, strict=True))
+def _with_lapses(point: Point, group: Group, pieces: Sequence[tuple[Any, np.ndarray]]) -> Value:
+    rates = [point.table[x][group.contexts[0]] if x in point.table else 0.0 for x in ("lapse", "pile_rate")]
+    count = len(unlapsed_subsets(len(group.signature.tasks))) - 1
+    logs = assembled((count, group.data.shape[1]), pieces)
+    return with_lapses(group.signature, list(group.data), *rates, *(logs[row] for row in range(count)))

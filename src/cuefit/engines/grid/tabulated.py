@@ -14,7 +14,7 @@ from cuefit.dual import assembled, chain, dual, is_dual, plain
 from cuefit.engines.grid.lattice import Weights, expected
 from cuefit.engines.grid.tables import Cells, Component
 from cuefit.engines.moments import Moments
-from cuefit.engines.normal import LOG_ROOT_2PI, TINY, between, log_density
+from cuefit.engines.normal import LOG_ROOT_2PI, TINY, between, floored_log, log_density
 from cuefit.engines.signature import split_events
 from cuefit.observers.scene import counterpart
 from cuefit.parameters import RULED_OUT, Signal, Value
@@ -34,9 +34,9 @@ def log_chance(cells: Cells, weights: Sequence[Weights], events: Sequence[Report
     if not components:
         return RULED_OUT
     if reports and reports[0].high is None:
-        return _log(_density(weights, components, [report.low - cells.origin for report in reports]))
+        return floored_log(_density(weights, components, [report.low - cells.origin for report in reports]))
     edges = [_edges(report, -cells.origin) for report in reports]
-    return _log(expected(weights, sum(mass * _within(each, edges) for mass, each in components)))
+    return floored_log(expected(weights, sum(mass * _within(each, edges) for mass, each in components)))
 
 
 def moments(cells: Cells, weights: Sequence[Weights], signal: Signal, logged: bool) -> list[np.ndarray]:
@@ -84,16 +84,12 @@ def log_difference(standard: Interval, test: Interval, report: Report, depth: in
         density = expected(standard.weights, heights)[:, standard.which].T
         total = total + (density * expected(test.weights, chances)[:, test.which].T) @ np.ones(len(part))
         mass = mass + density @ np.ones(len(part))
-    return _log(total / (mass + TINY))
+    return floored_log(total / (mass + TINY))
 
 
 def _edges(report: Report, shift: Value) -> tuple[Value, Value]:
     assert report.high is not None
     return shift + report.low, shift + report.high
-
-
-def _log(chance: Value) -> Value:
-    return np.log(np.maximum(chance, TINY))
 
 
 def _reported(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import ClassVar
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -71,7 +72,7 @@ class CouplingPrior(Panel):
 
         def plot(title: str, logs: Value, colour: str, marks: Sequence[Series]) -> Plot:
             image = Series(
-                "density", "image", axis, axis, colour, values=np.exp(logs - logs.max()), in_key=False
+                "density", "image", axis, axis, colour, values=np.exp(logs - np.max(logs)), in_key=False
             )
             diagonal = Series("the cues agree", "dotted", [low, high], [low, high])
             labels = [f"{cue} source" for cue in cues]
@@ -95,7 +96,7 @@ class CouplingPrior(Panel):
         return Chart(plots, percepts | derived(binding))
 
 
-def _beliefs(signature: Signature, packed: Value) -> list[Value]:
+def _beliefs(signature: Signature, packed: jax.Array) -> list[Value]:
     """The log evidence for two measurements, up to a constant, and the percepts that they give on average."""
     parameters, measured = signature.unpack(packed)
     beliefs = signature.scene(parameters, measured, merge=False).infer([0.0, 0.0])

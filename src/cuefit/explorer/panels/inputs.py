@@ -20,9 +20,9 @@ class Normal(NamedTuple):
     sd: float
     logged: bool  # it is the logarithm that is normal
 
-    def at(self, z: np.ndarray) -> Value:
+    def at(self, z: np.ndarray) -> np.ndarray:
         """The values that lie `z` SDs from the mean."""
-        return np.exp(self.mean + self.sd * z) if self.logged else self.mean + self.sd * z
+        return np.asarray(np.exp(self.mean + self.sd * z) if self.logged else self.mean + self.sd * z)
 
     def density(self, x: np.ndarray, shape: Prior | None = None) -> Value:
         """`shape` may add further parts to it."""
@@ -36,7 +36,7 @@ def encodings(binding: Binding) -> dict[Signal, Normal]:
     setup, normals = binding.setup, {}
     for signal, (stimulus,) in zip(setup.signals, setup.stimuli(binding.trials), strict=True):
         if not np.isnan(stimulus):
-            mean, above = measure(_values(binding), {signal: stimulus}, [np.arange(2)])[signal]
+            mean, above = np.asarray(measure(_values(binding), {signal: stimulus}, [np.arange(2)])[signal])
             normals[signal] = Normal(mean, above - mean, signal.dimension in setup.log_dimensions)
     return normals
 
@@ -44,9 +44,9 @@ def encodings(binding: Binding) -> dict[Signal, Normal]:
 def prior(binding: Binding, dimension: str) -> Normal | None:
     """Give the prior in one dimension, or None if it is flat."""
     p = _values(binding).within(dimension)
-    sd = p.get("prior_sd", default=np.inf)
+    sd = float(p.get("prior_sd", default=np.inf))
     logged = dimension in binding.setup.log_dimensions
-    return Normal(p.get("prior_mean", default=0), sd, logged) if isfinite(sd) else None
+    return Normal(float(p.get("prior_mean", default=0)), sd, logged) if isfinite(sd) else None
 
 
 def prior_density(binding: Binding, gaussian: Normal, x: np.ndarray) -> Value:

@@ -80,7 +80,7 @@ class Continuous(Panel):
         ]
 
     def mean(self, view: View, percept: float, chance: np.ndarray) -> float:
-        lapse = view.binding.by_trial().lapse[0]
+        lapse = np.asarray(view.binding.by_trial().lapse)[0]
         return float((1 - lapse) * percept + lapse * np.mean(view.trials.response_range))  # type: ignore[arg-type]
 
     def chart(self, view: View) -> Chart:
