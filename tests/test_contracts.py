@@ -1,5 +1,8 @@
 """What must hold for every registered observer with every task. A new one is tested here unasked."""
 
+import runpy
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -33,12 +36,27 @@ def takes_any_cues(observer):
 
 
 def pairings():
-    """Other observers take their rules in turn. See also test_learning.py and test_body.py."""
+    """Other observers take their rules in turn."""
     for name, observer in OBSERVERS.items():
         for number, task in enumerate(TASKS if takes_any_cues(observer) else []):
             turn = observer.rules[number % len(observer.rules)]
             for rule in observer.rules if name in EVERY_RULE_WITH_EVERY_TASK else [turn]:
                 yield f"{name}-{rule}", task
+    yield from (("gated", task) for task in TASKS)  # a plugin, on the general engine
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _with_a_plugin(examples):
+    with patch.dict(OBSERVERS):
+        runpy.run_path(str(examples / "gated.py"))
+        yield
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name, each in OBSERVERS.items() if not takes_any_cues(each)])
+def test_observers_with_trials_of_their_own_agree_with_their_simulation(name):
+    rules = OBSERVERS[name].rules
+    assert cf.check_observer(f"{name}-{rules[-1]}" if len(rules) > 1 else name) is None
 
 
 @pytest.fixture(scope="module", params=list(pairings()), ids="/".join)
