@@ -29,7 +29,8 @@ def run(tmp_path):
 
 
 @pytest.mark.slow
-def test_demo(run, tmp_path):
+def test_demo(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("XLA_FLAGS", "")  # compiled as for users, which so long a run repays
     assert re.search(r"best first.*\n.*\n +causal-matching .* 3 of 3", run("demo").stdout)
     assert len(cf.load(tmp_path / "cuefit-demo").table) == 15
     assert len(list((tmp_path / "cuefit-demo/figures").iterdir())) == 3

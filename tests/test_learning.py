@@ -69,7 +69,7 @@ def test_linear_learners_equal_a_dense_multivariate_normal(name, changes):
 )
 def test_approximate_likelihoods_agree_with_a_particle_filter(name, levels):
     ours, theirs, _ = against_particles(name, 200, 20_000, levels=levels)
-    assert ours == pytest.approx(theirs, abs=0.6 if OBSERVERS[name].linear else 2.5)  # see docs/learning.md
+    assert ours == pytest.approx(theirs, abs=0.6 if OBSERVERS[name].gaussian else 2.5)  # see docs/learning.md
 
 
 @pytest.mark.slow
@@ -94,7 +94,7 @@ def test_every_learner_has_true_gradients_and_recovers_its_parameters(name):
     up, down = np.split(logs[1:].sum(axis=1), 2)
     assert slopes[0].sum(axis=1) == pytest.approx((up - down) / 2e-6, rel=1e-3, abs=1e-3)
 
-    fit = cf.fit(model, trials, starts=None if observer.linear else 2).record()
+    fit = cf.fit(model, trials, starts=None if observer.gaussian else 2).record()
     assert fit.diagnostics.converged
     for key, value in truth.items():
         estimate = fit.estimates[key]
