@@ -131,8 +131,9 @@ def test_the_commands_in_the_example_configs_parse(examples):
         assert [parse(words) for words in commands("\n".join(lines))]
 
 
-def test_the_observer_in_the_docs_is_the_example(examples):
-    recipe = (examples / "leaky.py").read_text(encoding="utf-8")
+@pytest.mark.parametrize("file", ["leaky.py", "gated.py", "sticky.py"])
+def test_the_observer_in_the_docs_is_the_example(examples, file):
+    recipe = (examples / file).read_text(encoding="utf-8")
     assert recipe.partition('"""\n\n')[2] in read("observers")
 
 

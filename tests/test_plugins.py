@@ -156,6 +156,10 @@ def test_the_gaussian_engine_refuses_what_it_would_get_wrong():
         (lambda p, x: x if x["visual"] > 0 else {}, "jax.numpy.where in place of an `if`"),
         (lambda p, x: {cue: np.tanh(own) for cue, own in x.items()}, "jax.numpy in place of numpy"),
         (lambda p, x: {"visual": x["visual"]}, 'percept of each cue present: "visual", "auditory"'),
+        (
+            lambda p, x: x | {"auditory": x["touch"]},
+            r'KeyError on a trial with "visual", "auditory" \(.touch',
+        ),
         (lambda p, x: {cue: jnp.round(own) for cue, own in x.items()}, 'cannot apply "round"'),
     ],
 )

@@ -14,7 +14,8 @@ import numpy as np
 
 from cuefit.engines import xla
 from cuefit.engines.signature import Signature
-from cuefit.errors import InputError
+from cuefit.errors import InputError, quoted
+from cuefit.observers import is_built_in
 
 # Trials in one call: enough to hide its cost, and few enough to stay in the processor's cache. Trials with
 # discrete answers repeat, which leaves few distinct ones, and a large call would be mostly padding.
@@ -41,13 +42,15 @@ class _Program:
     def _lower(self, arguments: Sequence[object]) -> jax.stages.Lowered:
         try:
             return jax.jit(self.function).lower(*arguments)
-        except InputError:
-            raise
-        except (jax.errors.JAXTypeError, ValueError) as error:
+        except (TypeError, ValueError, LookupError, AttributeError) as error:
+            setup = self.signature.setup
+            if isinstance(error, InputError) or is_built_in(setup.observer):
+                raise
+            cause, cues = str(error).partition("\n")[0], quoted(x.name for x in self.signature.present)
             raise InputError(
-                f'"{self.signature.setup.name}" is run on JAX arrays. Write it with jax.numpy in place of'
-                " numpy and math, and with jax.numpy.where in place of an `if` on a value. It raised:"
-                f" {str(error).splitlines()[0]}"
+                f'"{setup.name}" raised a {type(error).__name__} on a trial with {cues} ({cause}).'
+                " It must allow for absent cues, and use jax.numpy in place of numpy and math, and"
+                " jax.numpy.where in place of an `if` on a value."
             ) from error
 
 

@@ -173,11 +173,9 @@ class Observer:
         return list(accounts.values())
 
     def inference(self, p: Values, cues: Sequence[str], present: Sequence[Signal], merge: bool) -> Infer:
-        """The map from measurements to beliefs."""
+        """Give the map from measurements to beliefs."""
         if type(self).percept is not Observer.percept:
-            return partial(
-                self._perceive, p, judged=not merge and len({s.cue for s in present}) >= min(len(cues), 2)
-            )
+            return partial(self._perceive, p, cues, merge)
         shown = _by_dimension(present)
         views = {dimension: p.within(dimension) for dimension in shown}
         noise = {dimension: assumed_noise(views[dimension], shown[dimension]) for dimension in shown}
@@ -189,16 +187,16 @@ class Observer:
             seen = {d: {c: to_common_frame(views[d], c, x[Signal(c, d)]) for c in shown[d]} for d in shown}
             log_weights, estimates = [], []
             for log_prior, explain in zip(log_priors, posteriors, strict=True):
-                found = {d: explain[d](seen[d]) for d in shown}
-                log_weights.append(log_prior + sum(evidence for evidence, _ in found.values()))
+                explained = {d: explain[d](seen[d]) for d in shown}
+                log_weights.append(log_prior + sum(evidence for evidence, _ in explained.values()))
                 estimates.append(
-                    {Signal(c, d): to_own_frame(views[d], c, found[d][1][c]) for c, d in present}
+                    {Signal(c, d): to_own_frame(views[d], c, explained[d][1][c]) for c, d in present}
                 )
             return Beliefs(log_weights, estimates, [hypothesis.common for hypothesis, _ in accounts])
 
         return infer
 
-    def _perceive(self, p: Values, x: Mapping[Signal, Value], judged: bool) -> Beliefs:
+    def _perceive(self, p: Values, cues: Sequence[str], merge: bool, x: Mapping[Signal, Value]) -> Beliefs:
         """Put a percept as two hypotheses with the same estimates, weighted by its chance of "same"."""
         percepts: dict[Signal, Value] = {}
         same: Value = 1.0
@@ -209,7 +207,8 @@ class Observer:
             percepts |= {
                 s: to_own_frame(p.within(s.dimension), s.cue, given[name]) for name, s in named.items()
             }
-            same = same * self.chance_of_same(p.within(dimension), seen) if judged else same
+            if not merge and len({s.cue for s in named.values()}) >= min(len(cues), 2):
+                same = same * self.chance_of_same(p.within(dimension), seen)
         if is_plain(same, 1):
             return Beliefs([0.0], [percepts], [True])
         return Beliefs(
