@@ -127,8 +127,7 @@ def test_motor_noise_does_not_pass_for_another_rule():
     people = pd.concat(
         person(seed, 15, "causal-averaging", **truth).assign(participant=seed) for seed in range(12)
     )
-    # Trying joint reports would take most of the time, and has the next test to itself.
-    fits = cf.analyse(people, [cf.Model(f"causal-{rule}", reports="separate") for rule in RULES[:2]])
+    fits = cf.analyse(people, ["causal-averaging", "causal-selection"])
     assert fits.winner == "causal-averaging"
     assert sum(holds(fits.record(seed, fits.winner), sigma_visual=1.5) for seed in range(12)) >= 10
 
