@@ -17,7 +17,7 @@ PULLS = {
     "window": lambda xp, gap, w: xp.where(xp.abs(gap) < 2 * w, 0.8 * gap, 0),
 }
 WARPS = {
-    "cubic": lambda xp, x, w: x + x**3 / (10 * w) ** 2,
+    "cubic": lambda xp, x, w: x + x**3 / (5 * w) ** 2,
     "folded": lambda xp, x, w: x + 2 * w * xp.sin(x / w),
 }
 

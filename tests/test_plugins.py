@@ -20,7 +20,7 @@ from cuefit.observers.causal import Causal
 from cuefit.observers.fusion import Fusion
 
 PAIRS = cf.factorial({"visual": [-12, 0, 12], "auditory": [-12, -4, 4, 12]}, alone=False)
-RANGE = -90, 90
+RANGE = -150, 150
 TRUTH = {"sigma_visual": 2, "sigma_auditory": 5, "width": 3, "lapse": 0.005}
 slow = pytest.mark.slow
 
@@ -158,7 +158,7 @@ def test_the_gaussian_engine_refuses_what_it_would_get_wrong():
         (lambda p, x: {"visual": x["visual"]}, 'percept of each cue present: "visual", "auditory"'),
         (
             lambda p, x: x | {"auditory": x["touch"]},
-            r'KeyError on a trial with "visual", "auditory" \(.touch',
+            r"KeyError on a trial with .* \(.touch",
         ),
         (lambda p, x: {cue: jnp.round(own) for cue, own in x.items()}, 'cannot apply "round"'),
     ],

@@ -115,12 +115,12 @@ def arrange(
             parts.setdefault(signature, []).append((np.concatenate(fields), mine, " and ".join(columns)))
 
     groups, origins, total = [], [], 0
-    for signature, found in parts.items():
-        cases, case = distinct_columns(np.concatenate([fields for fields, _, _ in found], axis=1))
+    for signature, pieces in parts.items():
+        cases, case = distinct_columns(np.concatenate([fields for fields, _, _ in pieces], axis=1))
         intervals = 1 + bool(signature.tested)
         groups.append(Group(signature, cases[intervals:], cases[:intervals].astype(int)))
-        names = np.concatenate([np.full(len(rows), name, object) for _, rows, name in found])
-        origins.append((np.concatenate([rows for _, rows, _ in found]), case + total, names))
+        names = np.concatenate([np.full(len(rows), name, object) for _, rows, name in pieces])
+        origins.append((np.concatenate([rows for _, rows, _ in pieces]), case + total, names))
         total += cases.shape[1]
     where = Origins(*map(np.concatenate, zip(*origins, strict=True)))
     return Cases(groups, np.bincount(where.cases, trials.counts[where.trials])), where

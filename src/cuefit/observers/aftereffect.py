@@ -22,12 +22,12 @@ class ShiftedCausal(Causal, Forecast):
     reads_parameters = True
 
     def values(self, outlook: Outlook, signals: Sequence[Signal]) -> dict[str, Value]:
-        found = {"covariance of shifts": outlook.state_covariance[1][0]}
+        named = {"covariance of shifts": outlook.state_covariance[1][0]}
         for signal, mean, row in zip(
             signals, outlook.state_means.values(), outlook.state_covariance, strict=True
         ):
-            found |= {f"mean of {signal.name}": mean, f"variance of {signal.name}": row[-1]}
-        return found
+            named |= {f"mean of {signal.name}": mean, f"variance of {signal.name}": row[-1]}
+        return named
 
     def scene(self, p: Values, cues: Sequence[str], stimuli: Mapping[Signal, Value], merge: bool) -> Scene:
         wider, sds = dict(p.named), []

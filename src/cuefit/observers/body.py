@@ -144,9 +144,9 @@ class BodyDual(BodySingle):
                         for s, at in located.items()
                     }
                 accounts.insert(0, (True, odds, {**located, **together.estimates}))
-            for one, odds, found in accounts:
+            for one, odds, percepts in accounts:
                 log_weights.append(evidence + odds)
-                estimates.append(found)
+                estimates.append(percepts)
                 kinds.append((mine and (one or not touched), one))
         owned, referred = zip(*kinds, strict=True)
         settle = _one_way if touched and not self.feedback and SEEN_HAND in x else None

@@ -131,7 +131,7 @@ def gaussian_posterior(causes: Sequence[Cause], noise: Noise) -> Explain:
         for i in reversed(range(len(causes))):
             move[i] -= sum(slope * move[j] for j, slope in regression[i].items())
         misfit = sum(surprise[cue] * pull[cue] for cue in noise.sd) - explained
-        found = [0 if c.is_noise else c.mean + m for c, m in zip(causes, move, strict=True)]
-        return occam - misfit / 2, sources(found)
+        sizes = [0 if c.is_noise else c.mean + m for c, m in zip(causes, move, strict=True)]
+        return occam - misfit / 2, sources(sizes)
 
     return explain

@@ -38,11 +38,11 @@ class Forecast(Observer):
     reads_parameters: ClassVar[bool] = False  # the learner's, beside its own `values`
 
     def values(self, outlook: Outlook, signals: Sequence[Signal]) -> dict[str, Value]:
-        found = {}
+        named = {}
         for signal, mean, row in zip(signals, outlook.percept_means, outlook.percept_factor, strict=True):
-            found[f"mean of {signal.name}"] = mean
-            found |= {f"{signal.name} by {other.name}": x for other, x in zip(signals, row, strict=False)}
-        return found
+            named[f"mean of {signal.name}"] = mean
+            named |= {f"{signal.name} by {other.name}": x for other, x in zip(signals, row, strict=False)}
+        return named
 
     def names(self, state: Sequence[str], signals: Sequence[Signal]) -> list[str]:
         """Those of its `values`."""

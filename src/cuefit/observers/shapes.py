@@ -49,14 +49,14 @@ FLATTENS = {PRIOR_SHAPE.name: "prior_sd", COUPLING_SHAPE.name: "coupling_sd"}
 
 def with_shapes(declared: Mapping[str, Parameter], named: Collection[str]) -> dict[str, Parameter]:
     """A part of the prior that a model names comes whole, and a curve takes the place of its Gaussian."""
-    found = dict(declared)
+    amended = dict(declared)
     in_use = {name.partition("_")[0] for name in named if name in NEED_A_GRID - FLATTENS.keys()}
     for name in NEED_A_GRID & declared.keys():
         if name.partition("_")[0] in in_use and not name.endswith("_mean"):
-            found[name] = replace(found[name], fitted=True, neutral=None)
+            amended[name] = replace(amended[name], fitted=True, neutral=None)
         if name in named and FLATTENS.get(name) in declared:
-            found[FLATTENS[name]] = replace(found[FLATTENS[name]], fitted=False, neutral=inf)
-    return found
+            amended[FLATTENS[name]] = replace(amended[FLATTENS[name]], fitted=False, neutral=inf)
+    return amended
 
 
 class Curve(NamedTuple):
@@ -125,18 +125,18 @@ class Prior:
     @property
     def peaks(self) -> list[tuple[float, float]]:
         """The centre and the width of each of its features."""
-        found = [(float(plain(part.centre)), float(plain(part.scale))) for part in self.parts]
+        features = [(float(plain(part.centre)), float(plain(part.scale))) for part in self.parts]
         if self.curve:
             knots = np.array(self.curve.knots)
             between = list(zip((knots[1:] + knots[:-1]) / 2, np.diff(knots) / 2, strict=True))
-            found += between + [(-centre, width) for centre, width in between if self.curve.mirrored]
-        return found
+            features += between + [(-centre, width) for centre, width in between if self.curve.mirrored]
+        return features
 
     @property
     def corners(self) -> list[float]:
         """Where it is not smooth, other than at 0."""
-        found = [float(plain(part.centre)) for part in self.parts if part.is_laplace]
-        return [*found, *(self.curve.span if self.curve else ())]
+        centres = [float(plain(part.centre)) for part in self.parts if part.is_laplace]
+        return [*centres, *(self.curve.span if self.curve else ())]
 
     def _shaped(self, sources: np.ndarray) -> np.ndarray:
         total = reduce(add, (part.density(sources) for part in self.parts))

@@ -103,16 +103,16 @@ class Objective:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Refining, climbing and intervals all ask about the summit, so the last point's are kept."""
         known = self._latest[1] if self._latest[0] == point.tobytes() else []
-        found, missing = np.zeros((1 + len(point), len(chosen))), chosen.copy()
+        scores, missing = np.zeros((1 + len(point), len(chosen))), chosen.copy()
         for earlier_depths, earlier in known:
-            np.copyto(found, earlier, where=(same := missing & (earlier_depths == depths)))
+            np.copyto(scores, earlier, where=(same := missing & (earlier_depths == depths)))
             missing &= ~same
         if missing.any():
             logs, slopes = self.engine.scores(point[None], self.cases.take(missing), depths[missing])
-            found[:, slice(None) if missing.all() else missing] = np.concatenate([logs, slopes[0]])
-            known.append((np.where(missing, depths, -1), found))
+            scores[:, slice(None) if missing.all() else missing] = np.concatenate([logs, slopes[0]])
+            known.append((np.where(missing, depths, -1), scores))
         self._latest = point.tobytes(), known
-        return found[0], found[1:]
+        return scores[0], scores[1:]
 
     def lapse_chances(self, point: np.ndarray) -> np.ndarray:
         """The expected number of lapses in each case, which follows from the slope for the lapse rate."""

@@ -99,10 +99,10 @@ class Grid(Engine):
         depths = np.max(depths)  # tables take most of the time, and one fine one costs less than several
         logs = np.empty((len(points), len(cases.weights)))
         tangents = np.zeros((*points.shape, len(cases.weights)))
-        for number, found in enumerate(self._evaluate([self.point(x, True) for x in points], cases, depths)):
-            logs[number] = plain(found)
-            if is_dual(found):
-                tangents[number, list(found.indices)] = found.tangents
+        for number, own in enumerate(self._evaluate([self.point(x, True) for x in points], cases, depths)):
+            logs[number] = plain(own)
+            if is_dual(own):
+                tangents[number, list(own.indices)] = own.tangents
         return logs, tangents
 
     def log_probabilities(self, point: np.ndarray, cases: Cases, depths: np.ndarray | int) -> np.ndarray:
@@ -172,8 +172,8 @@ class Grid(Engine):
                 for job, logs in zip(jobs, integrate(point, jobs, depth), strict=True):
                     pieces[job.batch] += [((subset, job.rows), value) for subset, value in enumerate(logs)]
             parts = zip(batches, pieces, strict=True)
-            found = [((where,), _with_lapses(point, group, own)) for (group, _, where), own in parts]
-            yield assembled(cases.weights.shape, found)
+            by_batch = [((where,), _with_lapses(point, group, own)) for (group, _, where), own in parts]
+            yield assembled(cases.weights.shape, by_batch)
 
     def sums(self, point: Point, signature: Signature, context: int, merge: bool) -> Sums:
         """The observer in one context."""
@@ -229,12 +229,12 @@ class Grid(Engine):
         reach: float,
         merge: bool,
     ) -> Cells:
-        present, found = (
+        present, lattices = (
             shown.signature.present,
             lattice(measured, self.unit, depth, reach, point.has_tangents),
         )
         # Trials take windows of the rows, which saves most on the longer axis.
-        axes = dict(sorted(zip(present, found, strict=True), key=lambda pair: -len(pair[1].nodes)))
+        axes = dict(sorted(zip(present, lattices, strict=True), key=lambda pair: -len(pair[1].nodes)))
         sums = self.sums(point, shown.signature, shown.contexts[0, 0], merge)
         beliefs = sums.beliefs({signal: axis.nodes for signal, axis in axes.items()}, depth, crossed=True)
         return Cells(self.signature(present), beliefs, axes, self.origin, self.unit)
@@ -242,12 +242,12 @@ class Grid(Engine):
     def measured(self, point: Point, shown: Group) -> list[Measured]:
         names = [name for name in shown.signature.varying if self.defined.declared[name].owner.cue]
         p = Values({name: point.table[name][shown.contexts[0]] for name in names})
-        found = []
+        cues = []
         for signal, stimuli in zip(shown.signature.present, shown.data, strict=False):
             mean, sd = (cast(np.ndarray, of(p, signal, stimuli)) for of in (true_mean, true_sd))
             believed = p.get("assumed_sigma", signal.cue, sd)
-            found.append(Measured(mean, sd, np.minimum(plain(sd), plain(believed))))
-        return found
+            cues.append(Measured(mean, sd, np.minimum(plain(sd), plain(believed))))
+        return cues
 
     def _events(self, point: Point, group: Group) -> list[Any]:
         signature = group.signature

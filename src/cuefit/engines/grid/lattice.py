@@ -117,9 +117,9 @@ def expected(weights: Sequence[Weights], table: Value) -> np.ndarray:
     """Each trial's weighted sum of a table over the cells: from (..., rows, columns) to (..., trials)."""
     rows, columns = weights
     table = np.broadcast_to(table, (*np.shape(plain(table))[:-2], *(w.values.shape[1] for w in weights)))
-    found = mapped(lambda x: np.vecdot(rows.values @ x, columns.values), table)
+    sums = mapped(lambda x: np.vecdot(rows.values @ x, columns.values), table)
     terms = rows.terms(columns.values @ plain(table).mT) + columns.terms(rows.values @ plain(table))
-    return chain(plain(found), (None, found), *terms)
+    return chain(plain(sums), (None, sums), *terms)
 
 
 def _rounded(value: float) -> float:

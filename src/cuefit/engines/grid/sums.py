@@ -86,16 +86,16 @@ class Sums:
 
         nodes, log_weights, estimates = nodes_at(1), [], []
         for account in self.accounts:
-            log_evidence, faintest, found = nodes.weigh(account, self.coupling)
+            log_evidence, faintest, own = nodes.weigh(account, self.coupling)
             # At a vast conflict the sum underflows. That matters only if no other hypothesis can take over.
             if (
                 plain(account.hypothesis.weight) > 1 - 1e-9
                 and (lost := faintest < np.exp(0.9 * FAINTEST)).any()
             ):
                 rough = nodes_at(TEMPERED).weigh(account, self.coupling)[2]
-                found = {cue: np.where(lost, rough[cue], x) for cue, x in found.items()}
+                own = {cue: np.where(lost, rough[cue], x) for cue, x in own.items()}
             log_weights.append(log_evidence + np.log(np.maximum(account.hypothesis.weight, 1e-300)))
-            estimates.append({signal: found[signal.cue] for signal in measurements})
+            estimates.append({signal: own[signal.cue] for signal in measurements})
         return Beliefs(log_weights, estimates, [account.hypothesis.common for account in self.accounts])
 
     def curves(self, low: float, high: float) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
@@ -139,13 +139,13 @@ class _Nodes(NamedTuple):
             for (x, prior), top in zip(account.causes, tops, strict=True)
         ]
         if coupling:
-            found = [self.coupled({cue: masses for (cue,), masses in causes}, coupling)]
+            explained = [self.coupled({cue: masses for (cue,), masses in causes}, coupling)]
         else:
-            found = [self.explain(cues, masses, account.offsets) for cues, masses in causes]
+            explained = [self.explain(cues, masses, account.offsets) for cues, masses in causes]
         return (
-            sum((np.log(total) for total, _ in found), np.log(tops).sum()),
-            reduce(np.minimum, [plain(total) for total, _ in found]),
-            {cue: estimate for _, part in found for cue, estimate in part.items()},
+            sum((np.log(total) for total, _ in explained), np.log(tops).sum()),
+            reduce(np.minimum, [plain(total) for total, _ in explained]),
+            {cue: estimate for _, part in explained for cue, estimate in part.items()},
         )
 
     def explain(self, cues: Sequence[str], masses: np.ndarray, offsets: Mapping[str, Value]) -> Explained:
@@ -193,8 +193,8 @@ def _likelihood(measurements: np.ndarray, sources: np.ndarray, sd: np.ndarray, p
     log_sd = np.log(np.where(valid, sd, 1.0))
     squares = np.square((measurements[:, None] - sources) * np.exp(-plain(log_sd)))
     logs = (-0.5 * power) * squares - np.where(valid, power * plain(log_sd), np.inf)
-    found = np.exp(np.maximum(logs - np.maximum(logs.max(axis=1, keepdims=True), -1e300), FAINTEST))
-    return chain(found, (found * (squares - 1), power * log_sd))
+    heights = np.exp(np.maximum(logs - np.maximum(logs.max(axis=1, keepdims=True), -1e300), FAINTEST))
+    return chain(heights, (heights * (squares - 1), power * log_sd))
 
 
 def _spread(sources: np.ndarray, widths: np.ndarray, sd: Value) -> np.ndarray:

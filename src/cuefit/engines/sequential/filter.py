@@ -40,12 +40,12 @@ def track(signature: Signature, before: Any, table: jax.Array, trials: Trial) ->
 
     def one(before: Any, trial: Trial) -> Any:
         values, slopes = map(list, table[trial.context])
-        found = jax.jvp(
+        differentiated = jax.jvp(
             lambda state, parameters: _advance(signature, state, parameters, trial),
             (before[0], values),
             (before[1], slopes),
         )
-        after, outputs = zip(*found, strict=True)
+        after, outputs = zip(*differentiated, strict=True)
         return after, outputs
 
     few_nodes = learner_of(signature).gaussian or bool(signature.tasks)
@@ -67,12 +67,12 @@ def _advance(signature: Signature, before: Moments, parameters: Sequence[Value],
 
     def expect(stimuli: dict[Signal, Value]) -> Moments:
         outcomes, size = _outcomes(signature, p, names, state, stimuli), count + len(stimuli)
-        found = (
+        moments = (
             _exact_moments(outcomes, size)
             if learner.gaussian
             else _summed_moments(outcomes, size, NODES if signature.tasks else OPEN_NODES, zero)
         )
-        return Moments(*jax.tree.map(lambda x: x + zero, tuple(found)))
+        return Moments(*jax.tree.map(lambda x: x + zero, tuple(moments)))
 
     joint = with_stimuli(signature, trial, expect)
     percepts = slice(count, count + len(signature.present))
@@ -177,11 +177,11 @@ def _cholesky(matrix: Triangle) -> Triangle:
     """It may be singular, as when one error moves two states. A trace of noise keeps the slopes finite."""
     factor: Triangle = []
     for i, row in enumerate(matrix):
-        found: list[Value] = []
+        entries: list[Value] = []
         for j in range(i):
-            found.append((row[j] - dot(found, factor[j][:j])) / (factor[j][j] + TRACE))
-        rest = row[i] - dot(found, found)
+            entries.append((row[j] - dot(entries, factor[j][:j])) / (factor[j][j] + TRACE))
+        rest = row[i] - dot(entries, entries)
         factor.append(
-            [*found, jnp.sqrt(jnp.where(rest > 1e-13 * jnp.abs(row[i]), rest, 0) + TRACE**2) - TRACE]
+            [*entries, jnp.sqrt(jnp.where(rest > 1e-13 * jnp.abs(row[i]), rest, 0) + TRACE**2) - TRACE]
         )
     return factor

@@ -60,13 +60,13 @@ class History:
         (_, means, variances), _ = self._track(
             np.stack([values, np.zeros_like(values)], axis=1)[..., None], 3
         )
-        found: dict[str, np.ndarray] = {}
+        columns: dict[str, np.ndarray] = {}
         for name in self.state_names:
-            found |= {
+            columns |= {
                 f"state_{name}": means[name][0],
                 f"state_{name}_sd": np.sqrt(variances[name][0].clip(0)),
             }
-        return found
+        return columns
 
     def simulate(self, table: Table, motor_sd: Value, rng: np.random.Generator) -> np.ndarray:
         """Each signal's percept with motor noise, then whether they seemed one, and how surely."""
@@ -78,8 +78,8 @@ class History:
         )
         values = np.array([value[0] for value in table.values()]).T
         start = [np.zeros(())] * len(self.state_names)
-        found = self._scan(act, self.signature, start, values, self._stretches(noise))
-        return np.array([self._by_trial(parts) for parts in zip(*found, strict=True)])
+        outputs = self._scan(act, self.signature, start, values, self._stretches(noise))
+        return np.array([self._by_trial(parts) for parts in zip(*outputs, strict=True)])
 
     def _track(self, batch: np.ndarray, wanted: int, last: int | None = None) -> Any:
         """The first `wanted` outputs of the filter and their tangents, each with shape (batch, trials)."""

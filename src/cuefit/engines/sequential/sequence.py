@@ -73,9 +73,9 @@ def act(signature: Signature, before: Sequence[Value], table: jax.Array, trials:
                 for value in (*after, *perceived(option, beliefs, signature.present))
             ]
 
-        found, seen = with_stimuli(signature, trial, experience), learner.per_motor_error(p)
-        after = [x + seen.get(name, 0.0) * slips[0] for name, x in zip(state, found, strict=False)]
-        reports = [percept + slip for percept, slip in zip(found[len(state) : -2], slips, strict=True)]
-        return after, [*reports, *found[-2:]]
+        outputs, seen = with_stimuli(signature, trial, experience), learner.per_motor_error(p)
+        after = [x + seen.get(name, 0.0) * slips[0] for name, x in zip(state, outputs, strict=False)]
+        reports = [percept + slip for percept, slip in zip(outputs[len(state) : -2], slips, strict=True)]
+        return after, [*reports, *outputs[-2:]]
 
     return scan(one, before, trials)
