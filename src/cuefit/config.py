@@ -16,7 +16,7 @@ from cuefit.model import DEFAULT_MODELS, Free, Model, ModelOptions, Names, Plain
 from cuefit.optimize.options import FitOptions
 from cuefit.presets import PRESETS
 from cuefit.table.trials import Trials, stimuli_in
-from cuefit.tasks import answer_columns
+from cuefit.tasks import answer_columns, questions
 from cuefit.trials.names import tidy
 from cuefit.trials.options import ReadOptions
 from cuefit.trials.reaching import is_reaching
@@ -94,7 +94,7 @@ def usual_models(trials: Trials, judged_cue: str | None = None) -> list[Model]:
     tasks = answer_columns(trials.table).values()
     one_cue = len(trials.signals) == 1 and bool(tasks)
     if one_cue and all(task.judges for task in tasks):
-        return [Model("asynchrony")]
+        return _timing_models(trials)
     judges, reports = any(task.judges for task in tasks), any(task.on_scale for task in tasks)
     psychometric = one_cue and not (judges or reports)
     # Only a model of two percepts can judge sameness, so there the user has to name the judged cue.
@@ -106,6 +106,19 @@ def usual_models(trials: Trials, judged_cue: str | None = None) -> list[Model]:
             Model(name, flat | bias) for name in (["fusion"] if psychometric else ["fusion", "switching"])
         ]
     return list(map(Model, DEFAULT_MODELS))
+
+
+def _timing_models(trials: Trials) -> list[Model]:
+    """Normal noise against skewed. With one noise level, a causal observer only restates the criterion."""
+    asked = questions(trials)
+    if any(task.question(column) for column, task in asked.items()) or not asked:
+        return [Model("asynchrony")]  # it has a prior for each question
+    names = ["timing-criterion", "timing-criterion-skewed"]
+    if any(0 in task.choices(trials, column) for column, task in asked.items()):
+        return list(map(Model, names))
+    # Forced choices alone hardly show a window, so the plain psychometric function is a rival.
+    plain = {"criterion": 0, "guess_bias": 0.5}
+    return [Model(names[0], plain, label="timing-no-window"), *map(Model, names)]
 
 
 def _needs_one_percept(trials: Trials) -> bool:

@@ -8,6 +8,7 @@ from cuefit.engines.general import General
 from cuefit.engines.grid.engine import Grid
 from cuefit.engines.grid.requirements import needs_grid
 from cuefit.engines.sequential.engine import Sequential
+from cuefit.engines.window import Windowed
 from cuefit.model import Model
 from cuefit.observers.shapes import NEED_A_GRID
 from cuefit.trials.names import kind_of, tidy
@@ -20,6 +21,8 @@ def engine_for(binding: Binding) -> Engine:
     observer = binding.setup.observer
     if needs_grid(binding.definitions):
         return Grid(binding)
+    if observer.judges_order:
+        return Windowed(binding)
     if observer.learns:
         return Sequential(binding)
     return Gaussian(binding) if observer.gaussian else General(binding)

@@ -16,6 +16,7 @@ from cuefit.observers.robust_likelihood import RobustLikelihood
 from cuefit.observers.rules import RULES, Rule
 from cuefit.observers.segregation import Segregation
 from cuefit.observers.switching import Switching
+from cuefit.observers.timing import SkewedTimingCausal, SkewedTimingCriterion, TimingCausal, TimingCriterion
 
 OBSERVERS: dict[str, Observer] = {
     "segregation": Segregation(),
@@ -38,6 +39,10 @@ OBSERVERS: dict[str, Observer] = {
     "learned-coupling": LearnedCoupling(),
     "asynchrony": Asynchrony(),
     "asynchrony-criterion": AsynchronyCriterion(),
+    "timing-criterion": TimingCriterion(),
+    "timing-criterion-skewed": SkewedTimingCriterion(),
+    "timing-causal": TimingCausal(),
+    "timing-causal-skewed": SkewedTimingCausal(),
     "body-single": BodySingle(),
     "body-dual": BodyDual(),
     "body-dual-feedback": BodyDualFeedback(),

@@ -24,6 +24,7 @@ SHAPE = replace(FACTOR, bounds=(0.02, 50), starts=(1, 2))
 NOISE_SHAPE = Parameter(
     "noise_shape", SHAPE, "a curve that multiplies sigma; add [at=0,5,20]", "cue", 1, False
 )
+SIGMA = Parameter("sigma", NOISE, "SD of the cue's sensory noise", per="cue")
 GAIN = Parameter("gain", FACTOR, "slope of measurement on stimulus, unknown to the observer", "cue", 1, False)
 SHIFT = Parameter("shift", OFFSET, "offset of the measurement, unknown to the observer", "cue", 0, False)
 ASSUMED_SIGMA = Parameter(
@@ -34,7 +35,7 @@ FRAME = (
     Parameter("frame_origin", OFFSET, "the common origin in the cue's own coordinates", "cue", 0, False),
 )
 ENCODING = (
-    Parameter("sigma", NOISE, "SD of the cue's sensory noise", per="cue"),
+    SIGMA,
     GAIN,
     SHIFT,
     Parameter("weber", GROWTH, "growth of the noise with |stimulus|", "cue", 0, False),

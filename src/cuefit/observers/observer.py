@@ -65,6 +65,7 @@ class Observer:
     encoding: ClassVar[Sequence[Parameter]] = ENCODING
     rules: ClassVar[Sequence[str]] = ("averaging", "selection", "matching")  # the first is the default
     judges_sameness: ClassVar[bool] = True
+    judges_order: ClassVar[bool] = False  # whether it has a window on one asynchrony, as `Timing` has
     one_percept: ClassVar[bool] = False  # whether all cues always seem to be in the same place
     learns: ClassVar[bool] = False  # whether one trial bears on the next, so that their order matters
     always_joint: ClassVar[bool] = False  # whether a trial's answers must come from one measurement

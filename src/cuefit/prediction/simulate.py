@@ -101,6 +101,8 @@ def answered_again(binding: Binding, values: np.ndarray, rng: np.random.Generato
 
 
 def _usual_tasks(setup: Setup, trials: Trials) -> list[str]:
+    if setup.observer.judges_order:
+        return ["order"]
     reports = [f"resp_{signal.name}" for signal in setup.signals if setup.observer.perceives(signal)]
     if len(reports) < len(setup.signals):
         return [*reports, *([f"same_{question}" for question in setup.observer.questions] or ["same"])]

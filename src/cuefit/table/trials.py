@@ -44,6 +44,7 @@ class Trials:
     ratings: tuple[int, int] = LIKERT  # the ends of the scale of rating_<question>
     read_with: Mapping[str, Any] = field(default_factory=dict)  # the options, less any that name people
     filtered: pd.DataFrame | None = None  # trials that were run and then filtered out, without their answers
+    real: "Trials | None" = None  # if these are imagined: the trials that show which answers were allowed
 
     @cached_property
     def signals(self) -> tuple[str, ...]:
@@ -105,7 +106,7 @@ class Trials:
 
     def imagined(self, table: pd.DataFrame) -> "Trials":
         """Other trials, whose reports have the same scales as these."""
-        other = Trials(table, self.response_range, self.levels, ratings=self.ratings)
+        other = Trials(table, self.response_range, self.levels, ratings=self.ratings, real=self.real or self)
         other._scales.update({name: self.scale(name) for name in self.signals})
         return other
 

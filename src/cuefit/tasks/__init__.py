@@ -11,6 +11,7 @@ from cuefit.table.trials import Trials
 from cuefit.tasks.choice import Choice
 from cuefit.tasks.estimate import Estimate
 from cuefit.tasks.level import Level
+from cuefit.tasks.order import FORCED, Order
 from cuefit.tasks.rating import Rating
 from cuefit.tasks.same import Same
 from cuefit.tasks.side import Side
@@ -22,6 +23,8 @@ TASKS: dict[str, Task] = {
     "level": Level(),
     "side": Side(),
     "same": Same(),
+    "order": Order(),
+    "order-forced": FORCED,
     "rating": Rating(),
     "two-interval": TwoInterval(),
 }

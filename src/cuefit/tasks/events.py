@@ -21,6 +21,8 @@ class Judgement(NamedTuple):
     """The observer did, or did not, take the cues to have one cause."""
 
     same: Value
+    sign: Value | None = None  # of the asynchrony, if its order was asked
+    guess: Value | None = None  # the chance of +1 for a pair that seems simultaneous, if that is no answer
 
 
 class Grade(NamedTuple):

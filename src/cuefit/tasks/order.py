@@ -1,0 +1,82 @@
+"""Judgements of temporal order, with or without the answer "simultaneous"."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from cuefit.errors import InputError
+from cuefit.parameters import PROBABILITY, Parameter, Signal, Value, Values
+from cuefit.table.trials import Trials
+from cuefit.tasks.events import Judgement
+from cuefit.tasks.task import Answer, Percepts, Setup, Task
+
+GUESS_BIAS = Parameter(
+    "guess_bias",
+    replace(PROBABILITY, starts=(0.3, 0.7)),
+    "chance of answering +1 when a pair seems simultaneous, and that is no answer",
+    "model",
+    neutral=0.5,
+)
+
+
+class ForcedOrder(Task):
+    """Which came first: the sign of the judged asynchrony, or a biased guess if it seems to be none."""
+
+    stem, suffix = "order_forced", None
+    answers: ClassVar[Mapping[str, float]] = {"negative": -1, "positive": 1}
+    parameters = (GUESS_BIAS,)
+    judges = True
+
+    def declare(self, setup: Setup, trials: Trials) -> Sequence[Parameter]:
+        if not setup.observer.judges_order:
+            return []
+        guesses = FORCED.stem in trials.table or 0 not in Order().choices(trials, Order.stem)
+        return [replace(GUESS_BIAS, fitted=guesses)]
+
+    def require_judge(self, setup: Setup, column: str) -> None:
+        if not setup.observer.judges_order:
+            raise InputError(
+                f'"{setup.name}" does not judge temporal order, so it cannot answer "{column}". Use'
+                ' "timing-criterion" or "timing-causal", with one stimulus column for the asynchrony. If the'
+                f" column is no answer, rename it with --column, or add --drop {column}."
+            )
+
+    def read(self, setup: Setup, trials: Trials, column: str) -> Answer:
+        self.require_judge(setup, column)
+        return Answer(0, trials.table[column].to_numpy(float), 0.0)
+
+    def event(self, p: Values, target: Mapping[Signal, Value], answer: Answer) -> Judgement:
+        return Judgement(0.0, answer.low, p.guess_bias)
+
+    def respond(self, setup: Setup, trials: Trials, column: str, percepts: Percepts) -> np.ndarray:
+        self.require_judge(setup, column)
+        signs = np.where(percepts.reports[0] > 0, 1.0, -1.0)
+        if 0 in self.choices(trials, column):
+            return np.where(percepts.same > 0, 0.0, signs)
+        guesses = np.where(percepts.rng.random(signs.shape) < percepts.p.guess_bias, 1.0, -1.0)
+        return np.where(percepts.same > 0, guesses, signs)
+
+
+FORCED = ForcedOrder()
+
+
+class Order(ForcedOrder):
+    """Which came first, or neither: "simultaneous", if that was allowed, or the sign of the asynchrony."""
+
+    stem = "order"
+    answers: ClassVar[Mapping[str, float]] = {"negative": -1, "simultaneous": 0, "positive": 1}
+    synonyms: ClassVar[Mapping[str, float]] = {"same": 0, "sync": 0, "synchronous": 0}
+
+    def choices(self, trials: Trials, column: str) -> Sequence[float]:
+        """Someone who never said "simultaneous" is taken to have had no such answer."""
+        real = (trials.real or trials).table
+        given = real[column].to_numpy() if column in real else np.zeros(1)
+        return (-1, 1) if (given == -1).any() and not (given == 0).any() else (-1, 0, 1)
+
+    def scored_as(self, trials: Trials, column: str) -> Sequence[tuple[Task, np.ndarray | bool]]:
+        return [(self if 0 in self.choices(trials, column) else FORCED, True)]
+
+    def event(self, p: Values, target: Mapping[Signal, Value], answer: Answer) -> Judgement:
+        return Judgement(1.0 * (answer.low == 0), answer.low)
