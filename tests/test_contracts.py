@@ -15,6 +15,7 @@ from cuefit.observers.observer import Observer
 from cuefit.optimize.objective import Objective
 from cuefit.prediction.evaluate import chances
 from cuefit.tasks import TASKS, questions
+from cuefit.tasks.order import ForcedOrder
 
 LEVELS = [-12, -5, 0, 5, 12]
 DESIGN = pd.DataFrame(
@@ -31,6 +32,10 @@ NEEDED = {
 EVERY_RULE_WITH_EVERY_TASK = ("causal", "partitions")
 
 
+ORDERS = [name for name, task in TASKS.items() if isinstance(task, ForcedOrder)]  # see test_timing.py
+ANY_OBSERVER = [name for name in TASKS if name not in ORDERS]
+
+
 def takes_any_cues(observer):
     return not observer.learns and observer.example_signals == Observer.example_signals
 
@@ -38,11 +43,11 @@ def takes_any_cues(observer):
 def pairings():
     """Other observers take their rules in turn."""
     for name, observer in OBSERVERS.items():
-        for number, task in enumerate(TASKS if takes_any_cues(observer) else []):
+        for number, task in enumerate(ANY_OBSERVER if takes_any_cues(observer) else []):
             turn = observer.rules[number % len(observer.rules)]
             for rule in observer.rules if name in EVERY_RULE_WITH_EVERY_TASK else [turn]:
                 yield f"{name}-{rule}", task
-    yield from (("gated", task) for task in TASKS)  # a plugin, on the general engine
+    yield from (("gated", task) for task in ANY_OBSERVER)  # a plugin, on the general engine
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -53,7 +58,9 @@ def _with_a_plugin(examples):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [name for name, each in OBSERVERS.items() if not takes_any_cues(each)])
+@pytest.mark.parametrize(
+    "name", [name for name, each in OBSERVERS.items() if not (takes_any_cues(each) or each.judges_order)]
+)
 def test_observers_with_trials_of_their_own_agree_with_their_simulation(name):
     rules = OBSERVERS[name].rules
     assert cf.check_observer(f"{name}-{rules[-1]}" if len(rules) > 1 else name) is None

@@ -7,6 +7,7 @@ from cuefit.engines.gaussian.engine import Gaussian
 from cuefit.engines.general import General
 from cuefit.engines.grid.engine import Grid
 from cuefit.engines.grid.requirements import needs_grid
+from cuefit.engines.recalibration import Recalibrating
 from cuefit.engines.sequential.engine import Sequential
 from cuefit.engines.window import Windowed
 from cuefit.model import Model
@@ -22,7 +23,7 @@ def engine_for(binding: Binding) -> Engine:
     if needs_grid(binding.definitions):
         return Grid(binding)
     if observer.judges_order:
-        return Windowed(binding)
+        return Recalibrating(binding) if observer.learns else Windowed(binding)
     if observer.learns:
         return Sequential(binding)
     return Gaussian(binding) if observer.gaussian else General(binding)

@@ -8,7 +8,6 @@ from cuefit.engines import normal
 from cuefit.engines.general import General
 from cuefit.engines.signature import Trial
 from cuefit.errors import InputError
-from cuefit.observers.encoding import true_mean, true_sd
 from cuefit.observers.timing import Timing
 from cuefit.parameters import Value
 from cuefit.tasks.events import Judgement
@@ -44,7 +43,7 @@ def _chances(trial: Trial) -> tuple[Value, Value, Value]:
     observer, (signal,) = cast(Timing, signature.setup.observer), signature.present
     p = signature.values(trial.parameters)
     window = observer.window(p, signal.cue)
-    mean, sd = true_mean(p, signal, stimulus), true_sd(p, signal, stimulus)
+    mean, sd = observer.measured(p, signal, stimulus)
     low, high, border = (normal.clip((x - mean) / sd, -FAR, FAR) for x in window[:3])
 
     def by_sign(start: Value, end: Value) -> tuple[Value, Value]:

@@ -11,6 +11,14 @@ from cuefit.observers.fusion import Fusion
 from cuefit.observers.kalman import Kalman, TwoStateKalman
 from cuefit.observers.learned_coupling import LearnedCoupling
 from cuefit.observers.observer import Observer
+from cuefit.observers.recalibration import (
+    CausalRecalibration,
+    ContingentRecalibration,
+    CriterionRecalibration,
+    SkewedCausalRecalibration,
+    SkewedContingentRecalibration,
+    SkewedCriterionRecalibration,
+)
 from cuefit.observers.remapping import ReliabilityRemapping, Remapping
 from cuefit.observers.robust_likelihood import RobustLikelihood
 from cuefit.observers.rules import RULES, Rule
@@ -43,6 +51,12 @@ OBSERVERS: dict[str, Observer] = {
     "timing-criterion-skewed": SkewedTimingCriterion(),
     "timing-causal": TimingCausal(),
     "timing-causal-skewed": SkewedTimingCausal(),
+    "recalibration-causal": CausalRecalibration(),
+    "recalibration-causal-skewed": SkewedCausalRecalibration(),
+    "recalibration-criterion": CriterionRecalibration(),
+    "recalibration-criterion-skewed": SkewedCriterionRecalibration(),
+    "recalibration-contingent": ContingentRecalibration(),
+    "recalibration-contingent-skewed": SkewedContingentRecalibration(),
     "body-single": BodySingle(),
     "body-dual": BodyDual(),
     "body-dual-feedback": BodyDualFeedback(),

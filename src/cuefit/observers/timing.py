@@ -8,10 +8,10 @@ import jax.numpy as jnp
 
 from cuefit.errors import InputError
 from cuefit.observers.delays import NormalDelay, SkewedDelay
-from cuefit.observers.encoding import ASSUMED_SIGMA, GAIN, SHIFT, SIGMA, assumed_noise
+from cuefit.observers.encoding import ASSUMED_SIGMA, GAIN, SHIFT, SIGMA, assumed_noise, true_mean, true_sd
 from cuefit.observers.hypotheses import Hypothesis, cause
 from cuefit.observers.observer import P_COMMON, Observer, log_weight
-from cuefit.observers.scene import Beliefs, Infer
+from cuefit.observers.scene import Beliefs, Infer, Scene
 from cuefit.parameters import DISTANCE, FINITE_SPREAD, OFFSET, Parameter, Signal, Value, Values
 
 CENTRE = replace(SHIFT, about="offset of the measured asynchrony; the PSS is near minus this", fitted=True)
@@ -43,6 +43,17 @@ class Timing(NormalDelay, Observer):
 
     def window(self, p: Values, cue: str) -> Window:
         raise NotImplementedError
+
+    def measured(self, p: Values, signal: Signal, stimulus: Value) -> tuple[Value, Value]:
+        """Give the measurement when the noise is zero, and the SD of the noise."""
+        return true_mean(p, signal, stimulus), true_sd(p, signal, stimulus)
+
+    def scene(self, p: Values, cues: Sequence[str], stimuli: Mapping[Signal, Value], merge: bool) -> Scene:
+        ((signal, stimulus),) = stimuli.items()
+        infer, (centre, sd) = self.inference(p, cues, [signal], merge), self.measured(p, signal, stimulus)
+        return Scene(
+            [signal], lambda draws: infer({signal: centre + sd * self.noise(p, signal.cue, draws[0])})
+        )
 
     def declare(self, signals: Sequence[Signal]) -> Sequence[Parameter]:
         if len(signals) != 1:

@@ -165,7 +165,7 @@ class Remapping(Learning):
     labels = "Percepts", "position"
 
     def suits(self, observer: Observer) -> bool:
-        return observer.learns and not observer.reaches
+        return observer.learns and not (observer.reaches or observer.judges_order)
 
     def completed(self, stimuli: Numbers) -> dict[str, float]:
         whole = super().completed(stimuli)
