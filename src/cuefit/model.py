@@ -142,6 +142,7 @@ class ModelOptions(Plain):
     log_scale: bool | Names = False
     judged_cue: str | None = None
     reset: str | None = None
+    period: Annotated[FiniteFloat, Field(gt=0)] | None = None
     participants: dict[str, Personal] = Field(default_factory=dict)
 
 
@@ -171,6 +172,8 @@ class Model(ModelFields):
         The cue that `side` and `chose_test` are about when two are present.
     reset : str, optional
         A column, such as the session. An observer that learns begins afresh whenever its value changes.
+    period : float, optional
+        A whole turn, such as 360, if stimuli and reports are angles. Trials read with one need none here.
     participants : mapping, optional
         For some participants by name, further `params` or other `reports`.
 

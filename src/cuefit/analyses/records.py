@@ -107,7 +107,8 @@ class Records(Result, Generic[R]):
         raise NotImplementedError
 
     def _model(self, record: R) -> Model:
-        return next(model for model in self.models if model.label == record.model).of(record.participant)
+        model = next(model for model in self.models if model.label == record.model).of(record.participant)
+        return model.updated(period=self.trials.period) if self.trials.period else model
 
     def _binding(self, record: R) -> Binding:
         return Binding(self._model(record), self.trials.by_participant[record.participant])

@@ -34,6 +34,7 @@ class StoredTrials(Plain):
     set_aside: dict[str, int]
     ratings: tuple[int, int] = LIKERT
     read_with: dict[str, Any] = Field(default_factory=dict)
+    period: float | None = None
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -63,6 +64,7 @@ class StoredTrials(Plain):
             set_aside=dict(trials.set_aside),
             ratings=trials.ratings,
             read_with=dict(trials.read_with),
+            period=trials.period,
         )
 
     def restore(self) -> Trials:
@@ -71,7 +73,13 @@ class StoredTrials(Plain):
         places = [np.array(self.files, object)[self.file_of_trial], np.array(self.row_of_trial)]
         table = pd.DataFrame(columns)[self.order].set_axis(pd.MultiIndex.from_arrays(places))
         return ReadTrials(
-            table, self.response_range, self.levels, self.set_aside, self.ratings, self.read_with
+            table,
+            self.response_range,
+            self.levels,
+            self.set_aside,
+            self.ratings,
+            self.read_with,
+            period=self.period,
         )
 
 
@@ -80,7 +88,7 @@ class Result(Described, Plain):
 
     model_config = ConfigDict(serialize_by_alias=True, defer_build=True)
     FILE: ClassVar[str]
-    format_version: int = 2  # a later format only adds fields with defaults, so all are read alike
+    format_version: int = 3  # a later format only adds fields with defaults, so all are read alike
     cuefit_version: str = Field(default_factory=lambda: version("cuefit"))
     files: tuple[str, ...] | None = None  # that were saved with this one
 

@@ -14,6 +14,7 @@ from cuefit.errors import InputError
 from cuefit.model import Model
 from cuefit.parameters import Values
 from cuefit.table.trials import Trials
+from cuefit.trials.angles import with_period
 from cuefit.trials.distinct import distinct_columns
 from cuefit.trials.names import ORDER, tidy
 
@@ -33,6 +34,7 @@ class Binding:
     def __init__(
         self, model: Model, trials: Trials, *, fitting: bool = True, conditioned: bool = True
     ) -> None:
+        trials = with_period(trials, model.period)
         self.model, self.trials, self.setup, self.conditioned = (
             model,
             trials,
@@ -69,7 +71,9 @@ class Binding:
         for name, free in self.definitions.free.items():
             if parameter := self.definitions.declared.get(self.definitions.owners[name]):
                 slots.append(
-                    declared_parameter(name, free, parameter.kind, *extent_in(parameter.owner.dimension))
+                    declared_parameter(
+                        name, free, parameter.kind, *extent_in(parameter.owner.dimension), self.setup.period
+                    )
                 )
             else:
                 slots.append(own_parameter(name, free))

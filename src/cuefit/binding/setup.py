@@ -8,15 +8,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from cuefit.binding.angles import needs_line, require_arc
 from cuefit.binding.conditions import read_by, subject
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.model import Model
 from cuefit.observers import OBSERVERS, look_up
+from cuefit.observers.circular import on_circle
 from cuefit.observers.observer import P_COMMON
 from cuefit.parameters import Parameter, Signal, suffixed
 from cuefit.table.trials import Trials, split_signals
 from cuefit.tasks import TASKS, answer_columns
 from cuefit.tasks.task import LAPSE, MOTOR_SD, Setup
+from cuefit.trials.angles import with_period
 from cuefit.trials.names import of_kind
 from cuefit.trials.reaching import is_reaching
 
@@ -34,6 +37,11 @@ def set_up(model: Model, trials: Trials) -> Setup:
     logged = dimensions * model.log_scale if isinstance(model.log_scale, bool) else model.log_scale
     joint = model.reports == "joint" or observer.always_joint
     setup = Setup(model.name, observer, rule, signals, joint, logged, model.judged_cue)
+    if period := with_period(trials, model.period).period:
+        if reason := needs_line(model, trials):
+            require_arc(reason, trials, period)
+        else:
+            setup = replace(setup, observer=on_circle(observer, period), period=period)
     if of_kind(trials.table, "test") and not observer.compares_intervals:
         raise InputError(f'"{model.name}" cannot compare two intervals. Use another model or task.')
     if observer.reaches and not is_reaching(trials.table):

@@ -8,6 +8,7 @@ from math import inf, isfinite
 import numpy as np
 
 from cuefit.binding.transform import Transform
+from cuefit.circle import mean_angle, wrapped
 from cuefit.errors import InputError
 from cuefit.kronecker import golden_steps
 from cuefit.model import Free
@@ -32,6 +33,7 @@ class FreeParameter:
     start: float | None
     natural_ends: tuple[bool, bool] = (False, False)  # whether "as good as this bound" is an answer
     usual: Span | None = None  # the starts that its kind has, whatever the bounds
+    period: float | None = None  # a whole turn, if it is an angle and its bounds leave out none
 
 
 def extent(setup: Setup, trials: Trials, dimension: str) -> tuple[float, float]:
@@ -51,7 +53,11 @@ def extent(setup: Setup, trials: Trials, dimension: str) -> tuple[float, float]:
         return 0.0, 1.0
     weights = (given * trials.counts)[given]
     mean = float(np.average(values[given], weights=weights))
-    sd = float(np.sqrt(np.average((values[given] - mean) ** 2, weights=weights)))
+    if period := setup.period:
+        mean = float(wrapped(mean_angle(values[given], period, weights), period, mean))
+    sd = float(np.sqrt(np.average(wrapped(values[given] - mean, period) ** 2, weights=weights)))
+    if period:
+        return mean, sd if sd > 1e-12 * period else period / 36
     return mean, sd if sd > 1e-12 * abs(mean) else abs(mean) or 1.0
 
 
@@ -64,7 +70,9 @@ def own_parameter(name: str, free: Free) -> FreeParameter:
     return FreeParameter(name, link, unit, bounds, _middle(bounds, link), free.start, (free.low == 0, False))
 
 
-def declared_parameter(name: str, free: Free, kind: Kind, mean: float, size: float) -> FreeParameter:
+def declared_parameter(
+    name: str, free: Free, kind: Kind, mean: float, size: float, period: float | None = None
+) -> FreeParameter:
     """Describe a free parameter that the model declares, given the `mean` and SD (`size`) of the data."""
     for bound in (free.low, free.high):
         if bound is not None and not kind.allowed[0] <= bound <= kind.allowed[1]:
@@ -74,6 +82,9 @@ def declared_parameter(name: str, free: Free, kind: Kind, mean: float, size: flo
     unit = {"size": size, "place": size, "per size": 1 / size, "none": 1.0}[kind.unit]
     origin = mean if kind.unit == "place" else 0.0
     low, high, first, last = (origin + unit * x for x in (*kind.bounds, *kind.starts))
+    turn = period if kind.allowed[0] == -inf and kind.unit in ("size", "place") else None
+    if turn:  # an angle may lie anywhere on one turn
+        low, high = origin - turn / 2, origin + turn / 2
     if free.low is not None and free.high is None and free.low >= high:
         high = kind.allowed[1]
     if free.high is not None and free.low is None and free.high <= low:
@@ -87,7 +98,10 @@ def declared_parameter(name: str, free: Free, kind: Kind, mean: float, size: flo
         reach = (near / 3, near * 3) if kind.link == "log" else (near - unit, near + unit)
         starts = _middle((max(low, reach[0]), min(high, reach[1])), kind.link)
     natural = kind.allowed[0] not in kind.excluded, high == kind.allowed[1]
-    return FreeParameter(name, kind.link, unit, (low, high), starts, free.start, natural, (first, last))
+    turn, start = turn if free.low is None and free.high is None else None, free.start
+    if start is not None:
+        start = float(wrapped(np.array(start), turn, origin))
+    return FreeParameter(name, kind.link, unit, (low, high), starts, start, natural, (first, last), turn)
 
 
 def _middle(bounds: Span, link: str) -> Span:

@@ -16,10 +16,11 @@ import numpy as np
 
 from cuefit.engines import normal
 from cuefit.engines.cells import component, conditions
-from cuefit.engines.moments import Moments, surprise
+from cuefit.engines.moments import Moments
 from cuefit.engines.nodes import expectation, node_count, rule
 from cuefit.engines.quadrature import Quadrature
 from cuefit.engines.signature import Trial
+from cuefit.engines.wrapping import unbroken, wrapped_surprise
 from cuefit.engines.xla import split_at_thresholds
 from cuefit.errors import InputError
 from cuefit.observers.rules import Chance, Option, Threshold
@@ -68,7 +69,7 @@ def _in_cell(terms: tuple[Trial, Frame], row: Sequence[Value], _: Value) -> Valu
         jnp.where(frame.is_ridge, on_line, node[0]),
         jnp.where(frame.is_ridge, line_weight, weight),
     )
-    scene, reports, verdict = trial.unpack()
+    (scene, reports, verdict), period = trial.unpack(), trial.signature.setup.period
     along, *across = (
         jnp.sqrt(1 - variance) * x + jnp.sqrt(variance) * offset
         for x, offset, variance in zip(node, offsets, frame.variances, strict=True)
@@ -81,12 +82,12 @@ def _in_cell(terms: tuple[Trial, Frame], row: Sequence[Value], _: Value) -> Valu
     for beliefs, thresholds in _branches(scene, turned(frame.direction, along, across)):
         for option in trial.signature.setup.rule.exact_options(beliefs):
             percepts = [
-                _percept(report, option, beliefs) - x
+                unbroken(_percept(report, option, beliefs), period) - x
                 for report, x in zip(reports, frame.origins, strict=True)
             ]
             given = [*thresholds, *conditions(option, beliefs, verdict)]
             mass, moments = component(cell_mean, percepts, given, frame.least)
-            total += mass * _chance(reports, frame, moments)
+            total += mass * _chance(reports, frame, moments, period)
     return weight * total
 
 
@@ -154,13 +155,13 @@ def _branches(scene: Scene, draws: Sequence[Value]) -> Iterator[tuple[Beliefs, l
         yield beliefs._replace(log_weights=log_weights, estimates=estimates), list(map(Threshold, margins))
 
 
-def _chance(reports: Sequence[Report], frame: Frame, moments: Moments) -> Value:
+def _chance(reports: Sequence[Report], frame: Frame, moments: Moments, period: float | None) -> Value:
     """Give the probability of the reports in each cell, each given those before it."""
     total: Value = 0.0
     for index, (report, origin) in enumerate(zip(reports, frame.origins, strict=True)):
         column, motor = moments.column(index), 0.0 if report.motor_sd is None else report.motor_sd**2
-        seen = surprise(
-            report, origin + moments.means[index], jnp.maximum(column[index], frame.least) + motor
+        seen = wrapped_surprise(
+            report, origin + moments.means[index], jnp.maximum(column[index], frame.least) + motor, period
         )
         total, moments = total + seen.log_probability, moments.updated(column, seen.score, seen.curvature)
     return jnp.exp(total)

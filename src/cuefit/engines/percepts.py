@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
+from math import tau
 
 import jax
 import jax.numpy as jnp
@@ -10,6 +11,7 @@ from cuefit.engines.nodes import sum_over_nodes
 from cuefit.engines.signature import Signature
 from cuefit.observers.rules import Option, Rule, belief
 from cuefit.observers.scene import Beliefs, Scene
+from cuefit.observers.trigonometry import direction, unit_vector
 from cuefit.parameters import Signal, Value
 from cuefit.values import dot
 
@@ -30,12 +32,12 @@ def moments(signature: Signature, packed: jax.Array, depth: Value) -> list[Value
 
     # Moments about the noiseless percept keep their digits, however far that is from zero.
     chances, percepts = outcomes(trial.infer([0.0] * size))
-    centres = [dot(chances, values) for values in percepts]
+    centres, period = [dot(chances, values) for values in percepts], signature.setup.period
 
     def at(node: Sequence[Value], _: Value) -> list[Value]:
         chances, percepts = outcomes(beliefs := trial.infer(node))
         powers = [
-            dot(chances, [(value - centre) ** power for value in values])
+            dot(chances, [_power(value - centre, power, period) for value in values])
             for power in (1, 2)
             for values, centre in zip(percepts, centres, strict=True)
         ]
@@ -45,9 +47,24 @@ def moments(signature: Signature, packed: jax.Array, depth: Value) -> list[Value
     count = len(signals)
     sums = sum_over_nodes(at, [packed[0]] * (2 * count + 1 + len(others)), size, depth)
     shifts, squares = sums[:count], sums[count : 2 * count]
-    means = [centre + shift for centre, shift in zip(centres, shifts, strict=True)]
-    sds = [jnp.sqrt(jnp.maximum(square - shift**2, 0)) for shift, square in zip(shifts, squares, strict=True)]
+    offsets, sds = zip(
+        *(_mean_and_sd(*pair, period) for pair in zip(shifts, squares, strict=True)), strict=True
+    )
+    means = [centre + offset for centre, offset in zip(centres, offsets, strict=True)]
     return [*means, *sds, *sums[2 * count :]]
+
+
+def _power(deviation: Value, power: int, period: float | None) -> Value:
+    """Give the first or second power. On a circle, the sine and the cosine take their places."""
+    return unit_vector(deviation, period)[2 - power] if period else deviation**power
+
+
+def _mean_and_sd(first: Value, second: Value, period: float | None) -> tuple[Value, Value]:
+    """Give them from the mean of each `_power`. The circular SD is √(−2 log R), of the resultant's length."""
+    if not period:
+        return first, jnp.sqrt(jnp.maximum(second - first**2, 0))
+    variance = jnp.maximum(-jnp.log(first**2 + second**2), 0)
+    return direction(second, first, period), jnp.sqrt(variance) * (period / tau)
 
 
 def draw(signature: Signature, packed: jax.Array) -> list[Value]:
@@ -66,11 +83,14 @@ def perceived(option: Option[Value], beliefs: Beliefs, signals: Sequence[Signal]
 
 def decide(rule: Rule, beliefs: Beliefs, uniform: Value) -> Option[Value]:
     """Give the option that a uniform draw picks."""
-    chances, weights, same = zip(*rule.options(beliefs), strict=True)
+    chances, weights, same, periods = zip(*rule.options(beliefs), strict=True)
     passed = [0.0, *(1.0 * (uniform < total) for total in accumulate(chances[:-1])), 1.0]
     picked = [after - before for before, after in pairwise(passed)]
     return Option(
-        1.0, [dot(picked, each) for each in zip(*weights, strict=True)], 1.0 * (uniform < dot(picked, same))
+        1.0,
+        [dot(picked, each) for each in zip(*weights, strict=True)],
+        1.0 * (uniform < dot(picked, same)),
+        periods[0],
     )
 
 

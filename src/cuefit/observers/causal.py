@@ -26,6 +26,7 @@ class Causal(Observer):
     """Infers which cues share a cause, and integrates accordingly (Körding et al. 2007)."""
 
     parameters: ClassVar[Sequence[Parameter]] = (P_COMMON, PRIOR_MEAN, PRIOR_SD, *CUE_PRIORS)
+    circular = True
 
     def hypotheses(self, p: Values, cues: Sequence[str]) -> list[Hypothesis]:
         def account(groups: Partition) -> Hypothesis:
@@ -53,6 +54,7 @@ class Partitions(Causal):
     """Causal inference with a free prior weight for each way to group the cues."""
 
     parameters = (PRIOR_MEAN, PRIOR_SD, *CUE_PRIORS)
+    circular = True
 
     def declare(self, signals: Sequence[Signal]) -> list[Parameter]:
         cues = list(dict.fromkeys(signal.cue for signal in signals))

@@ -10,7 +10,7 @@ class Fusion(Observer):
 
     parameters = (PRIOR_MEAN, PRIOR_SD)
     rules = ("averaging",)
-    one_percept = True
+    one_percept = circular = True
 
     def hypotheses(self, p: Values, cues: Sequence[str]) -> list[Hypothesis]:
         return [Hypothesis([cause(cues, p.prior_mean, p.prior_sd)], common=True)]

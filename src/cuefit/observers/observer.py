@@ -82,12 +82,14 @@ class Observer:
     per_dimension: ClassVar[bool] = True  # whether `percept` is called for each dimension, or once for all
     # Whether its estimates are linear in normal noise, its log weights quadratic, and their average rising.
     gaussian: ClassVar[bool] = True
+    # Whether its hypotheses also hold for angles, since each cue has one cause. It is not inherited.
+    circular: ClassVar[bool] = False
     # The parameters that may shape its prior, if it can sum over the source, as growing noise also needs.
     shapes: ClassVar[Sequence[Parameter]] = PRIOR_PARTS
 
     def __init_subclass__(cls) -> None:
         """Take back those promises of the base class that new methods may break, unless they are renewed."""
-        own, implied = vars(cls).keys(), dict[str, object]()
+        own, implied = vars(cls).keys(), dict[str, object](circular=False)
         if own & {"percept", "noise", "inference", "scene", "step", "learn"}:
             implied |= {"gaussian": False, "shapes": ()}
         if "percept" in own:  # it has nothing to decide but "same", and no belief about its noise

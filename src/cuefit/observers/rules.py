@@ -13,6 +13,7 @@ import jax.numpy as jnp
 from scipy.special import expit
 
 from cuefit.observers.scene import Beliefs
+from cuefit.observers.trigonometry import circular_mean
 from cuefit.parameters import Value
 from cuefit.values import dot, namespace, rescaled
 
@@ -35,8 +36,11 @@ class Option(NamedTuple, Generic[Chance]):
     chance: Chance
     weights: Sequence[Value]  # of each hypothesis's estimate in the percept
     same: Chance | float  # the chance of then answering "same"
+    period: float | None = None  # a whole turn, if the percept is a circular mean
 
     def blend(self, estimates: Sequence[Value]) -> Value:
+        if self.period and len(estimates) > 1:
+            return circular_mean(estimates, self.weights, self.period)
         return dot(self.weights, estimates)
 
 
@@ -65,7 +69,7 @@ class Rule(NamedTuple):
         if len(set(common)) > 1 and (self.blends or (self.is_map and len(common) > 2)):
             same = [choose(same_or_different(log_weights, common))[0]] * len(common)
         if self.blends:
-            return [Option(choose([0.0])[0], posterior(log_weights), same[0])]
+            return [Option(choose([0.0])[0], posterior(log_weights), same[0], beliefs.period)]
         return [
             Option(chance, [1.0 * (other == own) for other in range(len(common))], same[own])
             for own, chance in enumerate(choose(log_weights))

@@ -20,6 +20,7 @@ class Beliefs(NamedTuple):
     common: Sequence[bool]
     answers: Mapping[str, Sequence[bool]] = {}  # the same for questions that have an answer of their own
     settle: Settle | None = None  # a last step for log weights that are not quadratic in the measurements
+    period: float | None = None  # a whole turn, if the estimates are angles
 
     def settled(self) -> "Beliefs":
         return self._replace(log_weights=settled(self.settle, self.log_weights), settle=None)
@@ -60,6 +61,7 @@ def difference(test: Scene, standard: Scene) -> Scene:
             [a + b for a in first.log_weights for b in second.log_weights],
             [{signal: a[signal] - b[counterpart(signal, b)] for signal in a} for a, b in pairs],
             [a and b for a in first.common for b in second.common],
+            period=first.period,
         )
 
     return Scene([*test.sources, *standard.sources], infer, test.folds or standard.folds)

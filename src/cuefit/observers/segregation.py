@@ -21,6 +21,7 @@ class Segregation(Observer):
 
     parameters = (PRIOR_MEAN, PRIOR_SD, *CUE_PRIORS)
     rules = ("averaging",)
+    circular = True
 
     def hypotheses(self, p: Values, cues: Sequence[str]) -> list[Hypothesis]:
         return [Hypothesis(own_causes(p, cues))]

@@ -53,7 +53,15 @@ def _contents(argument: object) -> bytes:
     if isinstance(argument, Trials):
         rows = pd.util.hash_pandas_object(argument.table).to_numpy().tobytes()
         return (
-            repr((argument.response_range, argument.levels, argument.ratings, list(argument.table))).encode()
+            repr(
+                (
+                    argument.response_range,
+                    argument.levels,
+                    argument.ratings,
+                    argument.period,
+                    list(argument.table),
+                )
+            ).encode()
             + rows
         )
     return repr(argument).encode()

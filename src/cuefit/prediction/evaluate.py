@@ -8,6 +8,7 @@ from math import inf
 import numpy as np
 import pandas as pd
 
+from cuefit.binding.angles import as_angles
 from cuefit.binding.binding import NO_POINT, Binding
 from cuefit.binding.conditions import read_by, subject
 from cuefit.engines.normal import TINY
@@ -18,7 +19,7 @@ from cuefit.optimize.objective import Objective
 from cuefit.table.trials import Trials
 from cuefit.tasks import answer_columns, questions
 from cuefit.trials.names import subject_of, tidy
-from cuefit.trials.read import Source, read_trials
+from cuefit.trials.read import Source, read_angles
 
 DRAWING_DEPTH = 3  # finer than the eye
 
@@ -43,7 +44,7 @@ def loglik(model: Model, trials: Source) -> float:
     >>> cf.loglik(fits.fitted_model("p1"), "held-out.csv")
     """
     model = as_model(model)
-    people = list(prepared(model, as_met(read_trials(trials), [model])).by_participant.values())
+    people = list(prepared(model, as_met(read_angles(trials, model.period), [model])).by_participant.values())
     total = 0.0
     for own in [own for own in people if questions(own)] or people:
         objective = Objective(Binding.fixed(model, own))
@@ -71,6 +72,8 @@ def chances(
 
 def as_met(trials: Trials, models: Sequence[Model]) -> Trials:
     """If any model learns, the trials include those that were run and then filtered out."""
+    for model in models:  # rivals are compared on the same terms, so one's period holds for all
+        trials = as_angles(model, trials)
     return trials.as_run if any(learns(model.name) for model in models) else trials
 
 
@@ -79,7 +82,7 @@ def prepared(model: Model, trials: Trials) -> Trials:
 
     A cue that the model gives a noise, and the trials lack, is added as absent, unless it looks misspelt.
     """
-    read = read_by(model.params.values())
+    trials, read = as_angles(model, trials), read_by(model.params.values())
     named = dict.fromkeys(subject(name) for name in model.params if name.startswith("sigma_"))
     encodes = bool(look_up(model.name)[0].encoding)
     for signal in (subject_of(name) for name in named if encodes and name not in read):

@@ -14,11 +14,13 @@ from cuefit.prediction.evaluate import chances, prepared
 from cuefit.prediction.form import blank_form
 from cuefit.table.trials import Trials
 from cuefit.tasks import questions
+from cuefit.trials.angles import in_usual_turn
 from cuefit.trials.designs import as_given, without_answers
 from cuefit.trials.names import of_kind
-from cuefit.trials.read import Source, read_trials
+from cuefit.trials.read import Source, read_angles
 
 CHANCE_DEPTH = 8
+MEAN_ERROR = 1e-4  # of a turn, by which a mean of 180° may be off, and should not then become −180°
 
 
 def predict(model: Model, design: Source, *, tasks: str | Sequence[str] = ()) -> pd.DataFrame:
@@ -47,10 +49,12 @@ def predict(model: Model, design: Source, *, tasks: str | Sequence[str] = ()) ->
     >>> cf.predict(model, cf.factorial({"visual": [-10, 10], "auditory": [0]}))
     """
     model = as_model(model)
-    given = prepared(model, read_trials(design))
+    given = prepared(model, read_angles(design, model.period))
     trials = without_answers(given)
     binding = Binding.fixed(model, trials)
     columns = percept_moments(binding, FINEST)
+    for name in columns.keys() & {f"mean_{signal}" for signal in trials.signals}:
+        columns[name] = in_usual_turn(columns[name], trials, MEAN_ERROR)
     if binding.setup.observer.judges_sameness:
         columns["p_same"] = chances(model, trials, trials.table, "same", 1.0, CHANCE_DEPTH)
     else:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from cuefit.binding.binding import Binding
 from cuefit.binding.setup import set_up
+from cuefit.circle import wrapped
 from cuefit.engines.select import engine_for
 from cuefit.errors import InputError
 from cuefit.model import Free, Model, as_model
@@ -18,10 +19,11 @@ from cuefit.prediction.form import blank_form
 from cuefit.table.trials import Range, Trials
 from cuefit.tasks import questions
 from cuefit.tasks.task import Percepts, Setup
+from cuefit.trials.angles import in_usual_turn
 from cuefit.trials.designs import as_table, one_row_a_trial, without_answers
 from cuefit.trials.names import ORDER, of_kind
 from cuefit.trials.reaching import REACH, is_reaching
-from cuefit.trials.read import Source, read_trials
+from cuefit.trials.read import Source, read_angles
 
 
 def simulate(
@@ -69,7 +71,7 @@ def simulate(
     except (TypeError, ValueError):
         raise InputError(f"The seed must be a whole number, 0 or more, and it is {seed!r}.") from None
     model = as_model(model)
-    given = prepared(model, read_trials(design, response_range=response_range, levels=levels))
+    given = prepared(model, read_angles(design, model.period, response_range=response_range, levels=levels))
     trials = one_row_a_trial(given, repeats)
     usual = _usual_tasks(set_up(model, trials), trials)
     if repeats > 1 and ORDER in trials.table and learns(model.name):
@@ -83,6 +85,12 @@ def simulate(
         form = own if questions(own) and not tasks else blank_form(own, tasks or usual)
         for column, values in _answers(model, form, rng).items():
             answers.setdefault(column, np.full(len(table), np.nan))[people[participant]] = values
+    for column in of_kind(answers, "resp"):
+        stated = given.levels or (given.response_range if isinstance(given.response_range, tuple) else None)
+        if stated:
+            answers[column] = wrapped(answers[column], given.period, (stated[0] + stated[-1]) / 2)
+        else:
+            answers[column] = in_usual_turn(answers[column], given)
     return as_table(table.assign(**answers), design)
 
 

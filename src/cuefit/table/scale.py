@@ -5,6 +5,7 @@ from math import inf
 
 import numpy as np
 
+from cuefit.circle import middle_of_arc, wrapped
 from cuefit.table import heaping
 from cuefit.table.heaping import Reports
 
@@ -25,6 +26,7 @@ class ResponseScale:
     rounded: bool = False  # whether that is so wide that every report must be scored as a stretch
     stops: tuple[float, float] = (-inf, inf)  # where the scale ends, so that these reports take the tails
     pile: float | None = None  # the answer that is given when none is made, as where a cursor starts
+    period: float | None = None  # a whole turn, if the reports are angles
 
     @classmethod
     def of_levels(cls, levels: np.ndarray | tuple[float, ...]) -> "ResponseScale":
@@ -40,8 +42,21 @@ class ResponseScale:
         """The values halfway between neighbouring levels."""
         return np.add(self.levels[1:], self.levels[:-1]) / 2
 
+    def on_turn(self, values: np.ndarray) -> np.ndarray:
+        """Move angles by whole turns onto the one that the scale covers."""
+        return wrapped(values, self.period, (self.low + self.high) / 2)
+
     def nearest(self, values: np.ndarray) -> np.ndarray:
-        return np.asarray(np.take(self.levels, np.searchsorted(self.borders, values)))
+        return np.asarray(np.take(self.levels, np.searchsorted(self.borders, self.on_turn(values))))
+
+    def catchments(self, reports: np.ndarray) -> np.ndarray:
+        """Give the lowest and the highest percept for each report's level. On a line the ends are open."""
+        middle, half, own = (self.low + self.high) / 2, (self.period or inf) / 2, self.on_turn(reports)
+        edges, at = (
+            np.array([middle - half, *self.borders, middle + half]),
+            np.searchsorted(self.borders, own),
+        )
+        return np.asarray(edges[[at, at + 1]] + np.nan_to_num(reports - own))
 
     @property
     def start(self) -> float:
@@ -55,11 +70,12 @@ class ResponseScale:
         return sorted({x for x in (*self.stops, self.pile) if x is not None and abs(x) < inf})
 
     def outside(self, reports: np.ndarray) -> np.ndarray:
-        slack = 1e-6 * (self.high - self.low) + self.jitter
+        slack = inf if self.period else 1e-6 * (self.high - self.low) + self.jitter
         return np.asarray((reports < self.low - slack) | (reports > self.high + slack))
 
     def settled(self, reports: np.ndarray) -> np.ndarray:
         """`reports`, with those that differ from a level only by rounding or jitter made equal to it."""
+        reports = self.on_turn(reports)
         if not self.levels:
             return reports
         nearest, slack = self.nearest(reports), max(ROUNDING * np.diff(self.levels).min(), self.jitter)
@@ -70,14 +86,16 @@ class ResponseScale:
 
     def at(self, value: float | None, reports: np.ndarray) -> np.ndarray:
         """Which of the reports are this one."""
-        gaps = abs(self.settled(reports) - (inf if value is None else value))
+        if value is None or abs(value) == inf:
+            return np.zeros(np.shape(reports), bool)
+        gaps = abs(wrapped(self.settled(reports) - value, self.period))
         return np.asarray(gaps <= 1e-6 * (self.high - self.low))
 
     def recorded(self, percepts: np.ndarray) -> np.ndarray:
         """What a continuous scale makes of what is meant, to within where its steps begin."""
         if self.rounded:
             percepts = self.low + self.width * np.round((percepts - self.low) / self.width)
-        return np.asarray(np.clip(percepts, *self.stops))
+        return np.asarray(np.clip(self.on_turn(percepts), *self.stops))
 
 
 def infer_scales(
@@ -103,6 +121,33 @@ def infer_scales(
     own = [scale if scale and np.diff(scale.levels).min() > 1.5 * step else None for scale in own]
     rest = _with_heaps(ResponseScale(*ends), reports.only(np.array([not scale for scale in own])))
     return [scale or rest for scale in own]
+
+
+def circular_scales(reports: Reports, period: float, levels: tuple[float, ...] | None) -> list[ResponseScale]:
+    """Each cue's scale for angles. It is a whole turn about the stimuli, and has no ends."""
+    middle, given = middle_of_arc(reports.stimuli, period)[0], reports.flat[0]
+    if levels:
+        levels = tuple(wrapped(np.array(levels), period, middle).tolist())
+    # Heaps are sought on a line, which is cut where no report lies, and so the same however all is turned.
+    uncut = middle_of_arc(given, period)[0] if given.size else middle
+    values, stimuli = (wrapped(each, period, uncut) for each in (reports.values, reports.stimuli))
+    scales = []
+    for scale in infer_scales(Reports(values, stimuli, reports.counts), None, levels):
+        ends = middle - period / 2, middle + period / 2
+        if scale.levels:
+            own = ResponseScale.of_levels(wrapped(np.array(scale.levels), period, middle))
+            scale, ends = replace(scale, levels=own.levels), (own.low, own.high)
+        elif scale.rounded:  # the steps count from the low end
+            low = scale.low + scale.width * round((ends[0] - scale.low) / scale.width)
+            ends = low, low + period
+        pile = None if scale.pile is None else float(wrapped(np.array(scale.pile), period, sum(ends) / 2))
+        width = scale.width if scale.rounded or pile is not None else 0.0
+        scales.append(
+            replace(
+                scale, low=ends[0], high=ends[1], width=width, stops=(-inf, inf), pile=pile, period=period
+            )
+        )
+    return scales
 
 
 def _stray(reports: Reports, stimuli: np.ndarray) -> np.ndarray:

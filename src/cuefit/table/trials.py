@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.table.heaping import Reports
-from cuefit.table.scale import ResponseScale, infer_scales
+from cuefit.table.scale import ResponseScale, circular_scales, infer_scales
 
 Range = tuple[float, float] | dict[str, tuple[float, float]]  # for every dimension, or for each
 LIKERT = (-3, 3)
@@ -44,6 +44,7 @@ class Trials:
     ratings: tuple[int, int] = LIKERT  # the ends of the scale of rating_<question>
     read_with: Mapping[str, Any] = field(default_factory=dict)  # the options, less any that name people
     filtered: pd.DataFrame | None = None  # trials that were run and then filtered out, without their answers
+    period: float | None = None  # a whole turn, if the stimuli and reports are angles
     real: "Trials | None" = None  # if these are imagined: the trials that show which answers were allowed
 
     @cached_property
@@ -98,15 +99,24 @@ class Trials:
             reports = self.table.reindex(columns=[f"resp_{name}" for name in alike]).to_numpy(float)
             stated = self.response_range
             stated = stated.get(dimension) if isinstance(stated, dict) else stated
-            scales = infer_scales(
-                Reports(reports, self.stimuli_like(signal), self.counts), stated, self.levels
-            )
+            given = Reports(reports, self.stimuli_like(signal), self.counts)
+            if self.period:
+                scales = circular_scales(given, self.period, self.levels)
+            else:
+                scales = infer_scales(given, stated, self.levels)
             self._scales.update(zip(alike, scales, strict=True))
         return self._scales[signal]
 
     def imagined(self, table: pd.DataFrame) -> "Trials":
         """Other trials, whose reports have the same scales as these."""
-        other = Trials(table, self.response_range, self.levels, ratings=self.ratings, real=self.real or self)
+        other = Trials(
+            table,
+            self.response_range,
+            self.levels,
+            period=self.period,
+            ratings=self.ratings,
+            real=self.real or self,
+        )
         other._scales.update({name: self.scale(name) for name in self.signals})
         return other
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from cuefit.circle import wrapped
 from cuefit.errors import InputError
 from cuefit.parameters import Signal, Value, Values
 from cuefit.table.trials import Trials
@@ -67,13 +68,18 @@ class Choice(Task):
         return np.asarray(np.argmax(answers[:, None] == [*self.answers.values()], axis=1))
 
     def event(self, p: Values, target: Mapping[Signal, Value], answer: Answer) -> Report:
-        return Report(target, *interval(self._borders_for(p, target), answer.low), motor_noise(p, target))
+        borders = self._borders_for(p, target)
+        return Report(target, *interval(borders, answer.low), motor_noise(p, target), _centre(borders))
 
     def respond(self, setup: Setup, trials: Trials, column: str, percepts: Percepts) -> np.ndarray:
         target = self.target(setup, trials, column)
         asked = {s: target == at for at, s in enumerate(setup.signals) if setup.observer.perceives(s)}
-        report = np.choose(np.asarray(target), percepts.reports)
-        ranks = sum(report > border for border in self._borders_for(percepts.p, asked))
+        report, borders = (
+            np.choose(np.asarray(target), percepts.reports),
+            self._borders_for(percepts.p, asked),
+        )
+        report = wrapped(report, setup.period, np.asarray(_centre(borders)))
+        ranks = sum(report > border for border in borders)
         return np.asarray(np.array(self.choices(trials, column), float)[ranks])
 
     def _borders_for(self, p: Values, target: Mapping[Signal, Value]) -> list[Value]:
@@ -86,6 +92,10 @@ class Choice(Task):
                 f" {len(self.answers) - 1} values, and it gives {len(borders)}."
             )
         return borders
+
+
+def _centre(borders: Sequence[Value]) -> Value:
+    return (borders[0] + borders[-1]) / 2
 
 
 def interval(borders: Sequence[Value], rank: Value) -> tuple[Value, Value]:

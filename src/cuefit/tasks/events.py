@@ -15,6 +15,7 @@ class Report(NamedTuple):
     low: Value
     high: Value | None
     motor_sd: Value | None
+    centre: Value = 0.0  # of a choice's borders. On a circle, open ends meet half a turn from it.
 
 
 class Judgement(NamedTuple):

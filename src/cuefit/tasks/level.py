@@ -16,11 +16,10 @@ class Level(Estimate):
     def read(self, setup: Setup, trials: Trials, column: str) -> Answer:
         target = self.target(setup, trials, column)
         scale, reports = self.scale(trials, column), trials.table[column].to_numpy(float)
-        nearest = np.searchsorted(scale.borders, reports)
-        edges = encoded(np.concatenate([[-np.inf], scale.borders, [np.inf]]), setup.on_log_scale(target))
+        low, high = encoded(scale.catchments(reports), setup.on_log_scale(target))
         possible = np.where(scale.off_level(reports), RULED_OUT, 0)
         piled = np.where(scale.at(scale.pile, reports), 0, RULED_OUT)
-        return Answer(target, edges[nearest], edges[nearest + 1], possible, piled)
+        return Answer(target, low, high, possible, piled)
 
     def respond(self, setup: Setup, trials: Trials, column: str, percepts: Percepts) -> np.ndarray:
         return self.scale(trials, column).nearest(super().respond(setup, trials, column, percepts))

@@ -40,6 +40,7 @@ class Setup:
     joint: bool = False
     log_dimensions: tuple[str, ...] = ()
     judged_cue: str | None = None
+    period: float | None = None  # a whole turn, if the observer works on a circle
     # These only decide which parameters there are, so compiled code does not depend on them.
     questions: tuple[str, ...] = field(default=(), compare=False)  # as in same_<question>
     task_parameters: tuple[Parameter, ...] = field(default=(), compare=False)

@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from cuefit.circle import wrapped
 from cuefit.errors import InputError
 from cuefit.parameters import Signal, Value, Values
 from cuefit.table.trials import Trials, stimuli_in
@@ -71,4 +72,5 @@ class TwoInterval(Choice):
         return Report(target, *interval([0.0], answer.low), None if motor_sd is None else motor_sd * sqrt(2))
 
     def respond(self, setup: Setup, trials: Trials, column: str, percepts: Percepts) -> np.ndarray:
-        return np.asarray(np.choose(self.target(setup, trials, column), percepts.differences) > 0, float)
+        difference = np.choose(self.target(setup, trials, column), percepts.differences)
+        return np.asarray(wrapped(difference, setup.period) > 0, float)

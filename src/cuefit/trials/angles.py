@@ -1,4 +1,4 @@
-"""Stimuli and reports that lie on a circle. Observers work on a line, so the circle is cut at a gap."""
+"""Stimuli and reports that lie on a circle. It is cut at a gap, for figures and observers on a line."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,6 +6,7 @@ from math import tau
 
 import numpy as np
 
+from cuefit.circle import middle_of_arc, wrapped
 from cuefit.errors import InputError
 from cuefit.table.trials import Trials, same_dimension
 from cuefit.tasks import answer_columns
@@ -13,7 +14,37 @@ from cuefit.trials.names import of_kind, subject_of
 from cuefit.trials.reaching import is_reaching
 
 TURNS = {360: "360", tau: "6.2832"}
+WIDEST_ARC = 0.5 + 1e-9  # of a turn, that the stimuli may span and still be taken to lie on a line
 FEWEST_ACROSS = 3  # pairs of values that lie across the seam
+
+
+def with_period(trials: Trials, period: float | None) -> Trials:
+    """Give the trials as angles with this period, and with their values as they are."""
+    if not period or is_reaching(trials.table) or np.isclose(period, trials.period or 0, 1e-4, 0):
+        return trials
+    if trials.period:
+        raise InputError(
+            f"The model's period is {period:g}, and that of the trials is {trials.period:g}. Give only one."
+        )
+    if trials.dimensions:
+        raise InputError(
+            "A model's period is for one dimension. With several, leave it out, and read the trials with the"
+            " period, which puts those that wrap on a line."
+        )
+    return replace(trials, period=period)
+
+
+def in_usual_turn(angles: np.ndarray, trials: Trials, slack: float = 0.0) -> np.ndarray:
+    """Give angles from 0° to 360° if the stimuli are written so, and else from −180° to 180°.
+
+    One that passes the open end by less than `slack` of a turn stays at the closed end.
+    """
+    if not (period := trials.period):
+        return angles
+    stimuli = trials.table[of_kind(trials.table, "stim", "test")].to_numpy(float)
+    if not (stimuli < 0).any() and (stimuli > period / 2).any():
+        return -wrapped(-angles, period, period * (slack - 0.5))
+    return wrapped(angles, period, period * slack)
 
 
 def unwrapped(trials: Trials, period: float | None) -> Trials:
@@ -29,6 +60,14 @@ def unwrapped(trials: Trials, period: float | None) -> Trials:
         if len(dimensions) == 1 or _across_the_seam(values, len(stimuli), period).any():
             for rows in table.groupby("participant", sort=False).indices.values():
                 values[rows] = _on_a_line(values[rows], len(stimuli), period)
+                if (
+                    len(dimensions) > 1
+                    and middle_of_arc(values[rows, : len(stimuli)], period)[1] > WIDEST_ARC * period
+                ):
+                    raise InputError(
+                        f"{trials.place(rows[0])}: with several dimensions, angles must keep to half a turn,"
+                        f" and {stimuli[0]} does not. Model that dimension alone, and --drop the others."
+                    )
             table = table.assign(**dict(zip(stimuli + reports, values.T, strict=True)))
     return replace(trials, table=table)
 
@@ -87,11 +126,9 @@ def _across_the_seam(values: np.ndarray, stimuli: int, period: float) -> np.ndar
 def _on_a_line(values: np.ndarray, stimuli: int, period: float) -> np.ndarray:
     """The cut is in the widest gap between stimuli. A trial's values stay within half a turn of its first."""
     shown = values[:, :stimuli]
-    around = np.unique(shown[~np.isnan(shown)] % period)
-    if not len(around):
+    if np.isnan(shown).all():
         return values
-    gaps = np.diff(around, append=around[0] + period)
-    centre = (around + gaps / 2)[gaps.argmax()] % period - period / 2
+    centre = middle_of_arc(shown, period)[0]
     first = shown[np.arange(len(shown)), np.isnan(shown).argmin(axis=1)]
     first = first - period * np.round((first - centre) / period)
     return np.asarray(values - period * np.round((values - first[:, None]) / period))

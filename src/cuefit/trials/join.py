@@ -9,7 +9,7 @@ import pandas as pd
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.table.trials import Trials
 from cuefit.tasks import answer_columns
-from cuefit.trials.angles import unwrapped
+from cuefit.trials.angles import unwrapped, with_period
 from cuefit.trials.codes import refuse_codes
 from cuefit.trials.computed import with_previous
 from cuefit.trials.misreads import refuse_misreads
@@ -46,7 +46,9 @@ def join_files(tables: list[RawTable], options: ReadOptions) -> Trials:
     refuse_codes(trials, options)
     unscored = {raw.file: raw.unscored for raw in filled if raw.unscored is not None and len(raw.unscored)}
     as_run = replace(trials, filtered=_stack(unscored) if unscored else None).as_run
-    whole = with_previous(unwrapped(signed_angles(as_run), options.period), options)
+    whole = signed_angles(as_run)
+    whole = with_previous(unwrapped(whole, options.period) if options.UNWRAPS else whole, options)
+    whole = whole if whole.dimensions and options.UNWRAPS else with_period(whole, options.period)
     if unscored:
         kept = whole.table.index.isin(table.index)
         filtered = whole.table[~kept].drop(columns=list(answer_columns(table)))

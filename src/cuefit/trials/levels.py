@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cuefit.circle import wrapped
 from cuefit.errors import InputError
 from cuefit.table.heaping import MOST_JITTER
 from cuefit.table.scale import ResponseScale
@@ -25,6 +26,7 @@ def on_levels(trials: Trials) -> Trials:
     if not trials.levels:
         return trials
     table, exact = trials.table.copy(deep=False), ResponseScale.of_levels(trials.levels)
+    exact = replace(exact, period=trials.period)
     clicked = replace(exact, jitter=2 * MOST_JITTER * np.diff(exact.levels).min())
     for name in of_kind(table, "resp"):
         reports = table[name].to_numpy()
@@ -36,5 +38,5 @@ def on_levels(trials: Trials) -> Trials:
                 f"nor are {len(off) - 1:,} more reports. List every level in --levels, declare a code for "
                 "no answer with --missing, or use --levels continuous."
             )
-        table[name] = scale.settled(reports)
+        table[name] = wrapped(scale.settled(reports), trials.period, reports)
     return replace(trials, table=table)

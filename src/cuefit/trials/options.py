@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from math import isclose
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -60,6 +61,8 @@ class ReadOptions(BaseModel):
     wide: dict[str, Pattern] = {}
     compute: dict[str, Annotated[str, AfterValidator(_formula)]] = {}
     previous: Words = ()
+
+    UNWRAPS: ClassVar[bool] = True  # whether angles are moved by whole turns
 
     # From cells to the trial table
     where: Words = ()
@@ -198,6 +201,9 @@ class ReadOptions(BaseModel):
             )
         return ends
 
+    def _is_a_turn(self, ends: Ends | dict[str, Ends]) -> bool:
+        return isinstance(ends, tuple) and isclose(ends[1] - ends[0], self.period or 0, rel_tol=1e-4)
+
     @model_validator(mode="after")
     def _come_together(self) -> Self:
         if (self.yes_column is None) != (self.total_column is None):
@@ -205,8 +211,10 @@ class ReadOptions(BaseModel):
         made = {*self.compute, *self.wide, *(["participant"] if self.participant_from else [])}
         for name in self.columns.keys() & made:
             raise ValueError(f'"{name}" is both renamed and made by another option. Keep one')
-        if self.period and (self.response_range or self.levels):
-            raise ValueError("a period moves reports by whole turns, so leave out their range and levels")
+        if self.period and self.response_range and not self._is_a_turn(self.response_range):
+            raise ValueError("with a period, reports may lie anywhere on the turn, so leave out their range")
+        if self.period and self.levels and self.levels[-1] - self.levels[0] >= self.period:
+            raise ValueError("with a period, the levels must lie within one turn, and none be given twice")
         if self.response_column is None and (self.tasks or self.task_column != "task"):
             raise ValueError("tasks need response_column, the column that holds their answers")
         return self

@@ -4,13 +4,14 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 
 from cuefit.errors import InputError, plain_validation, quoted, unknown
 from cuefit.output import PathName
 from cuefit.table.trials import Trials
+from cuefit.trials.angles import with_period
 from cuefit.trials.columns import match_answers, rename_columns, require_stimuli
 from cuefit.trials.computed import compute_columns
 from cuefit.trials.files import list_files, participant_names, path_columns
@@ -56,10 +57,29 @@ def read_trials(source: Source, **options: Any) -> Trials:
     --------
     >>> trials = cf.read_trials("data/", columns={"stim_visual": "VisPos"}, missing=["timeout"])
     """
+    return _read(source, ReadOptions, options)
+
+
+class AsWritten(ReadOptions):
+    """Options under which angles keep the values that they were given."""
+
+    UNWRAPS: ClassVar[bool] = False
+
+
+def read_angles(source: Source, period: float | None, **options: Any) -> Trials:
+    """Read trials for a model that may have a period of its own. A design then comes back as it was given."""
+    if period and isinstance(source, Trials):
+        source = with_period(source, period)
+    elif period:
+        return _read(source, AsWritten, {**options, "period": period})
+    return read_trials(source, **options)
+
+
+def _read(source: Source, kind: type[ReadOptions], options: Mapping[str, Any]) -> Trials:
     for name in options.keys() - ReadOptions.model_fields.keys():
         raise unknown("reading option", name, ReadOptions.model_fields)
     with plain_validation("Reading options"):
-        checked = ReadOptions(**options)
+        checked = kind(**options)
     trials = _as_trials(source, checked)
     if isinstance(checked.response_range, dict):
         for name in checked.response_range.keys() - set(trials.dimensions):

@@ -68,7 +68,7 @@ class Fits(Records[Fit]):
     FILE: ClassVar = "results.json"
     REPORT_TITLE: ClassVar = "Model fits"
 
-    format_version: int = 3
+    format_version: int = 4
     effort: FitOptions
     records: tuple[Fit, ...] = Field(
         min_length=1, validation_alias=AliasChoices("fits", "records"), serialization_alias="fits"

@@ -64,7 +64,11 @@ def recover_one(
     truth = with_values(true, person.truth).replace(reports=study.true_reports or true.reports)
     answers = simulate(truth, form, rng, tasks=study.tasks)
     trials = read_trials(
-        answers, response_range=form.response_range, levels=form.levels, ratings=form.ratings
+        answers,
+        response_range=form.response_range,
+        levels=form.levels,
+        ratings=form.ratings,
+        period=form.period,
     )
     of_rivals = study.effort.updated(intervals="auto")  # only their scores are kept
     fits = {

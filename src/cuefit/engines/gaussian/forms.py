@@ -49,7 +49,7 @@ def forms(scene: Scene, reports: Sequence[Report]) -> Forms:
     size = len(scene.sources)
     beliefs = scene.infer([variable(number) for number in range(size)])
     reported = []
-    for target, low, high, motor_sd in reports:
+    for target, low, high, motor_sd, _ in reports:
         estimates = [
             dot([by[signal] for signal in target], list(target.values())) for by in beliefs.estimates
         ]

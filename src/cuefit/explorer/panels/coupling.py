@@ -100,7 +100,7 @@ def _beliefs(signature: Signature, packed: jax.Array) -> list[Value]:
     """The log evidence for two measurements, up to a constant, and the percepts that they give on average."""
     parameters, measured = signature.unpack(packed)
     beliefs = signature.scene(parameters, measured, merge=False).infer([0.0, 0.0])
-    chances, weights, _ = zip(*signature.setup.rule.options(beliefs), strict=True)
+    chances, weights, *_ = zip(*signature.setup.rule.options(beliefs), strict=True)
     shares = [dot(chances, each) for each in zip(*weights, strict=True)]
     percepts = [dot(shares, [each[signal] for each in beliefs.estimates]) for signal in signature.present]
     return [reduce(jnp.logaddexp, beliefs.log_weights), *percepts]
