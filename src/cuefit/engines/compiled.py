@@ -23,6 +23,11 @@ LARGE, SMALL = 512, 128
 QUICK_CHUNKS = 16  # of a simple layout, which are done before a second thread is of use
 
 
+def _is_costly(signature: Signature) -> bool:
+    """Say whether there is so much work that a slower compilation, and a second thread, are worth it."""
+    return signature.is_high_dimensional or bool(signature.setup.period and signature.tasks)
+
+
 class _Program:
     def __init__(self, function: Callable[..., Any], signature: Signature) -> None:
         self.function, self.signature, self.device = partial(function, signature), signature, xla.device()
@@ -34,9 +39,7 @@ class _Program:
         with jax.enable_x64(True), jax.default_device(self.device):
             with self.lock:
                 if self.executable is None:
-                    self.executable = xla.compile_program(
-                        self._lower(arguments), self.signature.is_high_dimensional
-                    )
+                    self.executable = xla.compile_program(self._lower(arguments), _is_costly(self.signature))
             return self.executable(*arguments)
 
     def _lower(self, arguments: Sequence[object]) -> jax.stages.Lowered:
@@ -88,7 +91,7 @@ def in_chunks(
     packed[:, size:] = packed[:, :1]
     chunks = np.ascontiguousarray(packed.reshape(len(rows), -1, chunk).swapaxes(0, 1))
     program = compiled(_stacking(function), signature, chunk)
-    spread = _cores.map if len(chunks) > (1 if signature.is_high_dimensional else QUICK_CHUNKS) else map
+    spread = _cores.map if len(chunks) > (1 if _is_costly(signature) else QUICK_CHUNKS) else map
     outputs = list(spread(lambda each: np.asarray(program(each, *shared)), chunks))
     return np.concatenate(outputs, axis=1)[:, :size].reshape(-1, *shape)
 

@@ -68,7 +68,7 @@ def _add_barriers(module: Any) -> None:
 
     def note(operation: Any) -> Any:
         if operation.name in COPIED:
-            arrays = (x for x in operation.results if x.type.rank == 1 and x.type.shape[0] >= FEWEST)
+            arrays = (x for x in operation.results if x.type.rank and x.type.shape[-1] >= FEWEST)
             shared.extend(x for x in arrays if len([*x.uses]) > 1)
         return ir.WalkResult.ADVANCE
 

@@ -8,6 +8,7 @@ observer's thresholds.
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from math import pi, tau
+from typing import TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -16,6 +17,14 @@ from numpy.polynomial import Chebyshev, Polynomial
 
 from cuefit.parameters import Value
 from cuefit.values import dot
+
+Tree = TypeVar("Tree")
+
+
+def once(values: Tree) -> Tree:
+    """Have XLA store values. It would else copy their long recipes into every loop that reads them."""
+    stored: Tree = jax.lax.optimization_barrier(values)
+    return stored
 
 
 def interpolant(
@@ -49,7 +58,7 @@ short_way.defjvp(lambda period, primals, tangents: (short_way(primals[0], period
 def unit_vector(angle: Value, period: float) -> tuple[Value, Value]:
     """Give the cosine and the sine."""
     turns = short_way(angle * (1 / period), 1.0)
-    return horner(_COSINE, turns * turns), turns * horner(_SINE, turns * turns)
+    return once((horner(_COSINE, turns * turns), turns * horner(_SINE, turns * turns)))
 
 
 @unit_vector.defjvp
@@ -65,7 +74,7 @@ def direction(x: Value, y: Value, period: float) -> Value:
     """Give the angle of a vector, from the tangent of half of it."""
     tangent = y / (jnp.sqrt(x * x + y * y + 1e-200) + jnp.abs(x))
     turns = tangent * horner(_ARCTANGENT, tangent * tangent)
-    return period * jnp.where(x < 0, jnp.where(y < 0, -0.5, 0.5) - turns, turns)
+    return once(period * jnp.where(x < 0, jnp.where(y < 0, -0.5, 0.5) - turns, turns))
 
 
 @direction.defjvp
@@ -74,7 +83,7 @@ def _direction_jvp(
 ) -> tuple[Value, Value]:
     (x, y), (across, up) = primals, tangents
     scale = (period / tau) / (x * x + y * y + 1e-200)
-    return direction(x, y, period), (x * scale) * up - (y * scale) * across
+    return direction(x, y, period), once(x * scale) * up - once(y * scale) * across
 
 
 def circular_mean(angles: Sequence[Value], weights: Sequence[Value], period: float) -> Value:

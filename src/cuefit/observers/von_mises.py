@@ -13,7 +13,7 @@ import numpy as np
 from scipy.ndimage import spline_filter
 from scipy.special import i0e, ndtri
 
-from cuefit.observers.trigonometry import direction, horner, interpolant
+from cuefit.observers.trigonometry import direction, horner, interpolant, once
 from cuefit.parameters import Value
 from cuefit.values import dot
 
@@ -27,14 +27,14 @@ _BESSEL = interpolant(lambda t: np.log(i0e(k := 4 * (1 + t) / (1 - t)) * np.sqrt
 @jax.custom_jvp
 def log_scaled_bessel(concentration: Value) -> Value:
     """Give log I₀(κ) − κ, to 1e-7."""
-    return horner(_BESSEL, 1 - 8 / (concentration + 4)) - jnp.log(1 + concentration) / 2
+    return once(horner(_BESSEL, 1 - 8 / (concentration + 4)) - jnp.log(1 + concentration) / 2)
 
 
 @log_scaled_bessel.defjvp
 def _log_scaled_bessel_jvp(primals: tuple[Value], tangents: tuple[Value]) -> tuple[Value, Value]:
     inverse = 1 / (primals[0] + 4)
     slope = 8 * inverse**2 * horner(_BESSEL.deriv(), 1 - 8 * inverse) - 0.5 / (1 + primals[0])
-    return log_scaled_bessel(primals[0]), slope * tangents[0]
+    return log_scaled_bessel(primals[0]), once(slope) * tangents[0]
 
 
 @jax.custom_jvp
@@ -54,12 +54,14 @@ def _quantile(z: Value, sd: Value) -> tuple[Value, Value, Value]:
     size, shrink = jnp.abs(z) * (COLUMNS / FARTHEST), jax.lax.rsqrt(1 + sd * sd)
     row, down, down_slopes = _spline(direction(jnp.ones_like(sd), sd, 4.0 * ROWS))
     column, across, across_slopes = _spline(jnp.minimum(size, COLUMNS))
-    table, corner = jnp.asarray(_table()), row * (COLUMNS + 3) + column
-    near = [[table.at[corner + (a * (COLUMNS + 3) + b)].get(mode="clip") for b in range(3)] for a in range(3)]
+    table, corner = jnp.asarray(_table()), once(row * (COLUMNS + 3) + column)
+    near = once(
+        [[table.at[corner + (a * (COLUMNS + 3) + b)].get(mode="clip") for b in range(3)] for a in range(3)]
+    )
     rows = [dot(across, each) for each in near]
     ratio, by_z = dot(down, rows), size * dot(down, [dot(across_slopes, each) for each in near])
     by_sd = dot(down_slopes, rows) * (2 * ROWS / pi) - sd * ratio
-    return z * ratio * shrink, (ratio + by_z) * shrink, z * by_sd * shrink**3
+    return once((z * ratio * shrink, (ratio + by_z) * shrink, z * by_sd * shrink**3))
 
 
 def _spline(place: Value) -> tuple[jax.Array, list[Value], list[Value]]:
