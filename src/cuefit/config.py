@@ -70,6 +70,8 @@ class Config(Plain):
         known: dict[str, Any] = {}
         for model in chosen:
             fields = self.all_models.stated | model.stated | overrides.stated
+            if readouts := self.all_models.readouts | model.readouts | overrides.readouts:
+                fields["readouts"] = readouts
             params = {**self.all_models.params, **model.params}
             params |= {name: _amended(params.get(name), new) for name, new in overrides.params.items()}
             for name, columns in by.items():

@@ -129,6 +129,16 @@ Settings = Annotated[
 ]
 
 
+def _readouts(formulas: dict[str, str]) -> dict[str, str]:
+    for name, text in formulas.items():
+        if not re.fullmatch(r"[^\W\d]\w*", name) or name.endswith(("_lo", "_hi")):
+            raise ValueError(
+                f'"{name}" cannot name a read-out. Use one word that ends in neither _lo nor _hi'
+            )
+        parse(text)
+    return formulas
+
+
 class Personal(Plain):
     """What a model has for one participant, over what it has for all."""
 
@@ -143,6 +153,7 @@ class ModelOptions(Plain):
     judged_cue: str | None = None
     reset: str | None = None
     period: Annotated[FiniteFloat, Field(gt=0)] | None = None
+    readouts: Annotated[dict[str, str], AfterValidator(_readouts)] = Field(default_factory=dict)
     participants: dict[str, Personal] = Field(default_factory=dict)
 
 
@@ -174,6 +185,8 @@ class Model(ModelFields):
         A column, such as the session. An observer that learns begins afresh whenever its value changes.
     period : float, optional
         A whole turn, such as 360, if stimuli and reports are angles. Trials read with one need none here.
+    readouts : mapping of str to str, optional
+        Formulas of the parameters or of other read-outs, by name. Fits give each with its interval.
     participants : mapping, optional
         For some participants by name, further `params` or other `reports`.
 

@@ -9,9 +9,18 @@ from cuefit.model import Plain
 
 class Estimate(Plain):
     value: float
-    low: float  # the 95% interval; equal to the value if that was fixed, and NaN if a formula gave it
+    low: float  # the 95% interval; equal to the value if that was fixed, and NaN for a tied parameter
     high: float
     bounds: tuple[float, float] | None = None  # of a free parameter
+
+
+class Difference(Plain):
+    """A read-out at one level of the conditions, less the same at another."""
+
+    readout: str
+    level: str
+    versus: str
+    estimate: Estimate
 
 
 class Lapse(Plain):
@@ -88,6 +97,8 @@ class Fit(Record):
     log_evidence: float | None = None
     log_evidence_error: float | None = None
     check: FitCheck | None = None
+    readouts: dict[str, str] = Field(default_factory=dict)  # those among the estimates, and what each means
+    differences: tuple[Difference, ...] = ()
 
     @property
     def free_values(self) -> dict[str, float]:

@@ -16,7 +16,9 @@ from cuefit.trials.describe import (
     condition_labels,
     participant_table,
     phases,
+    stimuli_before,
 )
+from cuefit.trials.illusions import illusions
 from cuefit.trials.names import kind_of
 from cuefit.trials.read import Source, read_trials
 from cuefit.trials.summary import summarise
@@ -32,6 +34,8 @@ MEASURES = {
     "Cross-modal bias": ("overall_bias", ["bias"]),
     "Cross-modal bias by disparity": ("bias", ["bias"]),
     "Aftereffect": ("aftereffect", ["shift"]),
+    "Trial-by-trial aftereffect": ("trial_aftereffect", ["slope"]),
+    "Fission and fusion of counts": ("illusions", ["rate", "rate_alone", "d_prime"]),
     "Share of yes, right or test; mean rating": ("answers", ["mean"]),
 }
 AS_READ = {"value": "g", "disparity": "g"}
@@ -51,6 +55,8 @@ class Description(Described):
     bias: pd.DataFrame
     answers: pd.DataFrame
     aftereffect: pd.DataFrame
+    trial_aftereffect: pd.DataFrame
+    illusions: pd.DataFrame
     keep_suspects: bool
 
     @property
@@ -113,11 +119,14 @@ def describe(
     suspects = find_suspects(trials)
     labels = condition_labels(trials, [by] if isinstance(by, str) else by)
     table = trials.table.reset_index(drop=True).assign(count=trials.counts, condition=labels)
+    before = stimuli_before(trials)
     if not keep_suspects:
         for column, cells in suspects.groupby("column")["position"]:
             # A stray stimulus spoils every answer on its trial.
             spoilt = list(answer_columns(table)) if kind_of(str(column)) == "stim" else [str(column)]
             table.loc[cells.to_numpy(), spoilt] = np.nan
+            if column in before:  # and the aftereffect on the next
+                before[column] = before[column].mask(before[column].isin(table[column][cells.to_numpy()]))
     never = np.zeros(len(table), bool)
     times = phases(trials, *aftereffect) if aftereffect else (never, never)
     bias = measures.cross_modal_bias(table)
@@ -127,6 +136,8 @@ def describe(
         "bias": bias,
         "answers": measures.answer_curves(table),
         "aftereffect": measures.aftereffect(table, *times),
+        "trial_aftereffect": measures.trial_aftereffect(table, before),
+        "illusions": illusions(table),
     }
     if aftereffect and measured["aftereffect"].empty:
         raise InputError("An aftereffect needs one-cue reports from the same participant, before and after.")

@@ -13,7 +13,9 @@ NARROWEST, WIDEST_ROW = 10, 85  # a column and a row of estimates, in characters
 MOST_WARNINGS, MOST_NAMED = 12, 8
 
 
-def estimate_blocks(title: str, table: pd.DataFrame, file: str, more: Sequence[str] = ()) -> list[Block]:
+def estimate_blocks(
+    title: str, table: pd.DataFrame, file: str, more: Sequence[str] = (), heading: str = "parameter"
+) -> list[Block]:
     """One model's estimates: one person's in full, or a group's in summary with each person's as detail.
 
     `table` has the columns `participant`, `parameter`, `value`, `lo`, `hi`, `determined` and `free`.
@@ -28,14 +30,18 @@ def estimate_blocks(title: str, table: pd.DataFrame, file: str, more: Sequence[s
     )
     key = "An estimate marked ? is not determined by the data." if open_ended.any() else ""
     if people == 1:
-        own = cells[["parameter", "estimate", "interval", *more]].rename(columns={"interval": "95% interval"})
+        own = cells[["parameter", "estimate", "interval", *more]]
+        own = own.rename(columns={"parameter": heading, "interval": "95% interval"})
         return [Table(title, own, {"rhat": ".3f"}), key]
     spread = table.groupby("parameter", sort=False)["value"].agg(median="median", lowest="min", highest="max")
     if key:
         counts = open_ended.groupby(table["parameter"]).sum()
         spread[""] = counts[counts > 0].map(f"(not determined for {{}} of {people})".format)
     return [
-        Table(f"{title} across participants ({file} has each, with intervals)", spread.reset_index()),
+        Table(
+            f"{title} across participants ({file} has each, with intervals)",
+            spread.reset_index(names=heading),
+        ),
         Detail(lambda: [*by_participant(cells), key]),
     ]
 

@@ -12,7 +12,7 @@ from cuefit.cli.running import SEED, Out, Run
 from cuefit.cli.screen import say_read
 from cuefit.errors import InputError
 from cuefit.options.groups import Flag, Flags
-from cuefit.options.modelling import FreeModels, Models, OneModel, Priors, priors
+from cuefit.options.modelling import FreeModels, Models, ModelsWithReadouts, OneModel, Priors, priors
 from cuefit.options.reading import Reading
 
 
@@ -49,7 +49,7 @@ def fit(
         typer.Option(help="Allow for motor noise, biased cues and more. The default if no model is named."),
     ] = None,
     out: Out = Path("results"),
-    modelling: FreeModels,
+    modelling: ModelsWithReadouts,
     typed: Effort,
     prior: Priors = None,
     run: Run,

@@ -76,7 +76,7 @@ class Outcome:
                 html('<img alt="{}" src="{}">', kind, embedded(rendered(each)))
                 for kind, each in figures.items()
             )
-            tables = as_html([*estimates(estimate_table([fit])), doubts(fit)])
+            tables = as_html([*estimates([fit], estimate_table([fit])), doubts(fit)])
             self.details.text = f'<div class="person">{"".join(pictures)}{tables}</div>'
             self.message.say()
 

@@ -42,7 +42,7 @@ def draw_curves(table: pd.DataFrame, title: str) -> Figure:
             axes.set_ylim(-0.03, 1.03)
     return grid.captioned(
         title,
-        "Points: data, with standard errors. Lines: the model, on the same trials.",
+        "Points: data, with standard errors. Lines: the model.",
         any(table["missed"]),
     )
 
@@ -60,8 +60,9 @@ def _draw_lines(
         if len(missed := points[points["missed"]]):
             axes.plot(missed["x"], missed["observed"], "o", ms=11, color=MISFIT, mew=0, zorder=0.5)
         axes.errorbar(points["x"], points["observed"], points["se"], fmt="o", ms=3, lw=0.8, color=colour)
+        line = smooth if len(smooth := points[points["n"] == 0]) else points
         handles += axes.plot(
-            points["x"], points["predicted"], color=colour, lw=1.3, marker="_" if len(points) == 1 else ""
+            line["x"], line["predicted"], color=colour, lw=1.3, marker="_" if len(line) == 1 else ""
         )
     if any(lines):
         place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.02, 1)} if beside else {}

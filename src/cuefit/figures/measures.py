@@ -54,18 +54,34 @@ def draw_measures(description: Description) -> Figure:
 
 def _panels(tables: Mapping[str, pd.DataFrame]) -> list[Callable[[Axes], None]]:
     bias, one_cue = tables["bias"], tables["one_cue"]
+    serial, illusions = (
+        tables["trial_aftereffect"],
+        _named(tables["illusions"], "{cue}, {counts}: {illusion}"),
+    )
     # With several conditions, all the pairs of cues would crowd one panel.
     pairs = bias.groupby(["cue", "toward"] if bias["condition"].nunique() > 1 else "condition")
     dots = {
         "sd": (one_cue, "One-cue precision", "SD of reports"),
         "compression": (one_cue, "Compression", "slope of error on position"),
         "shift": (tables["aftereffect"], "Aftereffect", "shift of one-cue reports"),
+        "slope": (
+            _named(serial, "{cue} toward {toward}"),
+            "Trial-by-trial aftereffect",
+            "share of the last disparity",
+        ),
+        "rate": (illusions.dropna(subset="rate"), "Fission and fusion", "share of trials"),
+        "d_prime": (illusions.dropna(subset="d_prime"), "Telling the counts apart", "d′"),
     }
     return [
         *(partial(_bias, rows) for _, rows in pairs),
         *(partial(_dots, name, *dots[name]) for name in dots if dots[name][0][name].notna().any()),
         *(partial(_answers, rows) for _, rows in tables["answers"].groupby(["answer", "versus"])),
     ]
+
+
+def _named(rows: pd.DataFrame, pattern: str) -> pd.DataFrame:
+    """The rows, with a `cue` that tells them all apart."""
+    return rows.assign(cue=[pattern.format(**dict(row)) for _, row in rows.iterrows()])
 
 
 def _bias(rows: pd.DataFrame, axes: Axes) -> None:

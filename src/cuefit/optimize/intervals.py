@@ -26,12 +26,26 @@ MOST_DRAWN_BACK = 0.8
 WIDEST_WALD = 0.4  # half-width, along a parameter's axis, up to which the curvature is trusted
 
 
+class Region(NamedTuple):
+    """What is known of the points that fit nearly as well as the best, for intervals of other quantities."""
+
+    objective: Objective
+    depths: np.ndarray
+    peak: Iterates
+    covariance: np.ndarray
+    quadratic: bool  # whether the covariance can be trusted
+    dependence: np.ndarray  # the middle of the sandwich, less the information
+    most_answers: int  # on one trial
+    plausible: np.ndarray  # the outermost of those points that were met
+
+
 class Intervals(NamedTuple):
     """The intervals and correlations of the free parameters."""
 
     ends: np.ndarray  # (2, parameters), as points
     correlations: np.ndarray
     higher: np.ndarray | None = None  # a better fit than the optimum, if a profile came upon one
+    region: Region | None = None
 
 
 def intervals(objective: Objective, optimum: Optimum, *, all_profiles: bool = False) -> Intervals:
@@ -52,7 +66,8 @@ def intervals(objective: Objective, optimum: Optimum, *, all_profiles: bool = Fa
     # copies, which multiplies a variance by their number.
     extra = np.diag(covariance @ dependence @ covariance) / variances
     never_seen = ~inside & np.isin(np.arange(len(point)), objective.binding.space.probabilities)
-    inflation = np.clip(1 + extra, 1, np.bincount(objective.origins.trials).max())
+    most_answers = np.bincount(objective.origins.trials).max()
+    inflation = np.clip(1 + extra, 1, most_answers)
     targets = np.where(never_seen, Z_OF_NONE, Z) * np.sqrt(inflation)
     half = targets * np.sqrt(variances)
     ends = point + np.array([[-1], [1]]) * half
@@ -77,7 +92,11 @@ def intervals(objective: Objective, optimum: Optimum, *, all_profiles: bool = Fa
     plausible = np.where(drops[:, None] < Z**2 / 2, others, point)
     ends = np.array([np.minimum(ends[0], plausible.min(axis=0)), np.maximum(ends[1], plausible.max(axis=0))])
     correlations = covariance / np.sqrt(variances) / np.sqrt(variances)[:, None]
-    return Intervals(np.clip(ends, *box), correlations, higher)
+    outermost = np.array([plausible.argmin(axis=0), plausible.argmax(axis=0)])
+    is_far = abs(plausible[outermost, np.arange(len(point))] - point) > abs(ends - point) / 2
+    outer, trusted = plausible[np.unique(outermost[is_far])], quadratic and not all_profiles
+    region = Region(objective, depths, peak, covariance, trusted, dependence, most_answers, outer)
+    return Intervals(np.clip(ends, *box), correlations, higher, region)
 
 
 def _condensed(

@@ -28,6 +28,10 @@ Freed = Annotated[
 By = Annotated[
     list[str] | None, typer.Option(metavar="NAME=COLUMN", help="Fit one value for each level of a column.")
 ]
+Readout = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=FORMULA", help="Also give a formula of the parameters, with its interval."),
+]
 Models = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="A model to fit. Without it: the usual ones for the answers."),
@@ -104,6 +108,11 @@ class FreeModels(FixedModels):
     reports: Reports = None
 
 
+@dataclass(frozen=True)
+class ModelsWithReadouts(FreeModels):
+    readout: Readout = None
+
+
 def assignment(option: str, text: str, form: str) -> tuple[str, str]:
     """The two sides of NAME=VALUE. The name may hold an "=" too, as `sigma_visual[noise=2]` does."""
     match = re.fullmatch(r"\s*([^=\[\s]+(?:\[[^\]]*\])?)\s*=\s*(\S.*)", text)
@@ -124,7 +133,9 @@ def priors(given: list[str] | None, plan: "Config") -> dict[str, str]:
     return plan.fit.priors | dict(assignment("--prior", text, '"NAME=normal(0, 5)"') for text in given or ())
 
 
-def overrides(fix: list[str] | None, free: list[str] | None = None, **options: Any) -> "ModelOptions":
+def overrides(
+    fix: list[str] | None, free: list[str] | None = None, readout: list[str] | None = None, **options: Any
+) -> "ModelOptions":
     from cuefit.model import ModelOptions
 
     settings: list[tuple[str, Any]] = [assignment("--fix", text, "NAME=VALUE") for text in fix or ()]
@@ -133,6 +144,7 @@ def overrides(fix: list[str] | None, free: list[str] | None = None, **options: A
     for name in names:
         if names.count(name) > 1:
             raise InputError(f'"{name}" is set twice by --fix and --free. Keep one.')
+    options["readouts"] = dict(assignment("--readout", text, "NAME=FORMULA") for text in readout or ())
     with plain_validation("Model options"):
         return ModelOptions(
             params=dict(settings), **{name: value for name, value in options.items() if value}

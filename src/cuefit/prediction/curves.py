@@ -1,7 +1,7 @@
 """Mean answers beside a fitted model's predictions, as a table that a figure has only to draw."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,11 @@ from cuefit.prediction.predict import percept_moments
 from cuefit.prediction.simulate import replicates
 from cuefit.table.trials import Trials
 from cuefit.tasks import questions
-from cuefit.trials.names import subject_of
+from cuefit.trials.names import of_kind, subject_of
 from cuefit.wording import as_typed
 
 MOST_POINTS, MOST_LINES = 13, 5
-DRAWS = 300
+DRAWS, SMOOTH_POINTS = 300, 101
 
 Missed: TypeAlias = Mapping[str, np.ndarray]  # for the column with the worst misfit, the rows that have it
 
@@ -30,6 +30,7 @@ def curves(
 
     Columns: `panel`, `x_label`, `y_label`, `is_share`, `condition`, `line_label`, `line`, `line_from`,
     `line_to`, `x`, `observed`, `se`, `predicted`, `n` and `missed`.
+    Rows with an `n` of 0 trace a smooth curve.
     """
     binding, table = Binding.fixed(model, trials, conditioned=False), trials.table
     conditions = np.array(
@@ -40,6 +41,7 @@ def curves(
         object,
     )
     parts, asked = [], questions(trials)
+    is_whole = not binding.setup.observer.learns and {*of_kind(binding.used_columns, "condition")} <= {*by}
     for column, predicted in expected_answers(binding, columns):
         observed = asked[column].plotted(table[column].to_numpy(float))
         worst = missed.get(column, np.zeros(len(table), bool))
@@ -49,12 +51,30 @@ def curves(
             for condition in dict.fromkeys(conditions[rows]):
                 mine = rows & (conditions == condition)
                 answers = (observed - baseline)[mine], (predicted - baseline)[mine], worst[mine]
+                means = _means(x[mine], line[mine], *answers, trials.counts[mine])
+                if is_whole and (smooth := _smooth(binding, column, mine, x)) is not None:
+                    means = pd.concat([means, means.iloc[[0] * SMOOTH_POINTS].assign(**smooth)])
                 parts.append(
-                    _means(x[mine], line[mine], *answers, trials.counts[mine]).assign(
-                        condition=condition, is_share=bool(asked[column].counted), **labels
-                    )
+                    means.assign(condition=condition, is_share=bool(asked[column].counted), **labels)
                 )
     return most_missed(pd.concat(parts, ignore_index=True))
+
+
+def _smooth(binding: Binding, column: str, rows: np.ndarray, x: np.ndarray) -> dict[str, Any] | None:
+    """Give the curve between the stimuli that were shown, if one stimulus is all that varies in `rows`."""
+    trials, first = binding.trials, int(rows.argmax())
+    varied = [
+        name for name in of_kind(trials.table, "stim", "test") if trials.table[name][rows].nunique() > 1
+    ]
+    by_level = {name for names in binding.definitions.split_by.values() for name in names}
+    if len(varied) != 1 or varied[0] in by_level or questions(trials)[column].on_scale:
+        return None
+    shown = trials.table[varied[0]].to_numpy()[rows]
+    stimuli = np.linspace(shown.min(), shown.max(), SMOOTH_POINTS)
+    table = trials.table.take([first] * SMOOTH_POINTS).assign(**{varied[0]: stimuli})
+    ((_, predicted),) = expected_answers(Binding.fixed(binding.model, trials.imagined(table)), [column])
+    along = np.linspace(x[rows][shown.argmin()], x[rows][shown.argmax()], SMOOTH_POINTS)
+    return {"x": along, "predicted": predicted, "observed": np.nan, "se": np.nan, "n": 0, "missed": 0}
 
 
 def most_missed(table: pd.DataFrame) -> pd.DataFrame:

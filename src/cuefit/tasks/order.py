@@ -10,6 +10,7 @@ from cuefit.errors import InputError
 from cuefit.parameters import PROBABILITY, Parameter, Signal, Value, Values
 from cuefit.table.trials import Trials
 from cuefit.tasks.events import Judgement
+from cuefit.tasks.psychometric import Psychometric
 from cuefit.tasks.task import Answer, Percepts, Setup, Task
 
 GUESS_BIAS = Parameter(
@@ -42,6 +43,10 @@ class ForcedOrder(Task):
                 ' "timing-criterion" or "timing-causal", with one stimulus column for the asynchrony. If the'
                 f" column is no answer, rename it with --column, or add --drop {column}."
             )
+
+    def psychometric(self, trials: Trials, column: str) -> Psychometric:
+        three_way = 0 in self.choices(trials, column)
+        return Psychometric(0, peaked=True) if three_way else Psychometric(1, of_timing=True)
 
     def read(self, setup: Setup, trials: Trials, column: str) -> Answer:
         self.require_judge(setup, column)

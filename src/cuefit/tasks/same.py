@@ -10,6 +10,7 @@ from cuefit.errors import InputError, quoted
 from cuefit.parameters import Signal, Value, Values
 from cuefit.table.trials import Trials, disparity, signal_pairs, signals_of, split_signals, stimuli_in
 from cuefit.tasks.events import Judgement
+from cuefit.tasks.psychometric import Psychometric
 from cuefit.tasks.task import YES_NO, Answer, Percepts, Setup, Task
 
 
@@ -57,6 +58,9 @@ class Same(AboutCauses):
 
     def answerable(self, table: pd.DataFrame, column: str) -> np.ndarray:
         return self.askable(table, column)
+
+    def psychometric(self, trials: Trials, column: str) -> Psychometric:
+        return Psychometric(self.answers["yes"], peaked=True)
 
     def read(self, setup: Setup, trials: Trials, column: str) -> Answer:
         self.require_judge(setup, column)

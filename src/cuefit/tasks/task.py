@@ -16,6 +16,7 @@ from cuefit.errors import InputError, quoted
 from cuefit.parameters import JITTER, RARE, RATE, RULED_OUT, Parameter, Signal, Value, Values, unless_zero
 from cuefit.table.trials import Trials, signals_of, split_signals, stimuli_in
 from cuefit.tasks.events import Report, Verdict
+from cuefit.tasks.psychometric import Psychometric
 
 if TYPE_CHECKING:
     from cuefit.observers.observer import Observer
@@ -241,6 +242,11 @@ class Task:
         """The stimuli that drive the answer, by their labels. `describe` draws a curve along each."""
         stimuli, named = stimuli_in(table), self.signals_asked(signals_of(table), column)
         return {name: stimuli[name] for name in named} or {"mean stimulus": stimuli.mean(axis="columns")}
+
+    def psychometric(self, trials: Trials, column: str) -> Psychometric | None:
+        """The curve from which read-outs such as `pse` or `window` are taken, if the answers have one."""
+        is_two_way = len(self.answers) == 2 and not self.judges
+        return Psychometric(self.choices(trials, column)[1]) if is_two_way else None
 
     def outcomes(self, trials: Trials, column: str) -> dict[str, float]:
         """The answers whose chances `predict` gives, by name. Of two words, the second is enough."""

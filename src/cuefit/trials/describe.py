@@ -7,7 +7,7 @@ import pandas as pd
 
 from cuefit.errors import InputError, quoted, unknown
 from cuefit.table.trials import Trials
-from cuefit.trials.names import kind_of, of_kind, tidy
+from cuefit.trials.names import ORDER, kind_of, of_kind, tidy
 from cuefit.trials.raw import Column
 from cuefit.trials.spelling import TYPED
 from cuefit.trials.summary import count_answers, count_stimuli, report_scales
@@ -50,6 +50,22 @@ def phases(trials: Trials, name: str, before: object, after: object) -> tuple[np
     if early == late:
         raise InputError(f'An aftereffect needs two different values of "{name}": before, and after.')
     return (keys == early)[which], (keys == late)[which]
+
+
+def stimuli_before(trials: Trials) -> pd.DataFrame:
+    """The stimuli of the trial before each, which are NaN where that is not known or was not kept."""
+    run = trials.as_run.table
+    stimuli, owners = (
+        run[of_kind(run, "stim")],
+        [run["participant"].to_numpy(), run.index.get_level_values(0)],
+    )
+    follows = np.full(len(run), (trials.counts == 1).all())
+    if ORDER in run and pd.api.types.is_numeric_dtype(run[ORDER]):
+        follows &= (run[ORDER].groupby(owners).diff() == 1).to_numpy()
+    before = stimuli.groupby(owners).shift().mul(np.where(follows, 1, np.nan), axis="index")
+    if trials.filtered is not None:
+        before = before[~before.index.duplicated()].reindex(trials.table.index)
+    return before.reset_index(drop=True)
 
 
 def participant_table(trials: Trials) -> pd.DataFrame:

@@ -69,6 +69,23 @@ def aftereffect(table: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> p
     return _tidy(both, shift=late.y - early.y - slope * step, se=se)
 
 
+def trial_aftereffect(table: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame:
+    """The slope of a one-cue error on the disparity of the trial `before`, at equal positions."""
+    parts, keys = [], [*WHO, "cue", "toward"]
+    for errors in _one_cue_errors(table):
+        for cue, toward in signal_pairs(signals_of(table)):
+            own = errors.assign(toward=toward, gap=disparity(before, toward, cue).loc[errors.index])
+            parts.append(own[(own["cue"] == cue) & own["gap"].notna()])
+    # A pull toward the centre is taken out of both, in case a position tends to follow some disparity.
+    errors, gaps = _moments(parts, keys), _moments([part.assign(y=part["gap"]) for part in parts], keys)
+    both, spread = _moments([part.assign(x=part["gap"]) for part in parts], keys), gaps.xx.where(gaps.xx > 0)
+    xx, xy = both.xx - (gaps.xy**2 / spread).fillna(0), both.xy - (gaps.xy * errors.xy / spread).fillna(0)
+    slope = xy / xx.where(xx > 1e-9 * both.xx)
+    scatter = (both.yy - (errors.xy**2 / spread).fillna(0) - slope * xy).clip(lower=0)
+    se = (scatter / _positive(both.n - 2 - spread.notna()) / xx) ** 0.5
+    return _tidy(both, slope=slope, se=se).dropna(subset="slope")
+
+
 def answer_curves(table: pd.DataFrame) -> pd.DataFrame:
     """The curve of each task, such as the share of "yes", against the stimulus that drives it."""
     signals, parts = signals_of(table), []

@@ -11,8 +11,10 @@ from cuefit.analyses.compare.result import Comparison, finding
 from cuefit.analyses.fit.choose import Choice
 from cuefit.analyses.fit.diagnostics import ADVICE, warnings
 from cuefit.analyses.fit.methods import additions_in_words
+from cuefit.analyses.fit.readouts import readout_blocks
 from cuefit.analyses.fit.verdict import Verdict
 from cuefit.analyses.summaries import diagnostics_blocks, estimate_blocks, shared_warnings
+from cuefit.binding.conditions import subject
 from cuefit.checks.fit_check import advice, misfit
 from cuefit.config import REPEAT
 from cuefit.record import Fit
@@ -142,14 +144,20 @@ def estimate_table(fits: Sequence[Fit]) -> pd.DataFrame:
     return pd.DataFrame(
         {"participant": fit.participant, "model": fit.model, "parameter": name, "free": bool(each.bounds)}
         | {"value": each.value, "lo": each.low, "hi": each.high}
-        | {"determined": name not in fit.diagnostics.undetermined}
+        | {"determined": name not in fit.diagnostics.undetermined, "readout": subject(name) in fit.readouts}
         for fit in fits
         for name, each in fit.estimates.items()
     )
 
 
-def estimates(table: pd.DataFrame) -> list[Block]:
-    return estimate_blocks(f"Estimates of {table['model'].iloc[0]}", table, "fits.csv")
+def estimates(fits: Sequence[Fit], table: pd.DataFrame) -> list[Block]:
+    """The parameters and read-outs in `table`, which is about one model of those in `fits`."""
+    label, read = table["model"].iloc[0], table["readout"]
+    own = [fit for fit in fits if fit.model == label and not fit.failure]
+    return [
+        *estimate_blocks(f"Estimates of {label}", table[~read], "fits.csv"),
+        *readout_blocks(table[read], own),
+    ]
 
 
 def doubts(fit: Fit) -> Notes:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from cuefit.analyses.fit.diagnostics import diagnose
+from cuefit.analyses.fit.measure import Measured, measure_readouts
 from cuefit.analyses.fit.nesting import at_its_limit, certainties, nearest_point
 from cuefit.analyses.fit.resample import bootstrap, cross_validate
 from cuefit.bayes.posterior import Posterior
@@ -17,7 +18,6 @@ from cuefit.optimize.intervals import Intervals, intervals
 from cuefit.optimize.objective import Objective
 from cuefit.optimize.options import FitOptions
 from cuefit.optimize.search import Optimum, improve, search
-from cuefit.prediction.derived import derived_by_level
 from cuefit.prediction.simulate import with_values
 from cuefit.record import Estimate, Fit
 from cuefit.table.trials import Trials
@@ -45,8 +45,13 @@ def fit_one(
         if spread.higher is None or not (better := improve(objective, optimum, spread.higher, effort)):
             break
         optimum, spread = better, measure(better)
+    refits = None
     if k and effort.intervals == "bootstrap":
-        spread = spread._replace(ends=bootstrap(objective, optimum, spread.ends, effort))
+        ends, refits = bootstrap(objective, optimum, spread.ends, effort)
+        spread = spread._replace(ends=ends)
+    read = (
+        measure_readouts(objective, optimum.point, spread.region, refits) if checked else Measured({}, {}, ())
+    )
     loglik = optimum.refined.loglik
     evidence: Sequence[float | None] = None, None
     if effort.evidence:
@@ -62,7 +67,9 @@ def fit_one(
         loglik=loglik,
         guess_loglik=guess_loglik,
         discrete=not any(task.continuous for task in asked.values()),
-        estimates=estimates,
+        estimates=estimates | read.estimates,
+        readouts=read.meanings,
+        differences=read.differences,
         diagnostics=diagnose(objective, optimum, spread),
         cv_loglik=cross_validate(objective, effort) if effort.folds else None,
         log_evidence=evidence[0],
@@ -121,5 +128,4 @@ def _estimates(binding: Binding, point: np.ndarray, ends: np.ndarray) -> dict[st
             estimates[name] = Estimate(value=setting, low=setting, high=setting)
         elif len(distinct := np.unique(known[name])) == 1:  # a formula that is the same on every trial
             estimates[name] = Estimate(value=distinct[0], low=np.nan, high=np.nan)
-    derived = derived_by_level(binding, values)
-    return estimates | {name: Estimate(value=x, low=np.nan, high=np.nan) for name, x in derived.items()}
+    return estimates

@@ -24,8 +24,10 @@ from cuefit.tasks import questions
 BOOTSTRAP_TOLERANCE = 0.005  # nats
 
 
-def bootstrap(objective: Objective, optimum: Optimum, ends: np.ndarray, effort: FitOptions) -> np.ndarray:
-    """Bias-corrected percentile intervals, as points. `ends` are those of the usual intervals."""
+def bootstrap(
+    objective: Objective, optimum: Optimum, ends: np.ndarray, effort: FitOptions
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the intervals as points, and the point of each refit. `ends` are of the usual intervals."""
     space, rng = objective.binding.space, np.random.default_rng(effort.seed)
     refits = []
     for other in (_simulated if objective.binding.setup.observer.learns else _resampled)(
@@ -40,12 +42,17 @@ def bootstrap(objective: Objective, optimum: Optimum, ends: np.ndarray, effort: 
         if len(refits) == effort.resamples:
             break
     points = np.array(refits)
-    bias = ndtri(np.clip((1 - np.sign(points - optimum.point).mean(axis=0)) / 2, 0.1, 0.9))
-    shares = ndtr(2 * bias + np.array([[-Z], [Z]]))
-    own = np.array([np.quantile(*pair, method="weibull") for pair in zip(points.T, shares.T, strict=True)]).T
+    own = percentiles(points, optimum.point)
     # Resamples cannot show what the data lack: with no lapse among them, every refit would give lapse = 0.
     open_ended = (ends == space.box).any(axis=0)
-    return np.where(open_ended, [np.minimum(own[0], ends[0]), np.maximum(own[1], ends[1])], own)
+    return np.where(open_ended, [np.minimum(own[0], ends[0]), np.maximum(own[1], ends[1])], own), points
+
+
+def percentiles(refits: np.ndarray, estimates: np.ndarray) -> np.ndarray:
+    """Return the bias-corrected ends (2, ...) of estimates whose refits lie along the first axis."""
+    bias = ndtri(np.clip((1 - np.sign(refits - estimates).mean(axis=0)) / 2, 0.1, 0.9))
+    pairs = zip(refits.reshape(len(refits), -1).T, ndtr(2 * bias.reshape(-1, 1) + [-Z, Z]), strict=True)
+    return np.array([np.quantile(*pair, method="weibull") for pair in pairs]).T.reshape(2, *estimates.shape)
 
 
 def _resampled(objective: Objective, _: Optimum, rng: np.random.Generator) -> Iterator[Objective]:

@@ -17,6 +17,7 @@ from cuefit.analyses.fit.choose import Choice
 from cuefit.analyses.fit.diagnostics import warnings
 from cuefit.analyses.fit.fit_one import answer_counts
 from cuefit.analyses.fit.methods import additions_method, check_method, search_method
+from cuefit.analyses.fit.readouts import DIFFERENCES, difference_table, readout_method
 from cuefit.analyses.fit.verdict import Verdict, judge
 from cuefit.analyses.methods import describe_models, methods
 from cuefit.analyses.records import Records
@@ -101,6 +102,11 @@ class Fits(Records[Fit]):
         ranking.insert(4, "delta_bic", ranking["bic"] - ranking["bic"].min())
         return ranking.sort_values("bic").reset_index()
 
+    @property
+    def differences(self) -> pd.DataFrame:
+        """Each read-out at one level less the same at another, with its interval, as in differences.csv."""
+        return difference_table(self.records)
+
     @cached_property
     def verdict(self) -> Verdict:
         """What the fits support, and why."""
@@ -118,7 +124,9 @@ class Fits(Records[Fit]):
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"fits": self.table}
+        return {"fits": self.table} | (
+            {DIFFERENCES: differences} if len(differences := self.differences) else {}
+        )
 
     def fitted_model(self, participant: object = None, model: Model | str | None = None) -> Model:
         """Give a fit as a model, for `loglik`, `predict` and `simulate`.
@@ -271,7 +279,7 @@ class Fits(Records[Fit]):
                     parts.additions_block(self.choices),
                 ],
             ),
-            estimates_section(parts.estimates, *map(parts.estimate_table, by_model)),
+            estimates_section(partial(parts.estimates, self.records), *map(parts.estimate_table, by_model)),
             *self._against_data("BIC", self.fitted_model, self._person),
             Section("Diagnostics", parts.diagnostics(self.records, by_model[0], several)),
             Section("Methods", [Detail(lambda: self._methods(comparison))]),
@@ -304,6 +312,7 @@ class Fits(Records[Fit]):
             describe_models(self.models, self.trials),
             *additions_method(self.choices),
             *search_method(self.effort, starts),
+            *readout_method(self.records, self.effort),
             check_method(self.records),
             "Models were ranked by the Bayesian information criterion (BIC)." if len(self.models) > 1 else "",
             group_method(comparison),

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cuefit.analyses.fit.fit_one import fit_one
+from cuefit.analyses.fit.measure import require_readouts
 from cuefit.analyses.fit.nesting import may_contain, simpler_and_better
 from cuefit.analyses.fit.result import Fits
 from cuefit.analyses.records import checked, jobs_for, run_each
@@ -111,6 +112,7 @@ def fit_each(models: Sequence[Model], trials: Trials, effort: FitOptions, runner
     """Fit each pair, and again where a model scored under one that it contains. `trials` are `as_met`."""
     trials = trials.without_folders
     kept = checked(trials, models, effort.priors)
+    require_readouts(models, trials)
     jobs = jobs_for(models, trials, effort)  # with every column, since the check of a fit looks at them all
     records = run_each("Fitting", fit_one, Fit, jobs, runner, effort.cost)
 

@@ -1,16 +1,17 @@
 """What panels draw of one trial: the encoding of each cue, and the prior."""
 
-from math import isfinite
+from math import isfinite, isnan
 from typing import NamedTuple
 
 import numpy as np
 
 from cuefit.binding.binding import NO_POINT, Binding
+from cuefit.engines.select import engine_for
 from cuefit.observers.encoding import measure
 from cuefit.observers.shapes import Prior
 from cuefit.parameters import Signal, Value, Values
-from cuefit.prediction.derived import derived_by_level
 from cuefit.prediction.predict import percept_moments
+from cuefit.prediction.readouts import Readouts
 
 MOMENTS_LEVEL = 8
 
@@ -63,7 +64,9 @@ def moments(binding: Binding) -> tuple[dict[str, float], dict[str, float]]:
 
 def derived(binding: Binding) -> dict[str, float]:
     """What the observer says follows from its parameters, as readings."""
-    return {name.replace("_", " "): value for name, value in derived_by_level(binding, NO_POINT).items()}
+    readouts = Readouts(engine_for(binding), NO_POINT)
+    values = zip(readouts.names, readouts(NO_POINT[None])[0], strict=True)
+    return {name.replace("_", " "): value for name, value in values if not isnan(value)}
 
 
 def _values(binding: Binding) -> Values:
