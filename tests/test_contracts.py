@@ -15,6 +15,7 @@ from cuefit.observers.observer import Observer
 from cuefit.optimize.objective import Objective
 from cuefit.prediction.evaluate import chances
 from cuefit.tasks import TASKS, questions
+from cuefit.tasks.confidence import Confidence
 from cuefit.tasks.order import ForcedOrder
 
 LEVELS = [-12, -5, 0, 5, 12]
@@ -33,7 +34,8 @@ EVERY_RULE_WITH_EVERY_TASK = ("causal", "partitions")
 
 
 ORDERS = [name for name, task in TASKS.items() if isinstance(task, ForcedOrder)]  # see test_timing.py
-ANY_OBSERVER = [name for name in TASKS if name not in ORDERS]
+SURE = [name for name, task in TASKS.items() if isinstance(task, Confidence)]  # see test_confidence.py
+ANY_OBSERVER = [name for name in TASKS if name not in ORDERS + SURE]
 
 
 def takes_any_cues(observer):

@@ -17,6 +17,7 @@ from .model import Free as Free
 from .model import Model as Model
 from .prediction.evaluate import loglik as loglik
 from .prediction.illusion import illusion as illusion
+from .prediction.latents import latents as latents
 from .prediction.predict import predict as predict
 from .prediction.simulate import simulate as simulate
 from .prediction.states import states as states

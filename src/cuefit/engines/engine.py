@@ -64,6 +64,10 @@ class Engine(ABC):
     def draw(self, shown: Group, noise: Sequence[np.ndarray]) -> np.ndarray:
         """Give each percept, the answer "same" and the belief. `noise` is normal, and its last is uniform."""
 
+    @abstractmethod
+    def latents(self, group: Group) -> np.ndarray:
+        """Give what `latents.kernel` does: the observer's inner quantities, given each case's answers."""
+
     def states(self) -> dict[str, np.ndarray]:
         """Give the mean and SD of each hidden state as each trial begins."""
         return {}

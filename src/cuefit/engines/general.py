@@ -7,7 +7,6 @@ the cells shrink as the nodes grow.
 
 from collections.abc import Iterator, Sequence
 from itertools import product
-from math import sqrt
 from typing import NamedTuple
 
 import jax
@@ -15,19 +14,17 @@ import jax.numpy as jnp
 import numpy as np
 
 from cuefit.engines import normal
-from cuefit.engines.cells import component, conditions
-from cuefit.engines.moments import Moments
+from cuefit.engines.cells import ball_variance, component, conditions, given_reports, reported, sigma_points
 from cuefit.engines.nodes import expectation, node_count, rule
 from cuefit.engines.quadrature import Quadrature
 from cuefit.engines.signature import Trial
-from cuefit.engines.wrapping import unbroken, wrapped_surprise
+from cuefit.engines.wrapping import unbroken
 from cuefit.engines.xla import split_at_thresholds
 from cuefit.errors import InputError
-from cuefit.observers.rules import Chance, Option, Threshold
+from cuefit.observers.rules import Threshold
 from cuefit.observers.scene import Beliefs, Scene
 from cuefit.parameters import Value
-from cuefit.tasks.events import Report
-from cuefit.values import dot, turned
+from cuefit.values import turned
 
 FINER = 2  # doublings of the nodes, over those of the Gaussian engine at the same depth
 MOST_THRESHOLDS = 4
@@ -64,7 +61,7 @@ def _both_rules(dimensions: int, count: int) -> tuple[np.ndarray, np.ndarray]:
 def _in_cell(terms: tuple[Trial, Frame], row: Sequence[Value], _: Value) -> Value:
     """Give the probability that the noise lies in one cell, and leads to the answers."""
     (trial, frame), (on_line, line_weight, *node, weight) = terms, row
-    frame, (offsets, weights) = jax.lax.stop_gradient(frame), _sigma_points(len(node))
+    frame, (offsets, weights) = jax.lax.stop_gradient(frame), sigma_points(len(node))
     node[0], weight = (
         jnp.where(frame.is_ridge, on_line, node[0]),
         jnp.where(frame.is_ridge, line_weight, weight),
@@ -82,12 +79,12 @@ def _in_cell(terms: tuple[Trial, Frame], row: Sequence[Value], _: Value) -> Valu
     for beliefs, thresholds in _branches(scene, turned(frame.direction, along, across)):
         for option in trial.signature.setup.rule.exact_options(beliefs):
             percepts = [
-                unbroken(_percept(report, option, beliefs), period) - x
+                unbroken(reported(report, option, beliefs), period) - x
                 for report, x in zip(reports, frame.origins, strict=True)
             ]
             given = [*thresholds, *conditions(option, beliefs, verdict)]
             mass, moments = component(cell_mean, percepts, given, frame.least)
-            total += mass * _chance(reports, frame, moments, period)
+            total += mass * jnp.exp(given_reports(reports, frame.origins, moments, frame.least, period)[0])
     return weight * total
 
 
@@ -104,7 +101,7 @@ def _frame(trial: Trial, depth: Value) -> Frame:
         rows: list[Value] = []
         for beliefs, thresholds in _branches(scene, draws):
             options = trial.signature.setup.rule.options(beliefs, sharpness=1.0)
-            rows += [_percept(report, option, beliefs) for option in options for report in reports]
+            rows += [reported(report, option, beliefs) for option in options for report in reports]
             rows += [(weight - beliefs.log_weights[0]) ** 2 for weight in beliefs.log_weights[1:]]
             rows += [margin**2 for (margin,) in thresholds]
         return jnp.stack(jnp.broadcast_arrays(*rows, draws[0] + trial.data[0] * 0))
@@ -117,27 +114,13 @@ def _frame(trial: Trial, depth: Value) -> Frame:
     strengths, axes = jnp.linalg.eigh(jnp.einsum("ivpt,jvpt->tij", bends, bends))
     is_ridge, count = strengths[:, :-1].sum(axis=1) < 1e-12, node_count(size, depth)
     # These are the least variances at which cells bridge the gaps between the nodes.
-    slab, ball = jnp.minimum(140 / count / count, 0.7), 0.7 * jnp.exp2(-1.6 * depth / size)
+    slab, ball = jnp.minimum(140 / count / count, 0.7), ball_variance(size, depth)
     return Frame(
         is_ridge,
         list(axes[..., -1].T * jnp.where(axes[:, 0, -1] < 0, -1, 1)),
         [jnp.where(is_ridge, slab, ball), *[jnp.where(is_ridge, 1.0, ball)] * (size - 1)],
         list(values[: len(reports)].mean(axis=1)),
         NARROWEST**2 * spreads[: len(reports)].sum(axis=0) + 1e-100,
-    )
-
-
-def _sigma_points(size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Give offsets (size, points, 1), the centre first, and weights (points, 1) for a standard normal."""
-    spread, axes = max(size, 3), np.eye(size)
-    weights = np.append(1 - size / spread, np.full(2 * size, 0.5 / spread))
-    return sqrt(spread) * np.column_stack([np.zeros(size), axes, -axes])[..., None], weights[:, None]
-
-
-def _percept(report: Report, option: Option[Chance], beliefs: Beliefs) -> Value:
-    shares = list(report.target.values())
-    return option.blend(
-        [dot([each[signal] for signal in report.target], shares) for each in beliefs.estimates]
     )
 
 
@@ -153,15 +136,3 @@ def _branches(scene: Scene, draws: Sequence[Value]) -> Iterator[tuple[Beliefs, l
     for sides in product((1, -1), repeat=count):
         (log_weights, estimates), margins = follow(sides) if count else (beliefs[:2], [])
         yield beliefs._replace(log_weights=log_weights, estimates=estimates), list(map(Threshold, margins))
-
-
-def _chance(reports: Sequence[Report], frame: Frame, moments: Moments, period: float | None) -> Value:
-    """Give the probability of the reports in each cell, each given those before it."""
-    total: Value = 0.0
-    for index, (report, origin) in enumerate(zip(reports, frame.origins, strict=True)):
-        column, motor = moments.column(index), 0.0 if report.motor_sd is None else report.motor_sd**2
-        seen = wrapped_surprise(
-            report, origin + moments.means[index], jnp.maximum(column[index], frame.least) + motor, period
-        )
-        total, moments = total + seen.log_probability, moments.updated(column, seen.score, seen.curvature)
-    return jnp.exp(total)

@@ -28,15 +28,21 @@ def log_origins(
     )
 
 
-def with_lapses(
-    signature: Signature, data: Sequence[Value], lapse: Value, pile_rate: Value, *log_integrals: Value
-) -> Value:
+def log_factors(signature: Signature, data: Sequence[Value], lapse: Value, pile_rate: Value) -> list[Value]:
+    """Give the log of the factor that multiplies the integral of each of the `unlapsed_subsets`."""
     origins = [
         log_origins(task, answer, log_guess, lapse, pile_rate)
         for task, answer, log_guess in zip(signature.tasks, *answers_in(signature, data), strict=True)
     ]
-    cases = [
-        sum(pair[index not in unlapsed] for index, pair in enumerate(origins)) + log_integral
-        for unlapsed, log_integral in zip(unlapsed_subsets(len(origins)), [0.0, *log_integrals], strict=True)
+    return [
+        sum(pair[index not in unlapsed] for index, pair in enumerate(origins))
+        for unlapsed in unlapsed_subsets(len(origins))
     ]
+
+
+def with_lapses(
+    signature: Signature, data: Sequence[Value], lapse: Value, pile_rate: Value, *log_integrals: Value
+) -> Value:
+    terms = zip(log_factors(signature, data, lapse, pile_rate), [0.0, *log_integrals], strict=True)
+    cases = [factor + log_integral for factor, log_integral in terms]
     return normal.log_total(cases, [1.0] * len(cases))

@@ -11,7 +11,7 @@ import numpy as np
 
 from cuefit.binding.binding import NO_POINT, Binding, Table
 from cuefit.dual import Dual, is_dual, plain
-from cuefit.engines import percepts
+from cuefit.engines import latents, percepts
 from cuefit.engines.cases import Cases, Group
 from cuefit.engines.compiled import LARGE, SMALL, in_chunks
 from cuefit.engines.engine import Engine
@@ -78,6 +78,10 @@ class Quadrature(Engine):
 
     def draw(self, shown: Group, noise: Sequence[np.ndarray]) -> np.ndarray:
         return in_chunks(percepts.draw, shown.signature, [*self.inputs(shown), *noise], chunk=4 * LARGE)
+
+    def latents(self, group: Group) -> np.ndarray:
+        rows = [*(row for contexts in group.contexts for row in self._fixed[:, contexts]), *group.data]
+        return in_chunks(latents.kernel, group.signature, rows, latents.depth_for(group.signature))
 
     def inputs(self, shown: Group) -> np.ndarray:
         """Give the parameters and the stimuli of each trial, of a model with fixed values."""

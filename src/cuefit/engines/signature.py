@@ -87,15 +87,16 @@ class Trial:
     data: Sequence[Value]
 
     def unpack(self) -> tuple[Scene, list[Report], Verdict | None]:
+        merge = not any(task.judges for task in self.signature.tasks)
+        return self.signature.scene(self.parameters, self.data, merge), *self.events()
+
+    def events(self) -> tuple[list[Report], Verdict | None]:
         signature, (answers, _) = self.signature, answers_in(self.signature, self.data)
-        p, merge = signature.values(self.parameters), not any(task.judges for task in signature.tasks)
+        p = signature.values(self.parameters)
         events = [
             signature.tasks[i].event(p, target_of(signature, answers[i]), answers[i]) for i in self.unlapsed
         ]
-        return (
-            signature.scene(self.parameters, self.data, merge),
-            *split_events(events),
-        )
+        return split_events(events)
 
 
 def split_events(events: Sequence[Report | Verdict]) -> tuple[list[Report], Verdict | None]:

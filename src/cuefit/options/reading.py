@@ -74,6 +74,12 @@ class Reading(Flags):
         ),
         Flag("--levels", "0,1,2,...", 'The possible reports, or "continuous".', str, _levels),
         Flag("--ratings", "LO HI", "The ends of the rating scale, if not -3 3.", tuple[int, int]),
+        Flag(
+            "--confidence",
+            "[ANSWER=]COLUMN",
+            "Score this column as the confidence in same or side.",
+            list[str],
+        ),
         Flag("--missing", "WORD", "A word or code that means no value, such as timeout.", list[str]),
         Flag(
             "--values",

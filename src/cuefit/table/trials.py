@@ -13,6 +13,7 @@ import pandas as pd
 
 from cuefit.table.heaping import Reports
 from cuefit.table.scale import ResponseScale, circular_scales, infer_scales
+from cuefit.table.written import Written
 
 Range = tuple[float, float] | dict[str, tuple[float, float]]  # for every dimension, or for each
 LIKERT = (-3, 3)
@@ -44,6 +45,7 @@ class Trials:
     ratings: tuple[int, int] = LIKERT  # the ends of the scale of rating_<question>
     read_with: Mapping[str, Any] = field(default_factory=dict)  # the options, less any that name people
     filtered: pd.DataFrame | None = None  # trials that were run and then filtered out, without their answers
+    written: Written | None = field(default=None, repr=False, kw_only=True)  # the files as they were
     period: float | None = None  # a whole turn, if the stimuli and reports are angles
     real: "Trials | None" = None  # if these are imagined: the trials that show which answers were allowed
 
@@ -60,7 +62,16 @@ class Trials:
     @cached_property
     def by_participant(self) -> dict[str, "Trials"]:
         groups = self.table.groupby("participant", sort=False, observed=True)
-        return {str(name): replace(self, table=rows, set_aside={}, filtered=None) for name, rows in groups}
+        return {
+            str(name): replace(
+                self,
+                table=rows,
+                set_aside={},
+                filtered=None,
+                written=self.written and replace(self.written, participant=str(name)),
+            )
+            for name, rows in groups
+        }
 
     @cached_property
     def as_run(self) -> "Trials":
@@ -81,7 +92,9 @@ class Trials:
             names.append(name if times[name] == 1 else f"{name} ({times[name]})")
         if names == list(index.levels[0]):
             return self
-        return replace(self, table=self.table.set_axis(index.set_levels(names, level=0)), filtered=None)
+        written = self.written and self.written.renamed(dict(zip(index.levels[0], names, strict=True)))
+        table = self.table.set_axis(index.set_levels(names, level=0))
+        return replace(self, table=table, filtered=None, written=written)
 
     @property
     def counts(self) -> np.ndarray:

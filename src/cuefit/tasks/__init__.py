@@ -9,6 +9,7 @@ import numpy as np
 from cuefit.errors import InputError, unknown
 from cuefit.table.trials import Trials
 from cuefit.tasks.choice import Choice
+from cuefit.tasks.confidence import SureOfSame, SureOfSide
 from cuefit.tasks.estimate import Estimate
 from cuefit.tasks.level import Level
 from cuefit.tasks.order import FORCED, Order
@@ -27,6 +28,8 @@ TASKS: dict[str, Task] = {
     "order-forced": FORCED,
     "rating": Rating(),
     "two-interval": TwoInterval(),
+    "sure_same": SureOfSame(),
+    "sure_side": SureOfSide(),
 }
 _BUILT_IN = frozenset(TASKS)
 NO_ANSWERS = {"stim", "test", "count", "participant", "condition", "trial", "rotation", "reach"}

@@ -86,7 +86,7 @@ class Choice(Task):
         """The borders in the dimension that was asked about."""
         within = {signal.dimension: self.borders(p.within(signal.dimension)) for signal in target}
         borders = [picked(each, target) for each in zip(*(within[s.dimension] for s in target), strict=True)]
-        if len(borders) != len(self.answers) - 1:
+        if self.answers and len(borders) != len(self.answers) - 1:
             raise InputError(
                 f'"{self.stem}" has {len(self.answers)} answers, so borders() must give'
                 f" {len(self.answers) - 1} values, and it gives {len(borders)}."

@@ -32,6 +32,7 @@ class Grade(NamedTuple):
     low: Value
     high: Value
     slope: Value
+    same: Value | None = None  # the judgement that came with it, if it is one's confidence in that
 
 
 Verdict: TypeAlias = Judgement | Grade

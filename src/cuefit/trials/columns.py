@@ -74,7 +74,8 @@ def match_answers(raw: RawTable) -> None:
     """Refuse a column about a cue that has no stimulus: a misspelling would lose its answers."""
     signals, tasks, tests = signals_of(raw.cells), answer_columns(raw.labels), of_kind(raw.labels, "test")
     for name in [*(name for name, task in tasks.items() if task.suffix == "cue"), *tests]:
-        subject, label, task = subject_of(name), raw.labels[name], tasks.get(name)
+        label, task = raw.labels[name], tasks.get(name)
+        subject = task.subject(name) if task else subject_of(name)
         if subject in ("", *signals) or (task and task.signals_asked(signals, name)):
             continue
         logged = task and task.on_scale and ABOUT_A_RESPONSE & set(subject.split("_"))

@@ -50,6 +50,9 @@ def read_delimited(path: Path, options: ReadOptions) -> RawTable:
     cells = _convert(body, separator, numbers - header.body, header, spelling, options)
     raw = RawTable.of(file, cells.set_axis(pd.Index(numbers)), header.names, spelling)
     raw.set_aside += set_aside + header.set_aside
+    if (np.diff(numbers) > 1).any():
+        lines = enumerate(_rows(file, body, separator), header.body + 1)
+        raw.blank_lines = [number for number, row in lines if len(row) < min(2, len(header.names))]
     return raw
 
 

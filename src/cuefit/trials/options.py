@@ -89,6 +89,7 @@ class ReadOptions(BaseModel):
     response_range: Ends | dict[str, Ends] | None = None
     levels: tuple[FiniteFloat, ...] | None = None  # None: judge from the reports; empty: continuous
     ratings: tuple[int, int] | None = None
+    confidence: Words = ()  # columns, each perhaps as ANSWER=COLUMN, that say how sure an answer is
 
     def source_of(self, name: str) -> str:
         """The file's name for a column that the user may have called by cuefit's name."""

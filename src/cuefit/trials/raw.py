@@ -1,7 +1,7 @@
 """One file's cells before they are understood, and how to turn a column of them into numbers."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -118,6 +118,7 @@ class RawTable:
     unscored: pd.DataFrame | None = None  # trials that were run and then filtered out
     within: str = ""  # the variable that holds the table, which may be named before a column
     named_by_file: bool = False  # whether nothing but the file's name says whose trials these are
+    blank_lines: Collection[int] = ()  # numbers that belong to no row, not even to an empty one
 
     @classmethod
     def of(cls, file: str, cells: pd.DataFrame, labels: list[str], spelling: Spelling) -> "RawTable":

@@ -11,9 +11,12 @@ import pandas as pd
 from cuefit.errors import InputError, plain_validation, quoted, unknown
 from cuefit.output import PathName
 from cuefit.table.trials import Trials
+from cuefit.table.written import Written, WrittenFile
 from cuefit.trials.angles import with_period
+from cuefit.trials.beside import written_file
 from cuefit.trials.columns import match_answers, rename_columns, require_stimuli
 from cuefit.trials.computed import compute_columns
+from cuefit.trials.confidence import with_confidence
 from cuefit.trials.files import list_files, participant_names, path_columns
 from cuefit.trials.filters import drop_summary_rows, filter_rows, were_run
 from cuefit.trials.formats import read_file
@@ -81,6 +84,7 @@ def _read(source: Source, kind: type[ReadOptions], options: Mapping[str, Any]) -
     with plain_validation("Reading options"):
         checked = kind(**options)
     trials = _as_trials(source, checked)
+    trials = trials if isinstance(source, Trials) else with_confidence(trials, checked)
     if isinstance(checked.response_range, dict):
         for name in checked.response_range.keys() - set(trials.dimensions):
             raise unknown("dimension", name, trials.dimensions)
@@ -96,22 +100,26 @@ def _as_trials(source: Source, options: ReadOptions) -> Trials:
             raise InputError(f"These trials are already read, so {quoted(late)} cannot be applied to them.")
         return source
     if isinstance(source, pd.DataFrame):
-        return join_files([_understand(read_frame(source, options), "1", {}, options)], options)
+        raw = read_frame(source, options)
+        whole = Written({raw.file: written_file(raw, options)})
+        return replace(join_files([_understand(raw, "1", {}, options)], options), written=whole)
     paths = list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
     if not all(isinstance(path, str | os.PathLike) for path in paths) or isinstance(source, dict):
         raise InputError("Trials are read from a path, a list of paths, or one pandas DataFrame.")
     tables: list[RawTable] = []
+    written: dict[str, WrittenFile] = {}
     try:
         files, other_files = list_files(paths, options)
         for file, participant in zip(files, participant_names(files), strict=True):
             raw = read_file(file, options)
+            written[raw.file] = written_file(raw, options)
             drop_summary_rows(raw)
             tables.append(_understand(raw, participant, path_columns(file, options), options))
             check_limit(f"Up to {file}", sum(len(raw.cells) for raw in tables), "rows")
     except OSError as error:
         raise InputError(f"{error.filename or 'A file'} cannot be read: {error.strerror or error}.") from None
     tables[0].set_aside.update(+Counter({"files of other types": other_files}))
-    return join_files(tables, options)
+    return replace(join_files(tables, options), written=Written(written))
 
 
 def _understand(

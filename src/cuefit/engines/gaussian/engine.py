@@ -11,6 +11,7 @@ from cuefit.engines.quadrature import Quadrature
 from cuefit.engines.signature import Signature, Trial
 from cuefit.observers.rules import RULES
 from cuefit.parameters import Signal, Value
+from cuefit.tasks.events import Grade
 from cuefit.tasks.task import MOTOR_SD, Task
 
 
@@ -18,6 +19,8 @@ class Gaussian(Quadrature):
     @staticmethod
     def log_integral(trial: Trial, depth: Value) -> Value:
         scene, reports, verdict = trial.unpack()
+        if isinstance(verdict, Grade) and verdict.same is not None:  # a hard choice times a smooth chance
+            return General.log_integral(trial, depth)
         polynomials, rule = forms(scene, reports), trial.signature.setup.rule
         if verdict and not reports:
             return log_judgement(polynomials, rule, verdict, depth)

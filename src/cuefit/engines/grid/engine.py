@@ -11,8 +11,11 @@ import numpy as np
 from cuefit.binding.binding import NO_POINT, Binding
 from cuefit.binding.space import extent
 from cuefit.dual import Dual, assembled, is_dual, plain
+from cuefit.engines import latents
 from cuefit.engines.cases import Cases, Group
+from cuefit.engines.compiled import in_chunks
 from cuefit.engines.engine import Engine, Shape
+from cuefit.engines.grid import interpolated
 from cuefit.engines.grid.lattice import FIRST_TRUSTED, MARGIN, Measured, expected, lattice
 from cuefit.engines.grid.requirements import (
     believed_noise,
@@ -140,6 +143,20 @@ class Grid(Engine):
             option = decide(self.setup.rule, beliefs, noise[-1][rows])
             outputs[:, rows] = np.broadcast_arrays(*perceived(option, beliefs, present))
         return outputs.reshape(-1, *shape)
+
+    def latents(self, group: Group) -> np.ndarray:
+        point, signature = self.point(NO_POINT), group.signature
+        outputs = np.empty((1 + 2 * len(latents.latents_of(signature)), group.data.shape[1]))
+        for rows in in_parts(distinct_columns(self.settings[group.contexts])[1]):
+            part, tables = group.take(rows), []
+            for at, view in latents.views(signature):
+                shown = Group(view, part.data[at * len(signature.present) :], part.contexts[[at]])
+                sums = self.sums(point, view, shown.contexts[0, 0], merge=False)
+                tables.append(interpolated.Tabulated.of(sums, view.present, self.measured(point, shown)))
+            inputs = [*(point.table[x][at] for at in part.contexts for x in signature.varying), *part.data]
+            depth = latents.depth_for(signature)
+            outputs[:, rows] = in_chunks(interpolated.kernel, signature, inputs, depth, tables)
+        return outputs
 
     def shapes(self, point: np.ndarray) -> Iterator[Shape]:
         stimuli, at = self.setup.stimuli(self.binding.trials), self.point(point, differentiate=True)

@@ -19,7 +19,7 @@ from cuefit.engines.sequential.sequence import Trial, learner_of, scan, values_o
 from cuefit.engines.signature import Signature, target_of
 from cuefit.observers.learner import Outlook
 from cuefit.parameters import Signal, Value, Values
-from cuefit.tasks.events import Judgement, Report
+from cuefit.tasks.events import Report
 from cuefit.values import dot
 
 NODES, OPEN_NODES = 48, 384  # within a step that is not linear: with answers to fit, and without
@@ -165,7 +165,7 @@ def _after_answers(
             curvature: Value
             score, curvature = share * own.score, share * (own.curvature - (1 - share) * own.score**2)
         else:  # regression on a yes or no gives the exact mean
-            assert isinstance(event, Judgement)
+            assert event.same is not None
             column, chance = joint.column(len(slip) - 1), (1 - p.lapse) * joint.means[-1] + p.lapse / 2
             scale = (1 - p.lapse) / (chance * (1 - chance) + 1e-3)
             score, curvature = scale * (event.same - chance), scale * (1 - p.lapse)
