@@ -66,6 +66,7 @@ nav:
   - Analysis:
       - checked.md
       - fitting.md
+      - readouts.md
       - report.md
       - optimality.md
       - groups.md

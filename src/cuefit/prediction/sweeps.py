@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.binding.binding import Binding
+from cuefit.circle import mean_angle, wrapped
 from cuefit.engines.cases import Cases, Group, Origins, arrange
 from cuefit.engines.engine import Engine
 from cuefit.engines.select import engine_for
@@ -59,10 +60,11 @@ class Sweep:
 
 
 def sweeps_of(engine: Engine, arranged: tuple[Cases, Origins] | None = None) -> list[Sweep]:
-    """Find every curve, from the cases if they are `arranged`. A learner's would move from trial to trial."""
+    """Find every curve, from the cases if they are `arranged`."""
     binding, trials, defined = engine.binding, engine.binding.trials, engine.binding.definitions
     by_stimulus = of_kind([name for by in defined.split_by.values() for name in by], "stim", "test")
-    if binding.setup.observer.learns or by_stimulus:
+    # What another learner expects of a trial depends on its stimuli, which therefore cannot be moved.
+    if (binding.setup.observer.learns and not binding.setup.observer.judges_order) or by_stimulus:
         return []
     sweeps: list[Sweep] = []
     separate, arranged = replace(binding.setup, joint=False), None if binding.setup.joint else arranged
@@ -94,6 +96,9 @@ def _along(
     columns = {f"{interval}_{signal.name}": signal for interval, own in shown.items() for signal in own}
     logged = np.array([signal.dimension in setup.log_dimensions for signal in columns.values()])
     values, target = group.data[:-ANSWER_ROWS], setup.signals[int(group.data[-ANSWER_ROWS, 0])]
+    if setup.period:  # each trial's angles are laid out on a line, the short way round
+        lead = wrapped(values[0], setup.period, mean_angle(values[0], setup.period))
+        values = wrapped(values, setup.period, lead)
     if task.judges:
         axes = _of_judgement(columns, values)
     else:
@@ -108,7 +113,12 @@ def _along(
         curve = np.unique(condition[rows], return_inverse=True)[1]
     along, cues = axis.weights @ values, ["+".join(signal.name for signal in own) for own in shown.values()]
     middle, reach = (along.max() + along.min()) / 2 * axis.direction, np.ptp(along) / 2 * axis.direction
-    for first in np.unique(curve, return_index=True)[1] if curve.max() < MOST_CURVES else ():
+    examples = np.unique(curve, return_index=True)[1]
+    if setup.observer.learns:  # a read-out has a value only if it is the same on the earliest and the latest
+        in_time = np.lexsort((rows, curve))
+        last = np.append(np.flatnonzero(np.diff(curve[in_time])), len(rows) - 1)
+        examples = np.append(in_time[np.append(0, last[:-1] + 1)], in_time[last])
+    for first in examples if curve.max() < MOST_CURVES else ():
         own = {ANSWER: column, CUES: cues[0], TESTED: cues[1], **labels[condition[rows[first]]]}
         case, stimuli = group.take(np.array([first])), held[:, first] + middle
         sweep = Sweep(column, shape, own, rows[first], case, axis, tuple(columns), stimuli, reach, logged)
