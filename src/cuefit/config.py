@@ -31,6 +31,7 @@ HEADING = (
 class Config(Plain):
     data: Names = ()
     extend: bool | None = None  # if not given: only where no model is named
+    latents: bool = False  # whether `cuefit fit` writes latents.csv
     read: ReadOptions = ReadOptions()
     fit: FitOptions = FitOptions()
     all_models: ModelOptions = Field(default_factory=ModelOptions)

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -48,6 +48,9 @@ def fit(
         bool | None,
         typer.Option(help="Allow for motor noise, biased cues and more. The default if no model is named."),
     ] = None,
+    latents: Annotated[
+        bool | None, typer.Option(help="Also write each trial's estimates and posterior to latents.csv.")
+    ] = None,
     out: Out = Path("results"),
     modelling: ModelsWithReadouts,
     typed: Effort,
@@ -68,7 +71,12 @@ def fit(
     models = modelling.build(trials, model)
     say_read(trials)
     job = cf.analyse if plan.extends(bool(model), extend) else cf.fit
-    run.and_save(partial(job, models=models, trials=trials, **effort), cf.Fits, out)
+
+    def fitted(**running: Any) -> "cf.Fits":
+        fits = job(models=models, trials=trials, **effort, **running)
+        return fits.with_latents() if (plan.latents if latents is None else latents) else fits
+
+    run.and_save(fitted, cf.Fits, out)
 
 
 def sample(

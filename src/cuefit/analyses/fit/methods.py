@@ -18,6 +18,11 @@ INTERVALS = {
     "bootstrap": "are bias-corrected percentiles of {resamples:,} bootstrap resamples, with seed {seed}",
 }
 
+LATENTS_METHOD = (
+    "Trial-by-trial estimates, percepts and posteriors were means over the sensory noise under each"
+    " participant's best model, given the stimuli and given that trial's answers too."
+)
+
 
 def search_method(effort: FitOptions, starts: Sequence[int]) -> Iterator[str]:
     """`starts` are the numbers that the searches used, if those were kept."""

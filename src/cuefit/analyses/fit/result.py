@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
-from pydantic import AliasChoices, Field
+from pydantic import AliasChoices, Field, PrivateAttr
 
 from cuefit import figures
 from cuefit.analyses.compare.result import Comparison, group_method
@@ -16,7 +16,7 @@ from cuefit.analyses.fit import blocks as parts
 from cuefit.analyses.fit.choose import Choice
 from cuefit.analyses.fit.diagnostics import warnings
 from cuefit.analyses.fit.fit_one import answer_counts
-from cuefit.analyses.fit.methods import additions_method, check_method, search_method
+from cuefit.analyses.fit.methods import LATENTS_METHOD, additions_method, check_method, search_method
 from cuefit.analyses.fit.readouts import DIFFERENCES, difference_table, readout_method
 from cuefit.analyses.fit.verdict import Verdict, judge
 from cuefit.analyses.methods import describe_models, methods
@@ -26,16 +26,20 @@ from cuefit.binding.binding import Binding
 from cuefit.checks.fit_check import misfit
 from cuefit.config import REPEAT, config_text
 from cuefit.engines.select import engine_for
-from cuefit.errors import InputError
+from cuefit.errors import InputError, quoted
 from cuefit.model import Model
 from cuefit.observers import learns
 from cuefit.optimize.options import FitOptions
 from cuefit.output import write_csv
+from cuefit.prediction.evaluate import as_met
+from cuefit.prediction.latents import by_trial
 from cuefit.prediction.shapes import shapes
 from cuefit.prediction.simulate import with_values
 from cuefit.prediction.states import states
 from cuefit.record import Fit
 from cuefit.table.trials import Trials
+from cuefit.trials.beside import beside
+from cuefit.trials.read import Source, read_trials
 from cuefit.views.blocks import Block, Detail, Drawn, Figures, Fold, Section, Verbatim
 
 if TYPE_CHECKING:
@@ -75,6 +79,7 @@ class Fits(Records[Fit]):
         min_length=1, validation_alias=AliasChoices("fits", "records"), serialization_alias="fits"
     )
     choices: tuple[Choice, ...] = ()  # of additions, if these are the fits of `analyse`
+    _latents: pd.DataFrame | None = PrivateAttr(None)  # it has the user's own columns, so it is never stored
 
     @property
     def table(self) -> pd.DataFrame:
@@ -124,8 +129,10 @@ class Fits(Records[Fit]):
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"fits": self.table} | (
-            {DIFFERENCES: differences} if len(differences := self.differences) else {}
+        return (
+            {"fits": self.table}
+            | ({DIFFERENCES: differences} if len(differences := self.differences) else {})
+            | ({} if self._latents is None else {"latents": self._latents})
         )
 
     def fitted_model(self, participant: object = None, model: Model | str | None = None) -> Model:
@@ -171,6 +178,65 @@ class Fits(Records[Fit]):
         """
         own = self.trials.by_participant[self.record(participant, model).participant]
         return states(self.fitted_model(participant, model), own)
+
+    def latents(
+        self, participant: object = None, model: Model | str | None = None, trials: Source | None = None
+    ) -> pd.DataFrame:
+        """Give each trial's posterior, estimates and percepts under a fit, as `cuefit.latents` does.
+
+        Parameters
+        ----------
+        participant : str or int, optional
+            By default, everyone who was fitted.
+        model : Model or str, optional
+            The model or its label. By default, each participant's best.
+        trials : path, DataFrame or Trials, optional
+            By default, those that were fitted. Saved results keep only the rows and columns that the models
+            read, so after `load` give the files again to have their own. They are read as they were before.
+
+        Returns
+        -------
+        DataFrame
+            A row for each row of the files, with the label of its `model` and the latent variables.
+
+        Examples
+        --------
+        >>> fits.latents("p1", "causal-matching")
+        """
+        self.require_tasks()
+        label = model.label if isinstance(model, Model) else model
+        fitted = {x.participant: None for x in self.records if not x.failure and label in (None, x.model)}
+        people = list(fitted) if participant is None and fitted else [participant]
+        models = {self.record(who, model).participant: self.fitted_model(who, model) for who in people}
+        given = self.trials
+        if trials is not None:
+            options = {} if isinstance(trials, Trials) else self.trials.read_with
+            given = as_met(read_trials(trials, **options), self.models)
+            if len(self.trials.by_participant) == 1 == len(given.by_participant):
+                models = dict(zip(given.by_participant, models.values(), strict=True))
+        if not models.keys() & given.by_participant.keys():
+            raise InputError(f"These trials have none of the participants {quoted(list(models)[:20])}.")
+        if participant is not None:
+            given = given.by_participant[next(iter(models))]
+        table = by_trial(models, given)
+        labels = given.table["participant"].map({name: each.label for name, each in models.items()})
+        table.insert(0, "model", labels.to_numpy())
+        return beside(given, table)
+
+    def with_latents(self) -> Self:
+        """Give the same fits, whose `save` also writes `latents` to latents.csv.
+
+        Returns
+        -------
+        Fits
+
+        Examples
+        --------
+        >>> fits.with_latents().save("results")
+        """
+        copy = self.updated()
+        copy._latents = self.latents()
+        return copy
 
     def shapes(self, participant: object = None, model: Model | str | None = None) -> pd.DataFrame:
         """Give the fitted prior, noise and any coupling prior of an observer with shaped priors.
@@ -316,6 +382,7 @@ class Fits(Records[Fit]):
             check_method(self.records),
             "Models were ranked by the Bayesian information criterion (BIC)." if len(self.models) > 1 else "",
             group_method(comparison),
+            "" if self._latents is None else LATENTS_METHOD,
         ]
         return [*methods(sentences), Fold("The config that repeats these fits", [Verbatim(self.config)])]
 

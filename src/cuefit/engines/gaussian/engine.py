@@ -19,7 +19,8 @@ class Gaussian(Quadrature):
     @staticmethod
     def log_integral(trial: Trial, depth: Value) -> Value:
         scene, reports, verdict = trial.unpack()
-        if isinstance(verdict, Grade) and verdict.same is not None:  # a hard choice times a smooth chance
+        # One choice may settle both a percept and a judgement, whose confidence is then a further chance.
+        if reports and isinstance(verdict, Grade) and verdict.same is not None:
             return General.log_integral(trial, depth)
         polynomials, rule = forms(scene, reports), trial.signature.setup.rule
         if verdict and not reports:

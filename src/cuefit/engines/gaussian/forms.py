@@ -12,7 +12,7 @@ from cuefit.observers.rules import Rule, posterior, same_or_different
 from cuefit.observers.scene import Scene, Settle, settled
 from cuefit.parameters import Value
 from cuefit.tasks.events import Grade, Report, Verdict
-from cuefit.values import dot, turned
+from cuefit.values import dot, times, turned
 
 
 class Reported(NamedTuple):
@@ -91,14 +91,14 @@ def chance_of_judgement(
     rule: Rule, log_weights: Sequence[Value], common: Sequence[bool], verdict: Verdict, sharpness: Value
 ) -> Value:
     pooled = same_or_different(log_weights, common)
-    if isinstance(verdict, Grade):
-        return normal.chance_of_grade(verdict, posterior(pooled)[0])
+    graded = normal.chance_of_grade(verdict, posterior(pooled)[0]) if isinstance(verdict, Grade) else 1.0
+    if verdict.same is None:
+        return graded
     same, different = rule.chances(pooled, sharpness)
-    return jnp.where(verdict.same > 0, same, different)
+    return times(graded, jnp.where(verdict.same > 0, same, different))
 
 
 def chance_when_sure(common: Value, verdict: Verdict) -> Value:
     """The same for an observer that has no doubt of whether there is one cause."""
-    if isinstance(verdict, Grade):
-        return normal.chance_of_grade(verdict, common)
-    return jnp.where((verdict.same > 0) == common, 1.0, 0.0)
+    graded = normal.chance_of_grade(verdict, common) if isinstance(verdict, Grade) else 1.0
+    return graded if verdict.same is None else jnp.where((verdict.same > 0) == common, graded, 0.0)
