@@ -68,6 +68,7 @@ nav:
       - fitting.md
       - readouts.md
       - report.md
+      - latents.md
       - optimality.md
       - groups.md
       - sampling.md
