@@ -45,8 +45,7 @@ if __name__ == "__main__":
     table = pd.DataFrame(rows, columns=columns)
     print(table.round(3).to_string())
     print(f"Within psignifit's interval: {table.pse.between(table.its_lo, table.its_hi).sum()} of {PEOPLE}.")
-    print(
-        f"The largest gap is {(abs(table.pse - table.threshold) / (table.its_hi - table.its_lo)).max():.1%} of it."
-    )
+    gaps = abs(table.pse - table.threshold) / (table.its_hi - table.its_lo)
+    print(f"The largest gap is {gaps.max():.1%} of its width.")
     later = table[["seconds", "its_seconds"]][1:].median()
     print(f"Median seconds after the first: cuefit {later.seconds:.3f}, psignifit {later.its_seconds:.3f}.")

@@ -10,7 +10,7 @@ import typer
 
 from cuefit.errors import InputError
 from cuefit.options.groups import with_groups
-from cuefit.options.modelling import JudgedCue, LogScale, Reports, Reset
+from cuefit.options.modelling import JudgedCue, LogScale, Readout, Reports, Reset
 from cuefit.options.reading import Reading
 from cuefit.trials.formats import READERS, refuse_other_format
 from cuefit.wording import shorten
@@ -59,9 +59,10 @@ def understood(words: list[str]) -> Options:
         log_scale: LogScale = False,
         judged_cue: JudgedCue = None,
         reset: Reset = None,
+        readout: Readout = None,
     ) -> None:
         modelling = {"reports": reports, "log_scale": log_scale, "judged_cue": judged_cue, "reset": reset}
-        parsed.append(Options(reading, modelling))
+        parsed.append(Options(reading, modelling | {"readout": readout}))
 
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     app.command(add_help_option=False)(with_groups(collect))

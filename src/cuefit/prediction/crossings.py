@@ -13,7 +13,7 @@ from cuefit.prediction.sweeps import Curves
 
 FIRST_NODES = np.linspace(-1.4, 1.4, 21)
 FARTHEST = 12  # in half-ranges of the data. A curve that has not crossed by then is taken never to.
-LARGEST_STEP = 0.7  # in probits, between the nodes on either side of a crossing
+LARGEST_STEP = 0.8  # in probits, between neighbouring nodes near a crossing
 MOST_ROUNDS, WORTH_SPLITTING = 8, 1024
 QUARTILE = float(ndtri(0.75))
 STENCIL = np.arange(6)
@@ -95,11 +95,10 @@ def _located(
 
     inner = before.clip(1, last - 2)
     jumps = abs(np.diff(probits))
-    jump = np.take_along_axis(jumps, before.clip(0, last - 1), axis=1)
-    coarse = np.isfinite(places) & is_sought & (jump > LARGEST_STEP / np.where(no_window, 4, 1)[:, None])
-    # Near a low peak the curve turns between two nodes, which their small difference would hide.
-    around = np.take_along_axis(jumps, np.hstack([inner[:, :1] - 1, inner[:, 2:] + 1]), axis=1).max(axis=1)
-    coarse |= np.isfinite(places) & (peaked & (high - low < 4) & (around[:, None] > LARGEST_STEP / 4))
+    jump = np.max([np.take_along_axis(jumps, inner + side, axis=1) for side in (-1, 0, 1)], axis=0)
+    turns = peaked & (high - low < 4)  # near a low peak, where small steps can hide much
+    allowed = np.minimum(LARGEST_STEP / np.where(turns, 4, 1), np.ptp(probits, axis=1, keepdims=True) / 5)
+    coarse = np.isfinite(places) & is_sought & (jump > allowed)
     split = np.unique(inner[coarse][:, None] + [-1, 0, 1])
     wanted = [(nodes[split, None] + np.diff(nodes)[split, None] * [1 / 3, 2 / 3]).ravel()]
     unresolved = coarse.any(axis=1)
