@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import i0e
 
-BINS = 2880  # of the percept
+BINS, STEPS = 600, 14_400  # of the percept, wider than the grid's own steps; and of its interpolated density
 
 
 def concentration(sd):
@@ -43,7 +43,7 @@ def outcomes(name, p, visual, auditory, size=700):
 
 
 def density(parts, cue, motor_sd=0.0):
-    """Of the report, a degree, at each of `BINS` even steps from 0°. A cubic B-spline shares the masses."""
+    """Of the report, a degree, at even steps from 0°. The blur of the cubic B-spline bins is undone."""
     total = np.zeros(BINS)
     for mass, percepts, _ in parts:
         place = np.ravel(percepts[cue]) / (2 * np.pi) * BINS
@@ -52,12 +52,13 @@ def density(parts, cue, motor_sd=0.0):
         shares = (1 - t) ** 3, 3 * t**3 - 6 * t**2 + 4, -3 * t**3 + 3 * t**2 + 3 * t + 1, t**3
         for step, share in enumerate(shares, -1):
             total += np.bincount((knot + step) % BINS, mass.ravel() * share / 6, BINS)
-    blur = np.exp(-((np.arange(BINS // 2 + 1) * np.radians(motor_sd)) ** 2) / 2)
-    return np.fft.irfft(np.fft.rfft(total) * blur) * BINS / 360
+    cycles = np.arange(BINS // 2 + 1)
+    blur = np.exp(-((cycles * np.radians(motor_sd)) ** 2) / 2) / np.sinc(cycles / BINS) ** 4
+    return np.fft.irfft(np.fft.rfft(total) * blur, STEPS) * STEPS / 360
 
 
 def at(curve, angles):
-    return np.interp(angles, np.arange(BINS) * 360 / BINS, curve, period=360)
+    return np.interp(angles, np.arange(STEPS) * 360 / STEPS, curve, period=360)
 
 
 def between(curve, low, high):

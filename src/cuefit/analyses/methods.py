@@ -46,6 +46,7 @@ def describe_models(models: Sequence[Model], trials: Trials) -> str:
         [
             _answers(trials),
             describe_observers(models),
+            *_angles(bindings),
             *_engines(bindings),
             *_judgements(bindings),
             *_parameters(bindings),
@@ -112,6 +113,20 @@ def _options(model: Model) -> Iterator[str]:
         yield f"Stimuli{which} were encoded on a log scale"
     if model.judged_cue:
         yield f"The cue that was judged was {model.judged_cue}"
+
+
+def _angles(bindings: Sequence[Binding]) -> Iterator[str]:
+    if not bindings or not (period := bindings[0].trials.period):
+        return
+    yield f"Stimuli and reports were angles with a period of {period:g}, over which guesses were uniform."
+    for on_circle, labels in _gathered((bool(b.setup.period), called(b.model.label)) for b in bindings):
+        how = (
+            "sensory noise and priors were von Mises, with a concentration of 1/SD² in radians, averages of"
+            " estimates were circular means, and motor noise was wrapped normal"
+            if on_circle
+            else "the angles were unwrapped onto a line"
+        )
+        yield f"In {listed(labels)}, {how}."
 
 
 def _engines(bindings: Sequence[Binding]) -> Iterator[str]:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from cuefit import figures
 from cuefit.analyses.fit.run import fit_each
+from cuefit.binding.angles import require_arc
 from cuefit.binding.conditions import Conditions
 from cuefit.binding.setup import set_up
 from cuefit.binding.space import extent
@@ -118,6 +119,9 @@ def _conditions(trials: Trials, by: Sequence[str]) -> Iterator[tuple[str, Trials
 
 
 def _measures(trials: Trials, log_scale: bool) -> list[dict[str, Any]]:
+    if trials.period:
+        require_arc("the test of optimal fusion", trials, trials.period)
+        trials = replace(trials, period=None)
     first, second = trials.signals
     setup = set_up(Model("fusion", log_scale=log_scale), trials)
     answered = trials.table[list(questions(trials))].notna().any(axis="columns").to_numpy()

@@ -22,6 +22,7 @@ from cuefit.bayes.population import Population
 from cuefit.binding.conditions import subject
 from cuefit.binding.space import Space
 from cuefit.binding.transform import Transform
+from cuefit.circle import wrapped
 from cuefit.optimize.objective import Objective
 from cuefit.optimize.search import ROUGH_DEPTH
 from cuefit.record import Fit
@@ -39,6 +40,7 @@ class PopulationScale:
 
     def __init__(self, space: Space) -> None:
         self.names, self.bounds = space.names, space.bounds
+        self.periods = [each.period for each in space.parameters]
         self.links = [each.link for each in space.parameters]
         units = [each.unit if each.link == "linear" else 1 for each in space.parameters]
         self.transform = Transform(self.links, units)
@@ -61,6 +63,8 @@ class Member:
         values = np.array([fit.estimates[n].value if n in self.space.names else np.nan for n in scale.names])
         point = self.space.to_point(values[self.own])
         self.depths = objective.refined(point, finest=ROUGH_DEPTH + 1).depths - 1
+        for at, period in enumerate(scale.periods):  # each person's angles lie on a turn of their own
+            values[[at]] = wrapped(values[[at]], period, scale.bounds[:, at].mean())
         z = scale.transform.forward(values) - scale.centres
         vague = np.isin(scale.names, [*fit.diagnostics.undetermined, *fit.diagnostics.at_bound])
         self.alone = np.where(vague, z.clip(-2, 2), z)[self.own]

@@ -10,6 +10,7 @@ import pandas as pd
 from cuefit.binding.binding import Binding
 from cuefit.binding.conditions import EMPTY, join_name, subject
 from cuefit.binding.space import extent
+from cuefit.circle import wrapped
 from cuefit.model import Free, Model
 from cuefit.parameters import Signal, suffixed
 from cuefit.record import Addition
@@ -147,7 +148,11 @@ def _standard(trials: Trials, signals: list[Signal]) -> Signal:
 
     def error(signal: Signal) -> float:
         table = trials.table.reindex(columns=[f"resp_{signal.name}", f"stim_{signal.name}"]).dropna()
-        return float(abs(table.iloc[:, 0] - table.iloc[:, 1]).median()) if len(table) else np.inf
+        return (
+            float(abs(wrapped(table.iloc[:, 0] - table.iloc[:, 1], trials.period)).median())
+            if len(table)
+            else np.inf
+        )
 
     return min(signals, key=lambda signal: (not VISION.fullmatch(signal.cue), error(signal)))
 

@@ -15,6 +15,7 @@ from scipy.special import chdtrc, gammaln, xlogy
 
 from cuefit.binding.binding import Binding
 from cuefit.binding.conditions import spelled
+from cuefit.circle import mean_angle, wrapped
 from cuefit.model import Model
 from cuefit.optimize.objective import Objective
 from cuefit.optimize.rank import conditions_of
@@ -104,7 +105,7 @@ def _keys(trials: Trials, conditions: Sequence[str]) -> dict[str, np.ndarray]:
     keys = {name: table[name].to_numpy() for name in [*of_kind(table, "stim", "test"), *conditions]}
     for first, second in combinations(parts, 2):
         if parts[first][1] == parts[second][1]:
-            gaps = keys[f"stim_{second}"] - keys[f"stim_{first}"]
+            gaps = wrapped(keys[f"stim_{second}"] - keys[f"stim_{first}"], trials.period)
             keys[f"{second} - {first}"] = gaps.astype(np.float32).astype(float)  # so that equal ones are
     return keys | {POSITION: np.arange(1.0, len(table) + 1)}
 
@@ -130,13 +131,18 @@ def _answers(trials: Trials, column: str, rows: np.ndarray, which: np.ndarray, d
     used, which = np.unique(which, return_inverse=True)
     draws, given, counts = draws[used], trials.table[column].to_numpy(float)[rows], trials.counts[rows]
     task, size = questions(trials)[column], draws.shape[1]
-    scale, plotted = trials.scale(subject_of(column)) if task.on_scale else None, task.plotted(draws)
-    errors = task.plotted(given) - plotted.mean(axis=1)[which]
+    scale = trials.scale(subject_of(column)) if task.on_scale else None
+    # Angles are ranked and averaged on the turn about the mean of their condition's draws.
+    period = scale.period if scale else None
+    centres = mean_angle(draws, period) if period else np.zeros(len(draws))
+    plotted = task.plotted(around := wrapped(draws, period, centres[:, None]))
+    errors = task.plotted(wrapped(given, period, centres[which])) - plotted.mean(axis=1)[which]
     if scale:  # a stray code would carry the mean of its cell away
         given, errors = scale.settled(given), np.where(scale.outside(given), 0, errors)
     if scale and scale.is_fine:
+        given = wrapped(given, period, centres[which])
         # A report that ties with some draws is spread over their ranks. Complex numbers sort by both parts.
-        ordered = (np.arange(len(used))[:, None] + 1j * np.sort(draws)).ravel()
+        ordered = (np.arange(len(used))[:, None] + 1j * np.sort(around)).ravel()
         slack = 1e-6 * (scale.high - scale.low) + scale.rounded * scale.width / 4
         low, high = (
             (np.searchsorted(ordered, which + 1j * (given + side * slack)) - which * size + (side > 0))[

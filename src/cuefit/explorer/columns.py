@@ -39,6 +39,9 @@ class Columns:
             styles={"flex": "1"},
             margin=0,
         )
+        self.period = TextInput(
+            title="A whole turn, if angles", placeholder="none, or 360", width=150, margin=0
+        )
         self.layout = CheckboxGroup(
             labels=["The file has no header row", "0 means no stimulus"], margin=0, align="end"
         )
@@ -46,11 +49,11 @@ class Columns:
         self.root = stack(
             heading("Columns"),
             self.cards,
-            line(self.cues, self.more, self.layout, gap="16px"),
+            line(self.cues, self.period, self.more, self.layout, gap="16px"),
             spacing=10,
             visible=False,
         )
-        watch([self.more], "value", changed)
+        watch([self.more, self.period], "value", changed)
         watch([self.layout], "active", changed)
         watch([self.cues], "value", self._offer)
 
@@ -70,6 +73,7 @@ class Columns:
             *repeated("--column", (f"{role}={label}" for label, role in chosen.items() if role != DROP)),
             *repeated("--drop", (label for label, role in chosen.items() if role == DROP)),
             *(["--absent", "0"] if 1 in self.layout.active else []),
+            *(["--period", period] if (period := self.period.value.strip()) else []),
             *words,
         ]
 

@@ -26,6 +26,7 @@ class Circular(Observer):
     """An observer whose every cue has one cause, put on a circle."""
 
     encoding = (SIGMA, SHIFT, ASSUMED_SIGMA)
+    circular = True
 
     def __init__(self, on_line: Observer, period: float) -> None:
         self.on_line, self.period = on_line, period

@@ -66,7 +66,8 @@ def distributions(model: Model, trials: Trials, by: Sequence[str], missed: Misse
             "predicted": predicted.ravel(),
             "missed": np.repeat(worst / np.bincount(condition, counts), len(fine)),
         }
-        parts.append(grid[keys].assign(column=column, **panels))
+        shown = {name: scale.on_turn(grid[name].to_numpy()) for name in of_kind(keys, "stim")}
+        parts.append(grid[keys].assign(**shown, column=column, **panels))
     return most_missed(pd.concat(parts, ignore_index=True))
 
 

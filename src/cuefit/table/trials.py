@@ -11,6 +11,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from cuefit.circle import wrapped
 from cuefit.table.heaping import Reports
 from cuefit.table.scale import ResponseScale, circular_scales, infer_scales
 from cuefit.table.written import Written
@@ -167,10 +168,10 @@ def signal_pairs(signals: tuple[str, ...]) -> list[tuple[str, str]]:
     return [(a, b) for a, b in permutations(signals, 2) if b in same_dimension(a, signals)]
 
 
-def disparity(table: pd.DataFrame, a: str, b: str) -> pd.Series:
+def disparity(table: pd.DataFrame, a: str, b: str, period: float | None = None) -> pd.Series:
     """The stimulus of `a` less that of `b`, to ten digits, so that 0.3 − 0.2 and 0.2 − 0.1 are equal."""
     size = np.fmax.reduce(table[[f"stim_{a}", f"stim_{b}"]].abs().to_numpy(), axis=None, initial=1e-100)
-    return (table[f"stim_{a}"] - table[f"stim_{b}"]).round(10 - int(np.ceil(np.log10(size))))
+    return wrapped(table[f"stim_{a}"] - table[f"stim_{b}"], period).round(10 - int(np.ceil(np.log10(size))))
 
 
 def split_signals(signals: tuple[str, ...]) -> dict[str, tuple[str, str]]:

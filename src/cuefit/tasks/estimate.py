@@ -5,6 +5,7 @@ from math import log
 
 import numpy as np
 
+from cuefit.circle import wrapped
 from cuefit.errors import InputError
 from cuefit.parameters import RULED_OUT, Values, unless_zero
 from cuefit.table.scale import ResponseScale
@@ -59,6 +60,7 @@ class Estimate(Task):
         if low == high:
             raise InputError(f'Every report in "{column}" is {low:g}, so they have no range. Give --range.')
         reports, scale = trials.table[column].to_numpy(float), self.scale(trials, column)
+        reports = wrapped(reports, setup.period, setup.stimuli(trials)[target])
         logged, answer = setup.on_log_scale(target), Answer(target, reports, 0.0)
         if logged:
             logs = np.log(np.where(reports > 0, reports, 1))

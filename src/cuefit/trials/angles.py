@@ -5,11 +5,13 @@ from dataclasses import replace
 from math import tau
 
 import numpy as np
+import pandas as pd
 
 from cuefit.circle import middle_of_arc, wrapped
 from cuefit.errors import InputError
-from cuefit.table.trials import Trials, same_dimension
+from cuefit.table.trials import Trials, same_dimension, signals_of
 from cuefit.tasks import answer_columns
+from cuefit.trials.codes import NINES
 from cuefit.trials.names import of_kind, subject_of
 from cuefit.trials.reaching import is_reaching
 
@@ -47,6 +49,17 @@ def in_usual_turn(angles: np.ndarray, trials: Trials, slack: float = 0.0) -> np.
     return wrapped(angles, period, period * slack)
 
 
+def near_stimuli(reports: np.ndarray, table: pd.DataFrame, signal: str, period: float | None) -> np.ndarray:
+    """Move reports (..., trials) by whole turns to lie about the middle of their trial's stimuli."""
+    if not period:
+        return reports
+    own = table[f"stim_{signal}"]
+    gaps = wrapped(
+        table[[f"stim_{name}" for name in signals_of(table)]].sub(own.to_numpy(), axis="index"), period
+    )
+    return wrapped(reports, period, (own.to_numpy() + gaps.mean(axis="columns").to_numpy()))
+
+
 def unwrapped(trials: Trials, period: float | None) -> Trials:
     """With a `period`, each angle is moved by whole turns to lie near the others. 0 says there are none."""
     if period == 0 or (period is None and (is_reaching(trials.table) or not answer_columns(trials.table))):
@@ -56,6 +69,7 @@ def unwrapped(trials: Trials, period: float | None) -> Trials:
         if period is None:
             _refuse_wrapped(trials, stimuli, reports)
             continue
+        _refuse_codes(trials, reports if len(dimensions) == 1 else [], period)
         values = table[stimuli + reports].to_numpy(float, copy=True)
         if len(dimensions) == 1 or _across_the_seam(values, len(stimuli), period).any():
             for rows in table.groupby("participant", sort=False).indices.values():
@@ -80,6 +94,18 @@ def _dimensions(trials: Trials) -> Iterator[tuple[list[str], list[str]]]:
             for kinds in (("stim", "test"), ("resp",))
         )
         yield stimuli, reports
+
+
+def _refuse_codes(trials: Trials, reports: list[str], period: float) -> None:
+    """On a circle no report is far from the others, so a code such as 999 would pass for an angle."""
+    for column in reports:
+        values = trials.table[column].to_numpy()
+        for row in np.flatnonzero(abs(values) > 2 * period):
+            if NINES.fullmatch(code := f"{values[row]:.10g}"):
+                raise InputError(
+                    f'{trials.place(row)}, column "{column}": {code} is over two turns, and looks like a code'
+                    f" for no answer. Add --missing {code}."
+                )
 
 
 def _refuse_wrapped(trials: Trials, stimuli: list[str], reports: list[str]) -> None:

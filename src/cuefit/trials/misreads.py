@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cuefit.circle import wrapped
 from cuefit.errors import InputError
 from cuefit.table.trials import Trials
 from cuefit.tasks import answer_columns
@@ -118,6 +119,9 @@ def _reversed(trials: Trials, options: ReadOptions) -> Doubts:
         if not isinstance(task, Choice):
             continue
         x, answers = next(iter(task.drivers(table, column).values())).to_numpy(), table[column].to_numpy()
+        x = wrapped(x, trials.period)
+        if trials.period and (abs(x) > trials.period / 4).any():  # behind the head, left and right swap
+            continue
         given = ~np.isnan(x + answers)
         people, names = table["participant"][given].factorize()
         z = _trend(people, x[given], task.ranks(answers[given]), trials.counts[given])

@@ -33,6 +33,7 @@ def summarise(trials: Trials, suspects: pd.DataFrame | None = None) -> str:
     read = [
         plural(len(trials.by_participant), "participant"),
         *_stimuli(trials),
+        f"angles with a period of {trials.period:g}" if trials.period else "",
         f"{plural(count_answers(trials), 'answer')} in {some(answers, MOST_NAMED)}"
         if answers
         else "no answer columns",

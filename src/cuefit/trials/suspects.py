@@ -6,8 +6,10 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
+from cuefit.circle import wrapped
 from cuefit.table.scale import FEW_LEVELS
 from cuefit.table.trials import Trials
+from cuefit.trials.angles import near_stimuli
 
 FEWEST_TRIALS = 20  # fewer do not show what is usual
 SLIP_SDS = 5.0
@@ -60,12 +62,25 @@ def _suspects_of(own: Trials, signal: str) -> Iterator[tuple[str, str, np.ndarra
     usable = ~np.isnan(reports) & ~impossible
     if 0 < len(scale.levels) <= FEW_LEVELS or own.counts[usable].sum() < FEWEST_TRIALS:
         return  # among a few levels, no answer is far from the others
+    if own.period:
+        yield column, "far from the stimuli", _far_round(own, signal, reports, usable)
+        return
     low, high, sd = _plausible_reports(own, signal, usable)
     if sd > 1e-9 * (scale.high - scale.low):
         slip = np.maximum(low - reports, reports - high) > SLIP_SDS * sd
         flip = np.maximum(low + reports, -reports - high) < MIRROR_SDS * sd
         yield column, "likely sign flip", slip & flip
         yield column, "far from the stimuli", slip
+
+
+def _far_round(own: Trials, signal: str, reports: np.ndarray, usable: np.ndarray) -> np.ndarray:
+    """Which angles lie far outside the arc between their trial's cues. No sign means anything on a circle."""
+    stimuli = own.table[f"stim_{signal}"].to_numpy()
+    errors = near_stimuli(reports, own.table, signal, own.period) - stimuli
+    gaps = wrapped(own.stimuli_like(signal) - stimuli[:, None], own.period)
+    sd = _quantile(abs(errors[usable]), [0.9], own.counts[usable])[0] / Z_90
+    beyond = np.maximum(np.fmin.reduce(gaps, axis=1) - errors, errors - np.fmax.reduce(gaps, axis=1))
+    return np.asarray((beyond > SLIP_SDS * sd) & (sd > 1e-9))
 
 
 def _plausible_reports(own: Trials, signal: str, usable: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:

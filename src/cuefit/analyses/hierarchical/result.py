@@ -144,7 +144,8 @@ class Hierarchy(Result):
         people = {person.participant: person for person in self.people}
         if str(participant) not in people:
             raise unknown("participant", str(participant), people)
-        return with_values(self.model, {name: e.value for name, e in people[str(participant)].pooled.items()})
+        model = self.model.updated(period=self.trials.period) if self.trials.period else self.model
+        return with_values(model, {name: e.value for name, e in people[str(participant)].pooled.items()})
 
     def figures(self) -> Drawn:
         """The figure "shrinkage": each person's estimates before and after pooling."""

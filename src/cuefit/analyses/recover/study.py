@@ -9,6 +9,8 @@ from pydantic import AfterValidator, Field, FiniteFloat
 
 from cuefit.analyses.compare.run import score
 from cuefit.analyses.fit.fit_one import fit_one
+from cuefit.binding.binding import Binding
+from cuefit.circle import wrapped
 from cuefit.model import Model, Names, Plain
 from cuefit.observers import learns
 from cuefit.optimize.options import FitOptions, Seed
@@ -68,7 +70,7 @@ def recover_one(
         response_range=form.response_range,
         levels=form.levels,
         ratings=form.ratings,
-        period=form.period,
+        period=form.period or true.period,
     )
     of_rivals = study.effort.updated(intervals="auto")  # only their scores are kept
     fits = {
@@ -76,12 +78,23 @@ def recover_one(
         for model in models
     }
     own = fits[person.model]
+    periods = {each.name: each.period for each in Binding(true, trials).space.parameters}
     return person.updated(
-        estimates={name: own.estimates[name] for name in person.truth if name in own.estimates},
+        estimates={
+            name: _turned(own.estimates[name], value, periods.get(name))
+            for name, value in person.truth.items()
+            if name in own.estimates
+        },
         undetermined=own.diagnostics.undetermined,
         converged=all(fit.diagnostics.converged for fit in fits.values()),
         scores={label: score(fit, study.criterion) for label, fit in fits.items()},
     )
+
+
+def _turned(estimate: Estimate, truth: float, period: float | None) -> Estimate:
+    """Move the estimate of an angle by whole turns, to lie beside the truth."""
+    turns = float(wrapped(np.array(estimate.value), period, truth)) - estimate.value
+    return estimate.updated(**{end: getattr(estimate, end) + turns for end in ("value", "low", "high")})
 
 
 def _resized(design: Trials, size: int, models: Sequence[Model], rng: np.random.Generator) -> Trials:

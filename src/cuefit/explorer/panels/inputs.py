@@ -1,9 +1,10 @@
 """What panels draw of one trial: the encoding of each cue, and the prior."""
 
-from math import isfinite, isnan
+from math import isfinite, isnan, tau
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import i0e
 
 from cuefit.binding.binding import NO_POINT, Binding
 from cuefit.engines.select import engine_for
@@ -20,6 +21,7 @@ class Normal(NamedTuple):
     mean: float
     sd: float
     logged: bool  # it is the logarithm that is normal
+    period: float | None = None  # with which it is von Mises
 
     def at(self, z: np.ndarray) -> np.ndarray:
         """The values that lie `z` SDs from the mean."""
@@ -27,6 +29,9 @@ class Normal(NamedTuple):
 
     def density(self, x: np.ndarray, shape: Prior | None = None) -> Value:
         """`shape` may add further parts to it."""
+        if self.period:
+            concentration, angles = (self.sd * tau / self.period) ** -2, (x - self.mean) * tau / self.period
+            return np.asarray(np.exp(concentration * (np.cos(angles) - 1)) / i0e(concentration) / self.period)
         shape = shape or Prior(Values({}), self.mean, self.sd, None)
         with np.errstate(all="ignore"):
             return np.nan_to_num(shape.density(np.log(x)) / x) if self.logged else shape.density(x)
@@ -38,7 +43,9 @@ def encodings(binding: Binding) -> dict[Signal, Normal]:
     for signal, (stimulus,) in zip(setup.signals, setup.stimuli(binding.trials), strict=True):
         if not np.isnan(stimulus):
             mean, above = np.asarray(measure(_values(binding), {signal: stimulus}, [np.arange(2)])[signal])
-            normals[signal] = Normal(mean, above - mean, signal.dimension in setup.log_dimensions)
+            normals[signal] = Normal(
+                mean, above - mean, signal.dimension in setup.log_dimensions, setup.period
+            )
     return normals
 
 
@@ -47,7 +54,11 @@ def prior(binding: Binding, dimension: str) -> Normal | None:
     p = _values(binding).within(dimension)
     sd = float(p.get("prior_sd", default=np.inf))
     logged = dimension in binding.setup.log_dimensions
-    return Normal(float(p.get("prior_mean", default=0)), sd, logged) if isfinite(sd) else None
+    return (
+        Normal(float(p.get("prior_mean", default=0)), sd, logged, binding.setup.period)
+        if isfinite(sd)
+        else None
+    )
 
 
 def prior_density(binding: Binding, gaussian: Normal, x: np.ndarray) -> Value:
