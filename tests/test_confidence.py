@@ -43,10 +43,9 @@ def test_confidence_in_same_agrees_with_a_brute_force_sum_and_with_simulation(ru
 
 
 def rated_sides():
-    """Simulate in NumPy a person who rates from 0 to 2, and write the answers as an experiment would."""
-    rng = np.random.default_rng(2)
+    """Give the answers of a person who rates from 0 to 2, at evenly spaced quantiles of the noise."""
     stimuli = np.tile([-6, -3, -1, 0, 1, 3, 6], 200)
-    felt = rng.normal(stimuli, 3) - 1
+    felt = stimuli + 3 * norm.ppf((np.arange(200) + 0.5) / 200).repeat(7) - 1
     ratings = np.searchsorted([2, 4.5], abs(felt))
     return pd.DataFrame(
         {"stim_x": stimuli, "side": np.where(felt > 0, "right", "left"), "Confidence": ratings}
@@ -64,6 +63,7 @@ def test_the_criteria_of_a_side_are_recovered():
     trials = cf.read_trials(rated_sides(), confidence="Confidence")
     fits = cf.fit(cf.Model("fusion", FLAT | {"side_bias": cf.Free()}), trials)
     assert holds(fits.record(), sigma_x=3, side_bias=1, sure_step_2=2, sure_step_3=2.5)
+    assert not fits.record().misses
 
 
 @pytest.mark.slow
