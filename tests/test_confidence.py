@@ -24,6 +24,7 @@ def test_confidence_in_a_side_is_the_rating_model_of_detection_theory():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["selection", "matching"])
 def test_confidence_in_same_agrees_with_a_brute_force_sum_and_with_simulation(rule):
     model = cf.Model(f"causal-{rule}", SAME)

@@ -6,6 +6,7 @@ import latent_oracle as oracle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import truncnorm
 
 import cuefit as cf
 
@@ -42,6 +43,7 @@ def stimuli(trial):
     return {name: x for name, x in trial.items() if name.startswith("stim")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["averaging", "selection", "matching"])
 def test_latents_agree_with_a_brute_force_sum(rule):
     trials = REPORTS + (CHOICES if rule != "averaging" else [])
@@ -50,6 +52,7 @@ def test_latents_agree_with_a_brute_force_sum(rule):
     assert_agree(table[TWINS], [oracle.means(rule, P, trial) for trial in trials])
 
 
+@pytest.mark.slow
 def test_latents_on_the_circle_agree_with_a_brute_force_sum():
     p = P | {"sigma_visual": 15, "sigma_auditory": 35, "prior_mean": 120, "prior_sd": 90, "motor_sd": 6}
     trials = [{"stim_visual": 170, "stim_auditory": -140, "resp_auditory": x} for x in (178.3, -120.6, 10.2)]
@@ -90,6 +93,17 @@ def test_a_choice_between_intervals_moves_the_standard_as_a_truncated_normal_say
     table = cf.latents(FUSION, pd.DataFrame({"stim_visual": 5, "test_visual": 5, "chose_test": [0, 1]}))
     move = 3 / np.sqrt(np.pi)
     assert table["percept_visual_given_answers"].tolist() == pytest.approx([5 + move, 5 - move], abs=5e-3)
+
+
+def test_an_order_confines_the_measured_asynchrony_to_an_interval():
+    model = cf.Model(
+        "timing-criterion", {"sigma_asynchrony": 60, "shift_asynchrony": 10, "criterion": 70, "lapse": 0}
+    )
+    table = cf.latents(model, pd.DataFrame({"stim_asynchrony": 20, "order": [-1, 0, 1]}))
+    ends = (np.array([-np.inf, -70, 70, np.inf]) - 30) / 60
+    np.testing.assert_allclose(
+        table["percept_asynchrony_given_answers"], truncnorm.mean(ends[:-1], ends[1:], 30, 60), atol=0.05
+    )
 
 
 def test_a_learner_has_the_percepts_that_are_predicted_from_the_stimuli():

@@ -21,7 +21,7 @@ from cuefit.engines.signature import Signature, Trial
 from cuefit.engines.wrapping import unbroken
 from cuefit.observers.encoding import to_common_frame
 from cuefit.observers.extremes import extremes
-from cuefit.observers.rules import Condition, Option, Threshold, belief
+from cuefit.observers.rules import Condition, Option, belief
 from cuefit.observers.scene import Beliefs, Scene, difference
 from cuefit.observers.trigonometry import unit_vector
 from cuefit.parameters import NOBODY, Signal, Value, Values, suffixed
@@ -189,7 +189,7 @@ def _ways(option: Option[Condition], beliefs: Beliefs, verdict: Verdict | None) 
     unseen = verdict.same if guess is None else jnp.where(sign > 0, guess, 1 - guess)
     return [
         [*conditions(option, beliefs, Judgement(1.0)), unseen],
-        [*conditions(option, beliefs, Judgement(0.0)), Threshold(sign * asynchrony), sign * sign],
+        [*conditions(option, beliefs, Judgement(0.0)), 1.0 * (sign * asynchrony > 0)],
     ]
 
 
