@@ -229,6 +229,12 @@ def check_timing(page):
     plotted(page, "marks", "chance of “yes”", cf.predict(model, design(stimuli))["p_same"][0], lambda x, y: y)
 
 
+def check_order(page):
+    model, stimuli = opened(page, "order", {"criterion": 0.3})
+    chance = cf.predict(model, design(stimuli), tasks="order")["p_order_0"][0]
+    plotted(page, "marks", "simultaneous", chance, lambda x, y: y)
+
+
 def check_a_bad_file_gives_a_message(page):
     upload(page, broken="stim_visual,resp_visual\n1,2\n3,6.5deg\n")
     expect(page.get_by_role("alert")).to_contain_text(

@@ -31,7 +31,8 @@ class ReadFiles:
 
     @cached_property
     def usual(self) -> list[str]:
-        return [model.name for model in usual_models(self.trials, self.options.modelling.get("judged_cue"))]
+        models = usual_models(self.trials, self.options.modelling.get("judged_cue"))
+        return list(dict.fromkeys(model.name for model in models))
 
     def named(self, names: Sequence[str]) -> Sequence[str]:
         """The usual models go unnamed, and so get the settings that the command gives them."""

@@ -10,6 +10,7 @@ import pandas as pd
 import tomli_w
 
 from cuefit.tasks import answer_columns
+from cuefit.tasks.order import Order
 from cuefit.trials.codes import NINES
 from cuefit.trials.names import PERSON, tidy
 from cuefit.trials.raw import Column, RawTable
@@ -94,8 +95,11 @@ def proposal(raw: RawTable) -> str:
 
 def _long(columns: list[Candidate]) -> dict[str, Any]:
     """The options for a table with a row for each trial."""
+    most = 3 if any(each.cue == "asynchrony" for each in columns) else 2  # words for an answer
     answers = [
-        each for each in columns if each.says(ANSWER) and (each.is_numeric or each.texts.nunique() == 2)
+        each
+        for each in columns
+        if each.says(ANSWER) and (each.is_numeric or 2 <= each.texts.nunique() <= most)
     ]
     if not (
         stimuli := _stimuli([each for each in columns if each.is_numeric and not each.says(ANSWER)], answers)
@@ -167,6 +171,8 @@ def _conflict(stimuli: dict[str, Candidate]) -> pd.Series:
 
 
 def _role(answer: Candidate, stimuli: dict[str, Candidate]) -> str:
+    if list(stimuli) == ["asynchrony"] and len(_codes(answer)) == len(Order.answers):
+        return Order.stem
     scores = _scored(answer)
     pulls = {cue: abs(_correlation(each.measured, scores)) for cue, each in stimuli.items()}
     cue = answer.cue if answer.cue in stimuli else max(pulls, key=pulls.__getitem__)
@@ -177,12 +183,20 @@ def _role(answer: Candidate, stimuli: dict[str, Candidate]) -> str:
     return f"side_{cue}" if answer.cue in stimuli else "side"
 
 
+def _codes(answer: Candidate) -> list[str]:
+    return [f"{x:g}" for x in answer.values] if answer.is_numeric else sorted(answer.texts.dropna().unique())
+
+
 def _coding(role: str, answer: Candidate, stimuli: dict[str, Candidate]) -> dict[str, dict[str, str]]:
     """The "yes" of sameness is the one that is commoner at small conflicts, and "right" at high stimuli."""
     task = answer_columns([role])[role]
-    codes = [f"{x:g}" for x in answer.values] if answer.is_numeric else sorted(answer.texts.dropna().unique())
+    codes = _codes(answer)
     if task.on_scale or all(code.casefold() in {*task.answers, *task.synonyms} for code in codes):
         return {}
+    if isinstance(task, Order):  # its answers rise with the mean asynchrony at which each is given
+        given = answer.measured.map("{:g}".format) if answer.is_numeric else answer.texts
+        means = stimuli["asynchrony"].measured.groupby(given.to_numpy()).mean()
+        return {role: dict(zip(means.reindex(codes).sort_values().index, task.answers, strict=True))}
     sign = (
         -_conflict(stimuli)
         if task.judges

@@ -4,6 +4,7 @@ from cuefit.explorer.panels.body import Body, RubberHand, Timing
 from cuefit.explorer.panels.coupling import CouplingPrior
 from cuefit.explorer.panels.learning import Adaptation, Remapping
 from cuefit.explorer.panels.one_dimension import Continuous, Discrete
+from cuefit.explorer.panels.order import TemporalOrder
 from cuefit.explorer.panels.panel import Panel
 from cuefit.explorer.panels.space_time import SpaceTime
 
@@ -17,4 +18,5 @@ PANELS: dict[str, Panel] = {
     "rubber-hand": RubberHand(),
     "body": Body(),
     "timing": Timing(),
+    "order": TemporalOrder(),
 }

@@ -62,6 +62,7 @@ class Panel:
     stimuli: ClassVar[Numbers]
     axes: ClassVar[Axes]
     values: ClassVar[Numbers] = {}  # where sliders begin, for any model that has them
+    travels: ClassVar[Mapping[str, Travel]] = {}  # of sliders that their kinds would not suit
     extras: ClassVar[Sequence[str]] = ()  # optional parameters that have a slider from the start
     toggles: ClassVar[Mapping[str, str]] = {}  # parts that can be hidden, with their labels
     shown: ClassVar[Sequence[str]] = ()
@@ -74,7 +75,7 @@ class Panel:
 
     def suits(self, observer: Observer) -> bool:
         """Observers that refuse the panel's trials are left out whatever this says."""
-        return not observer.learns and observer.perceives(NOBODY)
+        return not (observer.learns or observer.judges_order) and observer.perceives(NOBODY)
 
     def bears_on(self, parameter: Parameter) -> bool:
         return parameter.base not in (*task_parameters(), *NEED_A_GRID, NOISE_SHAPE.name)
@@ -183,7 +184,8 @@ class View:
         return self.axes[dimension][0], self.axes[dimension][-1]
 
     def travel(self, parameter: Parameter) -> Travel:
-        return travel(parameter.kind, self.panel.scale(self, parameter.owner.dimension))
+        usual = travel(parameter.kind, self.panel.scale(self, parameter.owner.dimension))
+        return self.panel.travels.get(parameter.name, usual)
 
     def start(self, parameter: Parameter) -> float:
         """The value at which a parameter's slider begins."""
