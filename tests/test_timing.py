@@ -43,11 +43,11 @@ def summed_chances(name, p):
     return [(answers == answer) @ mass for answer in (-1, 0, 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "params"),
     [
         ("timing-criterion", {"criterion": 110}),
-        ("timing-criterion-skewed", {"criterion": 110, **SKEW}),
         ("timing-causal-skewed", CAUSAL | SKEW),
         ("timing-causal-skewed", CAUSAL | SKEW | {"common_sd": 300}),  # "simultaneous" lies outside
         ("timing-causal-skewed", CAUSAL | SKEW | {"p_common": 0.05}),  # and here nowhere

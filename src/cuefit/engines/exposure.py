@@ -1,7 +1,7 @@
 """What exposure to asynchronous pairs teaches, as compiled loops over the pairs.
 
-The learned bias is held as a mean and a variance. Each pair's pull is averaged over nodes of the noise and
-regressed on the measurement (statistical linearisation), which is exact for a linear rule and normal noise.
+The learned bias is held as a mean and a variance. Each pair's pull is averaged over nodes of the noise, and
+taken to be linear in the bias (statistical linearisation), which is exact for a linear rule.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,7 +18,7 @@ from cuefit.parameters import Value, Values
 NODES = np.linspace(-4.5, 4.5, 28)[:, None]
 WEIGHTS = np.exp(-(NODES**2) / 2) / np.exp(-(NODES**2) / 2).sum()
 ENDS = np.cumsum(WEIGHTS, axis=0)  # of each node's cell, as a quantile of the noise
-FAR = 1e3  # in SDs of the noise
+FAR = 1e12  # in SDs of the noise
 
 State: TypeAlias = tuple[Value, Value]  # the mean and the variance of the learned bias
 Lesson: TypeAlias = Callable[[State, Value, Value], State]  # (state, asynchrony, weight) -> the next state
@@ -36,16 +36,18 @@ class Rows(NamedTuple):
 def _lesson(signature: Signature, p: Values) -> Lesson:
     observer, (signal,) = cast(Recalibration, signature.setup.observer), signature.present
     noise, window = observer.noise(p, signal.cue, NODES), observer.window(p, signal.cue)
-    centred = noise - (WEIGHTS * noise).sum(axis=0)
-    regressor = centred / (WEIGHTS * centred**2).sum(axis=0)
+    # By parts, the mean slope of the pull is its integral against minus the slope of the noise's density.
+    densities = (WEIGHTS[1:] + WEIGHTS[:-1]) / 2 / jnp.diff(noise, axis=0)
+    score = -jnp.diff(jnp.pad(densities, ((1, 1), (0, 0))), axis=0) / WEIGHTS
 
     def teach(state: State, stimulus: Value, weight: Value) -> State:
         centre, sd = observer.measured(_knowing(p, state), signal, stimulus)
         pulls, weights = observer.pull(p, signal, centre + sd * noise), jnp.asarray(WEIGHTS)
         if observer.spares_window:  # each cell loses its part inside, so that the gradient sees the edges
-            low, high = (observer.between(p, -FAR, jnp.maximum((x - centre) / sd, -FAR)) for x in window[:2])
+            edges = jnp.stack(jnp.broadcast_arrays(-FAR, *((x - centre) / sd for x in window[:2])))
+            low, high = observer.masses(p, edges).cumsum(axis=0)
             weights = weights - jnp.maximum(jnp.minimum(ENDS, high) - jnp.maximum(ENDS - WEIGHTS, low), 0)
-        mean, square, slope = ((weights * pulls * x).sum(axis=0) for x in (1, pulls, regressor / sd))
+        mean, square, slope = ((weights * pulls * x).sum(axis=0) for x in (1, pulls, score / sd))
         rate, (shift, variance) = weight * p.rate, state
         variance = variance * (1 + 2 * rate * slope) + rate**2 * (square - mean**2)
         kept = observer.kept(p, signal, rate)

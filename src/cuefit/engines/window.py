@@ -44,13 +44,11 @@ def _chances(trial: Trial) -> tuple[Value, Value, Value]:
     p = signature.values(trial.parameters)
     window = observer.window(p, signal.cue)
     mean, sd = observer.measured(p, signal, stimulus)
-    low, high, border = (normal.clip((x - mean) / sd, -FAR, FAR) for x in window[:3])
-
-    def by_sign(start: Value, end: Value) -> tuple[Value, Value]:
-        turn = normal.clip(border, start, end)
-        return observer.between(p, start, turn), observer.between(p, turn, end)
-
-    under, inside, over = by_sign(-FAR, low), by_sign(low, high), by_sign(high, FAR)
+    low, high, border = ((x - mean) / sd for x in window[:3])
+    # The border cuts each of three stretches in two: below the window, within it, and above it.
+    turns = normal.clip(border, -FAR, low), normal.clip(border, low, high), normal.clip(border, high, FAR)
+    edges = jnp.stack(jnp.broadcast_arrays(-FAR, turns[0], low, turns[1], high, turns[2], FAR))
+    under, inside, over = observer.masses(p, normal.clip(edges, -FAR, FAR)).reshape(3, 2, -1)
     outside = under[0] + over[0], under[1] + over[1]
     chances = outside[0], inside[0] + inside[1], outside[1]
     if window.inverted is None:

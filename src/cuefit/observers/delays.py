@@ -38,12 +38,12 @@ class NormalDelay:
     def time_constants(self, p: Values, cue: str) -> dict[str, Value]:
         return {}
 
-    def between(self, p: Values, low: Value, high: Value) -> Value:
-        """Give the chance that the noise lies in an interval. It is found from the tails, to keep digits."""
-        below, above = jnp.less(low, 0), jnp.greater_equal(high, 0)
-        first = self.tail(p, jnp.where(below, -low, low), ~below)
-        last = self.tail(p, jnp.where(above, high, -high), above)
-        return jnp.where(below & above, 1 - first - last, jnp.where(below, last - first, first - last))
+    def masses(self, p: Values, edges: Value) -> jax.Array:
+        """Give the chance that the noise lies between each edge and the next, along the first axis."""
+        upper = jnp.greater_equal(edges, 0)
+        tails = self.tail(p, jnp.where(upper, edges, -edges), upper)
+        # The whole part of the distribution function is kept apart, so that small chances keep their digits.
+        return jnp.diff(1.0 * upper, axis=0) + jnp.diff(jnp.where(upper, -tails, tails), axis=0)
 
 
 class SkewedDelay(NormalDelay):
