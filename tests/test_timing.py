@@ -187,7 +187,7 @@ def test_what_cannot_be_an_order_is_refused_with_a_remedy():
         cf.read_trials(trials.assign(order=np.where(abs(stimuli) < 80, trials["block"], trials["order"])))
 
 
-def test_describe_and_the_fit_figure_have_all_three_answers():
+def test_describe_has_all_three_answers():
     trials = pd.DataFrame({"stim_asynchrony": [-100] * 4 + [100] * 4, "order": [-1, -1, -1, 0, 0, 0, 1, -1]})
     shares = cf.describe(trials).answers.pivot_table("mean", "answer", "value").to_numpy()
     assert shares.tolist() == [[0.75, 0.25], [0, 0.25], [0.25, 0.5]]

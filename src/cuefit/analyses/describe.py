@@ -36,7 +36,7 @@ MEASURES = {
     "Aftereffect": ("aftereffect", ["shift"]),
     "Trial-by-trial aftereffect": ("trial_aftereffect", ["slope"]),
     "Fission and fusion of counts": ("illusions", ["rate", "rate_alone", "d_prime"]),
-    "Share of yes, right or test; mean rating": ("answers", ["mean"]),
+    "Share of yes, right, test or an order; mean rating": ("answers", ["mean"]),
 }
 AS_READ = {"value": "g", "disparity": "g"}
 

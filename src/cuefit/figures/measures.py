@@ -95,8 +95,11 @@ def _bias(rows: pd.DataFrame, axes: Axes) -> None:
 def _answers(rows: pd.DataFrame, axes: Axes) -> None:
     answer, versus = rows[["answer", "versus"]].iloc[0]
     _curves(axes, rows, _series(rows, rows["cues"]), "value", "mean")
-    task = answer_columns([answer])[answer]
-    axes.set(title=shorten(answer, 40), xlabel=shorten(versus, 40), ylabel=task.axis)
+    column, _, word = answer.partition(": ")
+    task = answer_columns([column])[column]
+    axes.set(
+        title=shorten(answer, 40), xlabel=shorten(versus, 40), ylabel=f"P({word})" if word else task.axis
+    )
     if task.counted:
         axes.set_ylim(-0.03, 1.03)
 

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 
 from cuefit.errors import InputError
 from cuefit.observers.delays import NormalDelay, SkewedDelay
-from cuefit.observers.encoding import ASSUMED_SIGMA, GAIN, SHIFT, SIGMA, assumed_noise, true_mean, true_sd
+from cuefit.observers.encoding import ASSUMED_SIGMA, SHIFT, SIGMA, assumed_noise, true_mean, true_sd
 from cuefit.observers.hypotheses import Hypothesis, cause
 from cuefit.observers.observer import P_COMMON, Observer, log_weight
 from cuefit.observers.scene import Beliefs, Infer, Scene
@@ -32,7 +32,7 @@ class Window(NamedTuple):
 class Timing(NormalDelay, Observer):
     """What the observers share that cut one measured asynchrony into answers."""
 
-    encoding: ClassVar[Sequence[Parameter]] = (SIGMA, GAIN, CENTRE)
+    encoding: ClassVar[Sequence[Parameter]] = (SIGMA, CENTRE)  # a gain would only rescale the others
     rules = ("selection",)
     judges_order = True
     compares_intervals = False

@@ -14,10 +14,11 @@ from cuefit.prediction.predict import percept_moments
 from cuefit.prediction.simulate import replicates
 from cuefit.table.trials import Trials
 from cuefit.tasks import questions
+from cuefit.tasks.task import Task
 from cuefit.trials.names import of_kind, subject_of
 from cuefit.wording import as_typed
 
-MOST_POINTS, MOST_LINES = 13, 5
+MOST_POINTS, MOST_LINES = 15, 5
 DRAWS, SMOOTH_POINTS = 300, 101
 
 Missed: TypeAlias = Mapping[str, np.ndarray]  # for the column with the worst misfit, the rows that have it
@@ -42,8 +43,8 @@ def curves(
     )
     parts, asked = [], questions(trials)
     is_whole = not binding.setup.observer.learns and {*of_kind(binding.used_columns, "condition")} <= {*by}
-    for column, predicted in expected_answers(binding, columns):
-        observed = asked[column].plotted(table[column].to_numpy(float))
+    for column, word, task, predicted in _each_curve(binding, columns):
+        observed = task.plotted(table[column].to_numpy(float))
         worst = missed.get(column, np.zeros(len(table), bool))
         if asked[column].on_scale:  # a stray code would carry its whole bin away
             observed = np.where(trials.scale(subject_of(column)).outside(observed), np.nan, observed)
@@ -52,27 +53,41 @@ def curves(
                 mine = rows & (conditions == condition)
                 answers = (observed - baseline)[mine], (predicted - baseline)[mine], worst[mine]
                 means = _means(x[mine], line[mine], *answers, trials.counts[mine])
-                if is_whole and (smooth := _smooth(binding, column, mine, x)) is not None:
+                if is_whole and (smooth := _smooth(binding, column, task, mine, x)) is not None:
                     means = pd.concat([means, means.iloc[[0] * SMOOTH_POINTS].assign(**smooth)])
-                parts.append(
-                    means.assign(condition=condition, is_share=bool(asked[column].counted), **labels)
-                )
+                own = labels | {"condition": condition}
+                if word and by:
+                    own |= {"panel": f"{column}: {word}", "y_label": task.axis}
+                elif word:  # with no conditions to tell apart, the answers share a panel
+                    own |= {"condition": word, "y_label": "share of answers"}
+                parts.append(means.assign(is_share=bool(task.counted), **own))
     return most_missed(pd.concat(parts, ignore_index=True))
 
 
-def _smooth(binding: Binding, column: str, rows: np.ndarray, x: np.ndarray) -> dict[str, Any] | None:
+def _each_curve(binding: Binding, columns: Sequence[str]) -> Iterator[tuple[str, str, Task, np.ndarray]]:
+    """Give each curve's column, its name if the column has several, the task that plots it, and its means."""
+    asked = questions(binding.trials)
+    for column, predicted in expected_answers(binding, columns):
+        for word, task in asked[column].curves(binding.trials.table[column].to_numpy()).items():
+            same = task.counted == asked[column].counted
+            yield column, word, task, predicted if same else _expected_choice(binding, column, task)
+
+
+def _smooth(
+    binding: Binding, column: str, task: Task, rows: np.ndarray, x: np.ndarray
+) -> dict[str, Any] | None:
     """Give the curve between the stimuli that were shown, if one stimulus is all that varies in `rows`."""
     trials, first = binding.trials, int(rows.argmax())
     varied = [
         name for name in of_kind(trials.table, "stim", "test") if trials.table[name][rows].nunique() > 1
     ]
     by_level = {name for names in binding.definitions.split_by.values() for name in names}
-    if len(varied) != 1 or varied[0] in by_level or questions(trials)[column].on_scale:
+    if len(varied) != 1 or varied[0] in by_level or task.on_scale:
         return None
     shown = trials.table[varied[0]].to_numpy()[rows]
     stimuli = np.linspace(shown.min(), shown.max(), SMOOTH_POINTS)
     table = trials.table.take([first] * SMOOTH_POINTS).assign(**{varied[0]: stimuli})
-    ((_, predicted),) = expected_answers(Binding.fixed(binding.model, trials.imagined(table)), [column])
+    predicted = _expected_choice(Binding.fixed(binding.model, trials.imagined(table)), column, task)
     along = np.linspace(x[rows][shown.argmin()], x[rows][shown.argmax()], SMOOTH_POINTS)
     return {"x": along, "predicted": predicted, "observed": np.nan, "se": np.nan, "n": 0, "missed": 0}
 
@@ -94,13 +109,21 @@ def expected_answers(binding: Binding, columns: Sequence[str]) -> Iterator[tuple
             lapse = binding.by_trial().lapse
             yield column, (1 - lapse) * means[f"mean_{subject_of(column)}"] + lapse * choices.mean()
         else:
-            given = np.where(trials.table[column].notna(), 1, np.nan)
-            terms = [
-                worth * chances(binding.model, trials, trials.table, column, choice * given)
-                for choice, worth in zip(choices, task.plotted(choices), strict=True)
-                if worth
-            ]
-            yield column, np.sum(terms, axis=0)
+            yield column, _expected_choice(binding, column, task)
+
+
+def _expected_choice(binding: Binding, column: str, task: Task) -> np.ndarray:
+    trials = binding.trials
+    choices, given = (
+        np.array(task.choices(trials, column), float),
+        np.where(trials.table[column].notna(), 1, np.nan),
+    )
+    terms = [
+        worth * chances(binding.model, trials, trials.table, column, choice * given)
+        for choice, worth in zip(choices, task.plotted(choices), strict=True)
+        if worth
+    ]
+    return np.asarray(np.sum(terms, axis=0))
 
 
 View = tuple[dict[str, str], np.ndarray, np.ndarray, np.ndarray, np.ndarray]

@@ -238,6 +238,10 @@ class Task:
             return answers
         return np.where(np.isnan(answers), np.nan, answers == self.answers[self.counted])
 
+    def curves(self, answers: np.ndarray) -> Mapping[str, "Task"]:
+        """The task that plots each curve of these answers. If there are several, each has a name."""
+        return {"": self}
+
     def drivers(self, table: pd.DataFrame, column: str) -> dict[str, pd.Series]:
         """The stimuli that drive the answer, by their labels. `describe` draws a curve along each."""
         stimuli, named = stimuli_in(table), self.signals_asked(signals_of(table), column)

@@ -5,6 +5,7 @@ for each participant and condition.
 """
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -97,11 +98,12 @@ def answer_curves(table: pd.DataFrame) -> pd.DataFrame:
     for answer, task in answer_columns(table).items():
         if task.on_scale:  # reports have measures of their own
             continue
-        y = pd.Series(task.plotted(table[answer].to_numpy()), table.index)
-        for versus, x in task.drivers(table, answer).items():
-            rows = _rows(
-                table, x.notna() & y.notna(), answer=answer, cues=cues[which], versus=versus, x=x, y=y
-            )
+        given = table[answer].to_numpy()
+        for (word, curve), (versus, x) in product(
+            task.curves(given).items(), task.drivers(table, answer).items()
+        ):
+            y, name = pd.Series(curve.plotted(given), table.index), f"{answer}: {word}" if word else answer
+            rows = _rows(table, x.notna() & y.notna(), answer=name, cues=cues[which], versus=versus, x=x, y=y)
             parts.append(rows.assign(value=_binned(rows["x"], rows["count"])))
     sums = _moments(parts, [*WHO, "answer", "cues", "versus", "value"])
     return _tidy(sums, mean=sums.y, se=_standard_error(sums.yy, sums.n))
