@@ -61,6 +61,7 @@ nav:
       - tasks.md
       - shapes.md
       - learning.md
+      - timing.md
       - body.md
       - gallery/index.md
   - Analysis:

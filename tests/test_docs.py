@@ -157,7 +157,7 @@ def test_every_observer_preset_rule_and_task_is_described(capsys):
 def test_every_parameter_is_described(name, capsys):
     cuefit(["models", name])
     parameters = re.findall(r"^  (\w+)", capsys.readouterr().out, re.MULTILINE)
-    named = set(re.findall(r"[\w<>]+", read("models", "tasks", "shapes", "learning", "body")))
+    named = set(re.findall(r"[\w<>]+", read("models", "tasks", "shapes", "learning", "timing", "body")))
 
     def spellings(parameter):
         general = re.sub(r"_(visual|auditory|asynchrony)$", "_<cue>", parameter)

@@ -95,5 +95,5 @@ def draw_course(table: pd.DataFrame, title: str) -> Figure:
             plain(axes, y=name if name == "reach" else f"{name} report − stimulus")
         axes.set_xlim(0, table["position"].max() + 1)
     axes.set_xlabel("trial, in the order run", fontsize=9)
-    key = "Points: data. Black: model, from the stimuli alone. Colours: states given past answers, ±2 SD."
+    key = "Points: data. Black: model, from the stimuli alone. Colours: what is known of the states, ±2 SD."
     return grid.captioned(title, key, any(table["missed"]))

@@ -49,6 +49,9 @@ class ForcedOrder(Task):
                 f" column is no answer, rename it with --column, or add --drop {column}."
             )
 
+    def drivers(self, table: pd.DataFrame, column: str) -> dict[str, pd.Series]:
+        return {str(name): values for name, values in stimuli_in(table).items()}
+
     def psychometric(self, trials: Trials, column: str) -> Psychometric:
         three_way = 0 in self.choices(trials, column)
         return Psychometric(0, peaked=True) if three_way else Psychometric(1, of_timing=True)
