@@ -32,6 +32,7 @@ from cuefit.model import DEFAULT_MODELS
 from cuefit.observers import model_names
 from cuefit.optimize.options import FitOptions
 from cuefit.optimize.search import FIRST_STARTS, MOST_STARTS
+from cuefit.table.trials import Trials
 from cuefit.trials.formats import READERS
 from cuefit.trials.names import of_kind
 from cuefit.wording import listed
@@ -153,14 +154,14 @@ class FittingPage:
         return self.reading
 
     def _start(self) -> None:
-        if self.plan and not self.job:
+        if self.plan and self.reading and not self.job:
             with self.message.faults():
                 self.job = Job(self.plan)
                 self.start.disabled, self.cancel.disabled, self.progress.value = True, False, 0
                 self.message.say()
-                self._poll(self.job)
+                self._poll(self.job, self.reading.trials)
 
-    def _poll(self, job: Job) -> None:
+    def _poll(self, job: Job, trials: Trials) -> None:
         if job is not self.job:
             return
         if job.running:
@@ -168,11 +169,12 @@ class FittingPage:
             done = min(max(job.done, self.progress.value), total)  # a fit may be made twice
             label = "Writing the report" if done == total else f"{done} of {total} steps"
             self.progress.update(visible=True, max=total, value=done, label=label)
-            self.document.add_timeout_callback(lambda: self._poll(job), POLL)
+            self.document.add_timeout_callback(lambda: self._poll(job, trials), POLL)
             return
         self._end()
         with self.message.faults():
-            self.parts[RESULTS].children = [Outcome(job, self.downloads, self.message, self.explore).root]
+            outcome = Outcome(job, trials, self.downloads, self.message, self.explore)
+            self.parts[RESULTS].children = [outcome.root]
             self.part.update(visible=True, active=RESULTS)
 
     def _cancel(self) -> None:

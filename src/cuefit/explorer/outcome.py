@@ -19,6 +19,8 @@ from cuefit.explorer.view import view
 from cuefit.explorer.widgets import Downloads, Message, button, div, heading, html, line, stack, watch
 from cuefit.figures import embedded, rendered
 from cuefit.model import Model
+from cuefit.output import csv_text
+from cuefit.table.trials import Trials
 from cuefit.trials.distinct import distinct_columns
 from cuefit.trials.names import of_kind
 from cuefit.views import REPORT
@@ -30,7 +32,12 @@ OVERVIEW = "Conclusion", "Model comparison"  # the sections that come before eac
 
 class Outcome:
     def __init__(
-        self, job: Job, downloads: Downloads, message: Message, explore: Callable[[View, str], None]
+        self,
+        job: Job,
+        trials: Trials,
+        downloads: Downloads,
+        message: Message,
+        explore: Callable[[View, str], None],
     ) -> None:
         self.fits, self.message, self.explore = job.result(), message, explore
         people, models = list(self.fits.trials.by_participant), [model.label for model in self.fits.models]
@@ -53,6 +60,7 @@ class Outcome:
                 button(
                     "Download the report", lambda: downloads.send(REPORT, (job.out / REPORT).read_bytes())
                 ),
+                button("Download the latents", lambda: self._send_latents(trials, downloads)),
             ),
             heading("Each person's fit"),
             line(
@@ -79,6 +87,12 @@ class Outcome:
             tables = as_html([*estimates([fit], estimate_table([fit])), doubts(fit)])
             self.details.text = f'<div class="person">{"".join(pictures)}{tables}</div>'
             self.message.say()
+
+    def _send_latents(self, trials: Trials, downloads: Downloads) -> None:
+        """Send everyone's, beside the uploaded rows, under the model that is chosen below."""
+        with self.message.faults():
+            table = self.fits.latents(model=self._chosen[1], trials=trials)
+            downloads.send("latents.csv", csv_text(table).encode())
 
     def _load(self) -> None:
         with self.message.faults():
