@@ -179,6 +179,8 @@ def test_what_cannot_be_an_order_is_refused_with_a_remedy():
         cf.InputError, match=r'"asynchrony" does not judge temporal order.*"timing-criterion"'
     ):
         cf.fit("asynchrony", trials)
+    with pytest.raises(cf.InputError, match="looks reversed"):
+        cf.read_trials(trials.assign(order=-trials["order"]))
     with pytest.raises(cf.InputError, match=r"only 0 and 1.*order:0=-1"):
         cf.read_trials(trials.assign(order=1 * (stimuli > 0)))
     with pytest.raises(cf.InputError, match=r"never 0 where block is 1.*order_forced"):

@@ -10,6 +10,7 @@ from cuefit.errors import InputError
 from cuefit.table.trials import Trials
 from cuefit.tasks import answer_columns
 from cuefit.tasks.choice import Choice
+from cuefit.tasks.order import ForcedOrder
 from cuefit.tasks.task import Origin
 from cuefit.trials.codes import NINES
 from cuefit.trials.names import kind_of, of_kind, subject_of, tidy
@@ -116,7 +117,7 @@ def _reversed(trials: Trials, options: ReadOptions) -> Doubts:
     if trials.dimensions:
         return
     for column, task in answer_columns(table).items():
-        if not isinstance(task, Choice):
+        if not isinstance(task, Choice | ForcedOrder):
             continue
         x, answers = next(iter(task.drivers(table, column).values())).to_numpy(), table[column].to_numpy()
         x = wrapped(x, trials.period)
@@ -124,7 +125,8 @@ def _reversed(trials: Trials, options: ReadOptions) -> Doubts:
             continue
         given = ~np.isnan(x + answers)
         people, names = table["participant"][given].factorize()
-        z = _trend(people, x[given], task.ranks(answers[given]), trials.counts[given])
+        ranks = task.ranks(answers[given]) if isinstance(task, Choice) else answers[given]
+        z = _trend(people, x[given], ranks, trials.counts[given])
         if (against := z < -SURE).any():
             no, *_, yes = task.answers
             whose = "" if against.all() else f' for participant "{names[against.argmax()]}"'
