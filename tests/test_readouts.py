@@ -61,6 +61,16 @@ def test_a_window_is_where_simultaneous_crosses_a_half_and_shrinks_to_its_peak(c
         np.testing.assert_allclose(read[name], truth, atol=1, err_msg=name)
 
 
+def test_a_skewed_window_that_only_moves_has_one_width():
+    rows = [(x, y, phase) for x in range(-500, 501, 125) for y in (0, 1) for phase in range(5)]
+    model = cf.Model("timing-criterion-skewed", {"shift_t": cf.Free(by="phase"), "lapse": 0.02})
+    values = {f"shift_t[phase={phase}]": [23.0 * phase] for phase in range(5)}
+    values |= {"sigma_t": [80.0], "criterion": [115.0], "skew": [-0.1]}
+    read = read_out(model, pd.DataFrame(rows, columns=["stim_t", "same", "phase"]), values)
+    assert [name for name in read if name.partition("[")[0] == "window"] == ["window"]
+    assert read["pss[phase=4]"] - read["pss[phase=0]"] == pytest.approx(-92, abs=0.5)
+
+
 def test_a_two_way_order_has_a_pss_a_pse_and_a_jnd():
     table = pd.DataFrame({"stim_t": [-200, -100, 0, 100, 200] * 2, "order": [-1] * 5 + [1] * 5})
     model = cf.Model("timing-criterion", {"criterion": 40, "guess_bias": 0.5, "lapse": 0})

@@ -15,6 +15,7 @@ from cuefit.optimize.intervals import WIDEST_WALD, Region, Z
 
 MOST_STEPS = 14
 SETTLED = 0.05  # the share of a half-width that may be left to a linear correction
+WORTH_SEEKING = 0.25  # the share of a half-width that the profile of some parameter reaches by chance
 DAMPING = (
     0.25  # a curvature that is added along each axis, so that steps are short where the data say nothing
 )
@@ -55,6 +56,9 @@ def function_intervals(
     reached, rates = linearise(np.vstack([points, region.plausible]), wanted)
     own = np.arange(len(indices)), indices
     gains, rates = signs * (reached[own] - values[indices]), signs[:, None] * rates[own]
+    if ((origin <= box[0]) | (origin >= box[1])).any():  # the covariance takes such a parameter as known
+        rivals = signs * (reached[len(indices) :, indices] - values[indices])
+        sought |= (rivals > WORTH_SEEKING * gains).any(axis=0)
     if sought.any():
 
         def gain_at(points: np.ndarray, which: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

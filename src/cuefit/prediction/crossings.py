@@ -14,6 +14,8 @@ from cuefit.prediction.sweeps import Curves
 FIRST_NODES = np.linspace(-1.4, 1.4, 21)
 FARTHEST = 12  # in half-ranges of the data. A curve that has not crossed by then is taken never to.
 LARGEST_STEP = 0.8  # in probits, between neighbouring nodes near a crossing
+USUAL_ERROR, FINE_ERROR = 1.5e-3, 3e-5  # in probits, judged by the last term of the polynomial
+OPENING = np.array([-0.1, 0, 0.1])
 MOST_ROUNDS, WORTH_SPLITTING = 8, 1024
 QUARTILE = float(ndtri(0.75))
 STENCIL = np.arange(6)
@@ -27,7 +29,7 @@ class Crossings(NamedTuple):
 
 
 def crossings(
-    curves: Curves, points: np.ndarray, pairs: np.ndarray, nodes: np.ndarray
+    curves: Curves, points: np.ndarray, pairs: np.ndarray, nodes: np.ndarray, error: float
 ) -> tuple[Crossings, np.ndarray]:
     """Return the crossings of each pair (point, curve), and the nodes that they needed."""
     peaked = np.array([sweep.shape.peaked for sweep in curves.sweeps])[pairs[:, 1]]
@@ -35,7 +37,7 @@ def crossings(
     pending = np.arange(len(pairs))
     for _ in range(MOST_ROUNDS):
         probits, slopes = _probits(curves, points, pairs[pending], nodes)
-        latest, wanted, unresolved = _located(nodes, probits, slopes, peaked[pending])
+        latest, wanted, unresolved = _located(nodes, probits, slopes, peaked[pending], error)
         result.places[pending], result.gradients[pending] = latest
         if not len(pending := pending[unresolved]):
             break
@@ -63,7 +65,7 @@ def _probits(
 
 
 def _located(
-    nodes: np.ndarray, probits: np.ndarray, slopes: np.ndarray, peaked: np.ndarray
+    nodes: np.ndarray, probits: np.ndarray, slopes: np.ndarray, peaked: np.ndarray, error: float
 ) -> tuple[Crossings, np.ndarray, np.ndarray]:
     """Return the crossings, the nodes that would resolve them better, and the pairs that need those."""
     last, index, peaked = len(nodes) - 1, np.arange(len(nodes)), peaked[:, None]
@@ -76,14 +78,17 @@ def _located(
     beyond = np.where(peaked, probits < 0, probits >= quartile) & (index > anchor)
     high = np.where(beyond, index - 1, last).min(axis=1, keepdims=True)
     before = np.hstack([low, anchor, high])
-    places, gradients = _roots(nodes, probits, slopes, before, quartile * [-1, 0, 1])
+    places, gradients, errors = _roots(nodes, probits, slopes, before, quartile * [-1, 0, 1])
 
     no_window = peaked[:, 0] & (probits.max(axis=1) < 0)
     if no_window.any():  # it has shrunk to its peak
         middles, steps = (nodes[:-1] + nodes[1:]) / 2, np.diff(nodes)
         rates = np.diff(probits[no_window]) / steps, np.diff(slopes[no_window]) / steps
         peak = top[no_window] - 1
-        places[no_window], gradients[no_window] = _roots(middles, *rates, peak, np.zeros(peak.shape))
+        places[no_window], moves, _ = _roots(middles, *rates, peak, np.zeros(peak.shape))
+        # It has no gradient, so it is given one toward a higher peak, which is where an interval must look.
+        rise = slopes[no_window, :, top[no_window, 0]]
+        gradients[no_window], errors[no_window] = moves + OPENING[:, None] * rise[:, None], 0
         before[no_window] = np.where(peak == last - 1, last, peak)
     is_sought = ~(peaked & ~no_window[:, None] & [False, True, False])
     under, over = (before < 0) & is_sought, (before == last) & is_sought
@@ -98,7 +103,7 @@ def _located(
     jump = np.max([np.take_along_axis(jumps, inner + side, axis=1) for side in (-1, 0, 1)], axis=0)
     turns = peaked & (high - low < 4)  # near a low peak, where small steps can hide much
     allowed = np.minimum(LARGEST_STEP / np.where(turns, 4, 1), np.ptp(probits, axis=1, keepdims=True) / 5)
-    coarse = np.isfinite(places) & is_sought & (jump > allowed)
+    coarse = np.isfinite(places) & is_sought & ((jump > allowed) | (errors > error))
     split = np.unique(inner[coarse][:, None] + [-1, 0, 1])
     wanted = [(nodes[split, None] + np.diff(nodes)[split, None] * [1 / 3, 2 / 3]).ravel()]
     unresolved = coarse.any(axis=1)
@@ -111,8 +116,8 @@ def _located(
 
 def _roots(
     nodes: np.ndarray, heights: np.ndarray, slopes: np.ndarray, before: np.ndarray, levels: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Solve for the `levels` by Newton's method, each between the node `before` it and the next."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return where the `levels` are met after the nodes `before` them, with gradients and errors."""
     rows, left = np.arange(len(heights))[:, None], before.clip(0, len(nodes) - 2)
     stencil = (left - len(STENCIL) // 2 + 1).clip(0, len(nodes) - len(STENCIL))[..., None] + STENCIL
     start, width = nodes[left], nodes[left + 1] - nodes[left]
@@ -128,4 +133,5 @@ def _roots(
             root = np.where(rate == 0, root, root - miss / rate).clip(0, 1)
         weights = root[..., None, None] ** STENCIL @ inverse
         moves = (weights @ slopes[rows[..., None], :, stencil])[..., 0, :]
-        return start + width * root, moves * np.where(rate == 0, 0, -width / rate)[..., None]
+        errors = abs(polynomial[..., -1]) * np.sort(abs(t - root[..., None]))[..., :-1].prod(axis=-1)
+        return start + width * root, moves * np.where(rate == 0, 0, -width / rate)[..., None], errors

@@ -1,5 +1,6 @@
 """A quantity in each cell of a design, and the fewest labels that tell its values apart."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
@@ -13,6 +14,7 @@ from cuefit.trials.names import of_kind
 from cuefit.wording import grouped
 
 MOST_LEVELS = 24
+NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]\d+)?")
 ANSWER, CUES, TESTED = "answer", "cues", "tested"  # labels of a curve that are not columns of the trials
 
 Labels: TypeAlias = dict[str, str]
@@ -59,4 +61,9 @@ def telling_levels(labels: Sequence[Labels], alike: np.ndarray) -> dict[Level, i
     levels = cells(keys)
     if len(levels) > MOST_LEVELS or not suffice(keys):
         return {}
-    return {level: own[0] for level, own in levels.items()}
+    return {level: levels[level][0] for level in sorted(levels, key=_in_order)}
+
+
+def _in_order(level: Level) -> list[tuple[str, float, str]]:
+    """Numbers go by their size, and before words."""
+    return [(key, float(text) if NUMBER.fullmatch(text) else np.inf, text) for key, text in level]

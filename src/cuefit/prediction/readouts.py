@@ -17,7 +17,7 @@ from cuefit.engines.cases import Cases, Origins
 from cuefit.engines.engine import Engine
 from cuefit.errors import InputError, unknown
 from cuefit.formula import parse
-from cuefit.prediction.crossings import FIRST_NODES, crossings
+from cuefit.prediction.crossings import FINE_ERROR, FIRST_NODES, USUAL_ERROR, crossings
 from cuefit.prediction.derived import derived_by_context, derived_rows, has_derived
 from cuefit.prediction.levels import MOST_LEVELS, Labels, condition_labels, telling_levels
 from cuefit.prediction.sweeps import Curves, Sweep, sweeps_of
@@ -25,7 +25,8 @@ from cuefit.wording import grouped, listed
 
 NUDGE = 1e-6  # along a parameter's axis, for gradients by differences
 # Two cells agree below these shares of their size: of a curve's values, of its gradients, and of arithmetic.
-CURVE_PRECISION, SLOPE_PRECISION, EXACT_PRECISION = 3e-3, 3e-2, 1e-7
+CURVE_PRECISION, SLOPE_PRECISION, EXACT_PRECISION = 3e-3, 5e-2, 1e-7
+DOUBTFUL = 10  # times those, up to which a closer look is taken
 
 Measure: TypeAlias = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 # From a curve's low, middle and high points. The text takes the chance that is the curve.
@@ -91,8 +92,12 @@ class Readouts:
         self._curves = Curves(engine, self._sweeps) if self._sweeps else None
         point = self.binding.space.to_point(near)[None]
         self._steps = self._nudges(point)
-        self._near, self._nodes = self._known(point, self._steps, np.ones((1, len(self._sweeps)), bool))
+        every, self._in_doubt = np.ones((1, len(self._sweeps)), bool), False
+        self._near, self._nodes = self._known(point, self._steps, every)
         self._add_curves()
+        if self._in_doubt:  # two cells may differ only by the error of interpolation, as at a kink
+            self.quantities, self._near = [], self._known(point, self._steps, every, FINE_ERROR)[0]
+            self._add_curves()
         self._add_derived()
         for name, text in self.binding.model.readouts.items():
             try:
@@ -131,10 +136,12 @@ class Readouts:
         inward = np.where(points > self.binding.space.box.mean(axis=0), -NUDGE, NUDGE)
         return np.asarray(np.eye(points.shape[1] + 1, points.shape[1], -1) * inward[:, None])
 
-    def _known(self, points: np.ndarray, steps: np.ndarray, needed: np.ndarray) -> tuple[Known, np.ndarray]:
+    def _known(
+        self, points: np.ndarray, steps: np.ndarray, needed: np.ndarray, error: float = USUAL_ERROR
+    ) -> tuple[Known, np.ndarray]:
         landmarks, nodes = np.full((3, *steps.shape[:2], len(self._sweeps)), np.nan), self._nodes
         if self._curves and len(pairs := np.argwhere(needed)):
-            (places, gradients), nodes = crossings(self._curves, points, pairs, nodes)
+            (places, gradients), nodes = crossings(self._curves, points, pairs, nodes, error)
             nudged = places[..., None] + gradients @ steps[pairs[:, 0]].swapaxes(1, 2)
             for curve, sweep in enumerate(self._sweeps):
                 if (mine := pairs[:, 1] == curve).any():
@@ -157,13 +164,15 @@ class Readouts:
         )
         least = size * np.array([CURVE_PRECISION, *[SLOPE_PRECISION] * gradients.shape[2]])
         least += EXACT_PRECISION * abs(traits[abs(traits) < 1e100]).max(initial=0)
-        levels = telling_levels(labels, (abs(traits[:, None] - traits) <= least).all(axis=2))
+        gaps = (abs(traits[:, None] - traits) / np.maximum(least, 1e-100)).max(axis=2)
+        self._in_doubt |= bool(((gaps > 1) & (gaps < DOUBTFUL)).any())
+        levels = telling_levels(labels, gaps <= 1)
         kept = []
         for level, cell in levels.items():
             quantity, value = cells[cell]._replace(level=level), values[0, cell]
             # No parameter moves the middle of a symmetric curve, and the error of interpolation should not.
             if size and np.isfinite(value) and (abs(traits[cell, 1:]) < CURVE_PRECISION * size).all():
-                exact = round(value, 2 - floor(log10(size))) + 0
+                exact = round(value, 3 - floor(log10(size))) if abs(value) > least[0] else 0.0
                 quantity = Quantity(quantity.base, level, partial(_constant, exact))
             kept.append(quantity)
         return kept

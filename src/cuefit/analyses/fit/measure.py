@@ -81,6 +81,6 @@ def measure_readouts(
             ),
         )
         for (i, first), (j, second) in combinations(enumerate(readouts.quantities), 2)
-        if first.base == second.base
+        if first.base == second.base and gaps[0, j, i] != gaps[1, j, i]
     )
     return Measured(estimates, readouts.meanings, differences)
