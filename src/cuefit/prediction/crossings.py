@@ -14,7 +14,7 @@ from cuefit.prediction.sweeps import Curves
 FIRST_NODES = np.linspace(-1.4, 1.4, 21)
 FARTHEST = 12  # in half-ranges of the data. A curve that has not crossed by then is taken never to.
 LARGEST_STEP = 0.8  # in probits, between neighbouring nodes near a crossing
-USUAL_ERROR, FINE_ERROR = 1.5e-3, 3e-5  # in probits, judged by the last term of the polynomial
+USUAL_ERROR, FINE_ERROR = 1.5e-3, 1.5e-5  # in probits, judged by the last term of the polynomial
 OPENING = np.array([-0.1, 0, 0.1])
 MOST_ROUNDS, WORTH_SPLITTING = 8, 1024
 QUARTILE = float(ndtri(0.75))
@@ -103,6 +103,7 @@ def _located(
     jump = np.max([np.take_along_axis(jumps, inner + side, axis=1) for side in (-1, 0, 1)], axis=0)
     turns = peaked & (high - low < 4)  # near a low peak, where small steps can hide much
     allowed = np.minimum(LARGEST_STEP / np.where(turns, 4, 1), np.ptp(probits, axis=1, keepdims=True) / 5)
+    allowed *= np.sqrt(error / USUAL_ERROR)  # at a kink the error goes with the square of the step
     coarse = np.isfinite(places) & is_sought & ((jump > allowed) | (errors > error))
     split = np.unique(inner[coarse][:, None] + [-1, 0, 1])
     wanted = [(nodes[split, None] + np.diff(nodes)[split, None] * [1 / 3, 2 / 3]).ravel()]
