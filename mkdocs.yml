@@ -60,6 +60,7 @@ nav:
       - models.md
       - tasks.md
       - shapes.md
+      - angles.md
       - learning.md
       - timing.md
       - body.md

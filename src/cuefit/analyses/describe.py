@@ -129,14 +129,14 @@ def describe(
                 before[column] = before[column].mask(before[column].isin(table[column][cells.to_numpy()]))
     never = np.zeros(len(table), bool)
     times = phases(trials, *aftereffect) if aftereffect else (never, never)
-    bias = measures.cross_modal_bias(table)
+    bias = measures.cross_modal_bias(table, trials.period)
     measured = {
-        "one_cue": measures.one_cue_measures(table),
+        "one_cue": measures.one_cue_measures(table, trials.period),
         "overall_bias": measures.overall_bias(bias),
         "bias": bias,
-        "answers": measures.answer_curves(table),
-        "aftereffect": measures.aftereffect(table, *times),
-        "trial_aftereffect": measures.trial_aftereffect(table, before),
+        "answers": measures.answer_curves(table, trials.period),
+        "aftereffect": measures.aftereffect(table, *times, trials.period),
+        "trial_aftereffect": measures.trial_aftereffect(table, before, trials.period),
         "illusions": illusions(table),
     }
     if aftereffect and measured["aftereffect"].empty:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import inf
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -35,6 +36,8 @@ class Engine(ABC):
     first_trusted: ClassVar[int] = USUAL_DEPTH  # the depth from which its error is judged
     strictness: ClassVar[float] = 1  # by which the tolerance of that error is divided
     cheap_gradient: ClassVar[bool] = True  # whether `scores` costs no more than `log_probabilities`
+
+    values_from: ClassVar[float] = inf  # the depth from which leaving out the gradient repays a compilation
 
     def __init__(self, binding: Binding) -> None:
         self.binding, self.setup, defined = binding, binding.setup, binding.definitions

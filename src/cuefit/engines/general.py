@@ -44,7 +44,7 @@ class Frame(NamedTuple):
 
 class General(Quadrature):
     method = "likelihoods were sums over small normal cells of the sensory noise"
-    strictness = 3
+    strictness, values_from = 3, 6
 
     @staticmethod
     def log_integral(trial: Trial, depth: Value) -> Value:

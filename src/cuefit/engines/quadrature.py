@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import jax
 import jax.numpy as jnp
@@ -47,14 +47,22 @@ class Quadrature(Engine):
         Each case has its own copy of the parameters, so one backward pass gives the gradient of each.
         """
         parameters, data = signature.unpack(packed)
-
-        def log_probability(parameters: Sequence[Value]) -> Value:
-            p, subsets = signature.values(parameters), unlapsed_subsets(len(signature.tasks))[1:]
-            logs = [cls.log_integral(Trial(signature, each, parameters, data), depth) for each in subsets]
-            return with_lapses(signature, data, p.lapse, p.get("pile_rate", default=0), *logs)
-
-        value, pull_back = jax.vjp(log_probability, parameters)
+        value, pull_back = jax.vjp(partial(cls._log_probability, signature, data, depth), parameters)
         return [value, *pull_back(jnp.ones_like(value))[0]]
+
+    @classmethod
+    def value_kernel(cls, signature: Signature, packed: jax.Array, depth: Value) -> list[Value]:
+        """Give the log probabilities alone."""
+        parameters, data = signature.unpack(packed)
+        return [cls._log_probability(signature, data, depth, parameters)]
+
+    @classmethod
+    def _log_probability(
+        cls, signature: Signature, data: Sequence[Value], depth: Value, parameters: Sequence[Value]
+    ) -> Value:
+        p, subsets = signature.values(parameters), unlapsed_subsets(len(signature.tasks))[1:]
+        logs = [cls.log_integral(Trial(signature, each, parameters, data), depth) for each in subsets]
+        return with_lapses(signature, data, p.lapse, p.get("pile_rate", default=0), *logs)
 
     def table(self, points: np.ndarray, cases: Cases | None = None) -> Table:
         """Give what the kernel takes (points, contexts), with its Jacobian if there are `cases` to score."""
@@ -66,6 +74,11 @@ class Quadrature(Engine):
         self, points: np.ndarray, cases: Cases, depths: np.ndarray | int
     ) -> tuple[np.ndarray, np.ndarray]:
         return self._evaluate(self.table(points, cases), points.shape, cases, depths)
+
+    def log_probabilities(self, point: np.ndarray, cases: Cases, depths: np.ndarray | int) -> np.ndarray:
+        if np.min(depths) < self.values_from:
+            return super().log_probabilities(point, cases, depths)
+        return np.asarray(self._evaluate(self.table(point[None]), (1, 0), cases, depths, False)[0][0])
 
     def lapse_scores(self, point: np.ndarray, cases: Cases, depth: int) -> np.ndarray:
         table = self.table(point[None])
@@ -92,8 +105,14 @@ class Quadrature(Engine):
         return np.concatenate(list(self.table(NO_POINT[None]).values()))
 
     def _evaluate(
-        self, table: Table, shape: tuple[int, ...], cases: Cases, depths: np.ndarray | int
+        self,
+        table: Table,
+        shape: tuple[int, ...],
+        cases: Cases,
+        depths: np.ndarray | int,
+        differentiate: bool = True,
     ) -> tuple[np.ndarray, np.ndarray]:
+        kernel = self.kernel if differentiate else self.value_kernel
         values = [plain(table[name]) for name in self.template.varying]
         jacobian = [
             (row, index, tangent)
@@ -107,7 +126,8 @@ class Quadrature(Engine):
             rows = [*(value[:, contexts] for contexts in shared for value in values), *group.data]
             continuous = any(task.continuous for task in signature.tasks)
             chunk = LARGE // (1 + signature.is_high_dimensional) if continuous else SMALL
-            logs[:, where], *by_row = in_chunks(self.kernel, signature, rows, np.int32(depth), chunk=chunk)
+            chunk = chunk if differentiate else SMALL  # few cases are left by then
+            logs[:, where], *by_row = in_chunks(kernel, signature, rows, np.int32(depth), chunk=chunk)
             own = np.zeros((*shape, group.data.shape[1]))
             for interval, contexts in enumerate(shared):
                 for row, index, tangent in jacobian:

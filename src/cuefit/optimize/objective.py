@@ -90,7 +90,7 @@ class Objective:
         """Each case's log probability at one point, to the stated accuracy."""
 
         def logs(chosen: np.ndarray, depths: np.ndarray) -> np.ndarray:
-            if not self.engine.cheap_gradient:
+            if not self.engine.cheap_gradient or depths[chosen].min() >= self.engine.values_from:
                 return self.engine.log_probabilities(point, self.cases.take(chosen), depths[chosen])
             return np.asarray(self._recalled(point, chosen, depths)[0][chosen])
 

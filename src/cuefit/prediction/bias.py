@@ -37,6 +37,8 @@ def bias_table(trials: Trials, models: Mapping[str, Model], by: Sequence[str]) -
             table[name] = table[name].mask(own.scale(subject_of(name)).outside(table[name].to_numpy()))
         seen.append(table)
         expected.append(table.assign(**{n: np.where(table[n].isna(), np.nan, m) for n, m in means.items()}))
-    observed, predicted = (cross_modal_bias(pd.concat(each, ignore_index=True)) for each in (seen, expected))
+    observed, predicted = (
+        cross_modal_bias(pd.concat(each, ignore_index=True), trials.period) for each in (seen, expected)
+    )
     observed["condition"] = observed["condition"].str.removeprefix(", ")
     return across_participants(observed.assign(predicted=predicted["bias"]), "bias", "predicted")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.binding.binding import Binding
+from cuefit.circle import wrapped
 from cuefit.model import Model
 from cuefit.parameters import Signal
 from cuefit.prediction.evaluate import chances
@@ -15,6 +16,7 @@ from cuefit.prediction.simulate import replicates
 from cuefit.table.trials import Trials
 from cuefit.tasks import questions
 from cuefit.tasks.task import Task
+from cuefit.trials.angles import near_stimuli
 from cuefit.trials.names import of_kind, subject_of
 from cuefit.wording import as_typed
 
@@ -48,6 +50,7 @@ def curves(
         worst = missed.get(column, np.zeros(len(table), bool))
         if asked[column].on_scale:  # a stray code would carry its whole bin away
             observed = np.where(trials.scale(subject_of(column)).outside(observed), np.nan, observed)
+            observed = near_stimuli(observed, table, subject_of(column), trials.period)
         for labels, rows, x, line, baseline in _views(binding, column, ~np.isnan(observed)):
             for condition in dict.fromkeys(conditions[rows]):
                 mine = rows & (conditions == condition)
@@ -85,6 +88,8 @@ def _smooth(
     if len(varied) != 1 or varied[0] in by_level or task.on_scale:
         return None
     shown = trials.table[varied[0]].to_numpy()[rows]
+    if trials.period and not np.isclose(np.ptp(shown), np.ptp(x[rows])):  # x has wrapped along the way
+        return None
     stimuli = np.linspace(shown.min(), shown.max(), SMOOTH_POINTS)
     table = trials.table.take([first] * SMOOTH_POINTS).assign(**{varied[0]: stimuli})
     predicted = _expected_choice(Binding.fixed(binding.model, trials.imagined(table)), column, task)
@@ -100,11 +105,13 @@ def most_missed(table: pd.DataFrame) -> pd.DataFrame:
 def expected_answers(binding: Binding, columns: Sequence[str]) -> Iterator[tuple[str, np.ndarray]]:
     """For each column, the mean on each trial of what its task plots."""
     trials, asked = binding.trials, questions(binding.trials)
-    means = percept_moments(binding, 6) if any(asked[column].continuous for column in columns) else {}
+    on_line = not trials.period and any(asked[column].continuous for column in columns)
+    means = percept_moments(binding, 6) if on_line else {}
     for column in columns:
         task, choices = asked[column], np.array(asked[column].choices(trials, column), float)
-        if task.continuous and trials.scale(subject_of(column)).heaps:
-            yield column, replicates(binding, DRAWS, np.random.default_rng(0))[column].mean(axis=0)
+        if (task.on_scale and trials.period) or (task.continuous and trials.scale(subject_of(column)).heaps):
+            draws = replicates(binding, DRAWS, np.random.default_rng(0))[column]
+            yield column, near_stimuli(draws, trials.table, subject_of(column), trials.period).mean(axis=0)
         elif task.continuous:
             lapse = binding.by_trial().lapse
             yield column, (1 - lapse) * means[f"mean_{subject_of(column)}"] + lapse * choices.mean()
@@ -133,14 +140,14 @@ def _views(binding: Binding, column: str, answered: np.ndarray) -> Iterator[View
     """For each set of cues: labels, rows, what runs along x, what parts the lines, and a baseline for y."""
     table, signals = binding.trials.table, binding.setup.signals
     stimuli = {signal: table[f"stim_{signal.name}"].to_numpy() for signal in signals}
-    task = questions(binding.trials)[column]
+    task, period = questions(binding.trials)[column], binding.trials.period
     targets = np.broadcast_to(task.read(binding.setup, binding.trials, column).target, len(table))
     kinds = np.array([*(~np.isnan(values) for values in stimuli.values()), targets]).T.astype(int)
     for kind in np.unique(kinds[answered], axis=0):
         rows, present = answered & (kinds == kind).all(axis=1), binding.setup.shown(kind[:-1])
         target = signals[kind[-1]]
         own = target if target in present else present[0]
-        conflicts = {signal: _conflict(signal, present, stimuli) for signal in present}
+        conflicts = {signal: _conflict(signal, present, stimuli, period) for signal in present}
         # A judgement is about no one signal, so it goes by whichever conflicts vary most.
         varied = sorted(
             {s.dimension: s for s in present[::-1]}.values(), key=lambda s: -len(set(conflicts[s][0][rows]))
@@ -151,7 +158,7 @@ def _views(binding: Binding, column: str, answered: np.ndarray) -> Iterator[View
         x, x_label, line, line_label, baseline = stimuli[own], own.name, gap, gap_label, np.zeros(len(table))
         y_label = task.axis
         if task.two_intervals:
-            x = table[f"test_{target.name}"].to_numpy() - stimuli[own]
+            x = wrapped(table[f"test_{target.name}"].to_numpy() - stimuli[own], period)
             x_label = f"test {target.name} − {own.name}"
         elif others and (task.judges or task.on_scale):
             x, x_label, line, line_label = gap, gap_label, np.zeros(len(table)), ""
@@ -174,11 +181,11 @@ def _views(binding: Binding, column: str, answered: np.ndarray) -> Iterator[View
 
 
 def _conflict(
-    own: Signal, present: Sequence[Signal], stimuli: Mapping[Signal, np.ndarray]
+    own: Signal, present: Sequence[Signal], stimuli: Mapping[Signal, np.ndarray], period: float | None
 ) -> tuple[np.ndarray, str]:
     """How far the next cue in its dimension is from `own`, or else its own stimulus; with a label."""
     for other in (signal for signal in present if signal != own and signal.dimension == own.dimension):
-        return stimuli[other] - stimuli[own], f"{other.name} − {own.name}"
+        return wrapped(stimuli[other] - stimuli[own], period), f"{other.name} − {own.name}"
     return stimuli[own], own.name
 
 

@@ -10,8 +10,10 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from cuefit.circle import middle_of_arc, wrapped
 from cuefit.table.trials import disparity, signal_pairs, signals_of, split_signals, stimuli_in
 from cuefit.tasks import answer_columns
+from cuefit.trials.angles import WIDEST_ARC, near_stimuli
 
 WHO = ["participant", "condition"]
 MOST_VALUES = 15  # with more different values than this, they are put in bins
@@ -20,13 +22,14 @@ BINS = 10
 NEAR_SIZE, NEAR_SPAN = 0.05, 0.02
 
 
-def cross_modal_bias(table: pd.DataFrame) -> pd.DataFrame:
+def cross_modal_bias(table: pd.DataFrame, period: float | None = None) -> pd.DataFrame:
     """How far the report of each cue is drawn toward each other cue, as a share of the disparity."""
     parts = []
     for cue, toward in signal_pairs(signals_of(table)):
         if f"resp_{cue}" in table:
-            gap = disparity(table, toward, cue)
-            pull = (table[f"resp_{cue}"] - table[f"stim_{cue}"]) * np.sign(gap)
+            gap = disparity(table, toward, cue, period)
+            reports = near_stimuli(table[f"resp_{cue}"].to_numpy(), table, cue, period)
+            pull = (reports - table[f"stim_{cue}"]) * np.sign(gap)
             rows = _rows(table, (gap != 0) & pull.notna(), cue=cue, toward=toward, x=gap.abs(), y=pull)
             parts.append(rows.assign(disparity=_binned(rows["x"], rows["count"])))
     keys = [*WHO, "cue", "toward", "disparity"]
@@ -43,23 +46,25 @@ def overall_bias(bias: pd.DataFrame) -> pd.DataFrame:
     return _tidy(sums, bias=sums.y)
 
 
-def one_cue_measures(table: pd.DataFrame) -> pd.DataFrame:
+def one_cue_measures(table: pd.DataFrame, period: float | None = None) -> pd.DataFrame:
     """The SD of reports of a cue shown alone, their mean error, and its slope on position."""
-    parts, keys = list(_one_cue_errors(table)), [*WHO, "cue"]
+    parts, keys = list(_one_cue_errors(table, period)), [*WHO, "cue"]
     sums = _moments(parts, keys)
     slope = sums.xy / sums.xx.where(sums.xx > 0)
     about_line = (sums.yy - (slope * sums.xy).fillna(0)).clip(lower=0) / _positive(sums.n - 1 - slope.notna())
-    at_positions = _moments([part.assign(at=part["x"]) for part in parts], [*keys, "at"])
+    at_positions = _moments(parts, [*keys, "at"])
     within = at_positions.assign(free=at_positions.n - 1).groupby(keys, sort=False).sum().reindex(sums.index)
     # Where positions rarely repeat, the scatter about the line stands in for the scatter at a position.
     variance = (within.yy / _positive(within.free)).where(within.free >= sums.n / 2, about_line)
     return _tidy(sums, sd=variance**0.5, mean_error=sums.y, compression=slope.round(12) + 0)
 
 
-def aftereffect(table: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> pd.DataFrame:
+def aftereffect(
+    table: pd.DataFrame, before: np.ndarray, after: np.ndarray, period: float | None = None
+) -> pd.DataFrame:
     """The shift of one-cue reports from the rows `before` to the rows `after`, at equal positions."""
     keys = [*WHO, "cue"]
-    early, late = (_moments(list(_one_cue_errors(table[rows])), keys) for rows in (before, after))
+    early, late = (_moments(list(_one_cue_errors(table, period, rows)), keys) for rows in (before, after))
     early, late = early.align(late, join="inner", axis="index")
     both, step = early + late, late.x - early.x
     # With compression, testing at other positions would look like a shift: one slope takes that out.
@@ -70,12 +75,12 @@ def aftereffect(table: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> p
     return _tidy(both, shift=late.y - early.y - slope * step, se=se)
 
 
-def trial_aftereffect(table: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame:
+def trial_aftereffect(table: pd.DataFrame, before: pd.DataFrame, period: float | None = None) -> pd.DataFrame:
     """The slope of a one-cue error on the disparity of the trial `before`, at equal positions."""
     parts, keys = [], [*WHO, "cue", "toward"]
-    for errors in _one_cue_errors(table):
+    for errors in _one_cue_errors(table, period):
         for cue, toward in signal_pairs(signals_of(table)):
-            own = errors.assign(toward=toward, gap=disparity(before, toward, cue).loc[errors.index])
+            own = errors.assign(toward=toward, gap=disparity(before, toward, cue, period).loc[errors.index])
             parts.append(own[(own["cue"] == cue) & own["gap"].notna()])
     # A pull toward the centre is taken out of both, in case a position tends to follow some disparity.
     errors, gaps = _moments(parts, keys), _moments([part.assign(y=part["gap"]) for part in parts], keys)
@@ -87,7 +92,7 @@ def trial_aftereffect(table: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame
     return _tidy(both, slope=slope, se=se).dropna(subset="slope")
 
 
-def answer_curves(table: pd.DataFrame) -> pd.DataFrame:
+def answer_curves(table: pd.DataFrame, period: float | None = None) -> pd.DataFrame:
     """The curve of each task, such as the share of "yes", against the stimulus that drives it."""
     signals, parts = signals_of(table), []
     shown = stimuli_in(table).notna()
@@ -99,9 +104,10 @@ def answer_curves(table: pd.DataFrame) -> pd.DataFrame:
         if task.on_scale:  # reports have measures of their own
             continue
         given = table[answer].to_numpy()
-        for (word, curve), (versus, x) in product(
+        for (word, curve), (versus, driver) in product(
             task.curves(given).items(), task.drivers(table, answer).items()
         ):
+            x = wrapped(driver, period).round(9) if period else driver
             y, name = pd.Series(curve.plotted(given), table.index), f"{answer}: {word}" if word else answer
             rows = _rows(table, x.notna() & y.notna(), answer=name, cues=cues[which], versus=versus, x=x, y=y)
             parts.append(rows.assign(value=_binned(rows["x"], rows["count"])))
@@ -109,16 +115,32 @@ def answer_curves(table: pd.DataFrame) -> pd.DataFrame:
     return _tidy(sums, mean=sums.y, se=_standard_error(sums.yy, sums.n))
 
 
-def _one_cue_errors(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+def _one_cue_errors(
+    table: pd.DataFrame, period: float | None, rows: np.ndarray | bool = True
+) -> Iterator[pd.DataFrame]:
     parts = split_signals(signals_of(table))
     for signal, (cue, _) in parts.items():
         if f"resp_{signal}" in table:
             others = table[[f"stim_{name}" for name, (other, _) in parts.items() if other != cue]]
             position = table[f"stim_{signal}"]
-            error = table[f"resp_{signal}"] - position
+            error, x = wrapped(table[f"resp_{signal}"] - position, period), position
+            if period:
+                x = position.groupby(table["participant"]).transform(_along_arc, period)
+                position = wrapped(position, period).round(9)
             yield _rows(
-                table, others.isna().all(axis="columns") & error.notna(), cue=signal, x=position, y=error
+                table,
+                others.isna().all(axis="columns") & error.notna() & rows,
+                cue=signal,
+                x=x,
+                at=position,
+                y=error,
             )
+
+
+def _along_arc(angles: pd.Series, period: float) -> pd.Series:
+    """Give angles as places on a line. Those that go round the circle have no order, and so no slope."""
+    middle, arc = middle_of_arc(angles.to_numpy(), period)
+    return wrapped(angles - middle, period).round(9) * (arc <= WIDEST_ARC * period)
 
 
 def _rows(table: pd.DataFrame, chosen: pd.Series, **columns: str | pd.Series | np.ndarray) -> pd.DataFrame:

@@ -59,7 +59,8 @@ class Continuous(Panel):
         return replace(trials, levels=(), response_range=view.ends())
 
     def like(self, trial: Example) -> Setting | None:
-        return (trial.stimuli, trial.axes) if list(trial.axes) == [""] and not trial.levels else None
+        on_line = list(trial.axes) == [""] and not trial.period
+        return (trial.stimuli, trial.axes) if on_line and not trial.levels else None
 
     def reports(self, view: View, mean: float, sd: float) -> np.ndarray:
         """Give the reports to draw. More lie around the percept, so that no spike falls between."""
@@ -131,7 +132,8 @@ class Discrete(Continuous):
         return replace(super().trials(view), levels=view.axes[""], response_range=None)
 
     def like(self, trial: Example) -> Setting | None:
-        return (trial.stimuli, {"": trial.levels}) if list(trial.axes) == [""] and trial.levels else None
+        on_line = list(trial.axes) == [""] and not trial.period
+        return (trial.stimuli, {"": trial.levels}) if on_line and trial.levels else None
 
     def stimulus(self, view: View, name: str) -> tuple[str, Travel]:
         levels = view.axes[""]

@@ -51,6 +51,7 @@ class Example(NamedTuple):
     axes: Axes
     levels: tuple[float, ...]  # of the reports, unless those are continuous
     table: pd.DataFrame  # of all the person's trials
+    period: float | None = None  # if the model works on a circle
 
 
 class Panel:
@@ -263,7 +264,11 @@ def example(setup: Setup, own: Trials, row: int) -> Example:
     ends = {name: (np.nanmin(values), np.nanmax(values)) for name, values in seen.items()}
     axes = {name: (low, high) if low < high else (low - 1, high + 1) for name, (low, high) in ends.items()}
     return Example(
-        {name: own.table[f"stim_{name}"].iloc[row] for name in own.signals}, axes, levels, own.table
+        {name: own.table[f"stim_{name}"].iloc[row] for name in own.signals},
+        axes,
+        levels,
+        own.table,
+        setup.period,
     )
 
 
