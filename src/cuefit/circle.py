@@ -33,4 +33,5 @@ def middle_of_arc(angles: np.ndarray, period: float) -> tuple[float, float]:
     if not len(around):
         return 0.0, 0.0
     gaps = np.diff(around, append=around[0] + period)
-    return float((around + gaps / 2)[gaps.argmax()] % period - period / 2), float(period - gaps.max())
+    widest = np.flatnonzero(gaps > gaps.max() - SEAM * period)[-1]  # even steps from 0° then stay as written
+    return float((around + gaps / 2)[widest] % period - period / 2), float(period - gaps.max())

@@ -46,7 +46,7 @@ class Continuous(Panel):
     stimuli: ClassVar[Numbers] = {"visual": -5, "auditory": 7}
     axes: ClassVar[Axes] = {"": (-40, 40)}
     values: ClassVar[Numbers] = {"sigma_visual": 2, "sigma_auditory": 5, "prior_sd": 15}
-    extras = ("outlier_sd_auditory",)
+    extras: ClassVar[Sequence[str]] = ("outlier_sd_auditory",)
     toggles = TOGGLES
     shown: ClassVar[Sequence[str]] = ("response", "encoding", "prior", "mean", "values")
     labels = "position", "probability density"
