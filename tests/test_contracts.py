@@ -43,13 +43,18 @@ def takes_any_cues(observer):
 
 
 def pairings():
-    """Other observers take their rules in turn."""
-    for name, observer in OBSERVERS.items():
+    """Other observers take their rules in turn, and the quick tests take one task of each."""
+    for place, (name, observer) in enumerate(OBSERVERS.items()):
         for number, task in enumerate(ANY_OBSERVER if takes_any_cues(observer) else []):
             turn = observer.rules[number % len(observer.rules)]
+            its_task = number == place % len(ANY_OBSERVER) and not TASKS[task].two_intervals
             for rule in observer.rules if name in EVERY_RULE_WITH_EVERY_TASK else [turn]:
-                yield f"{name}-{rule}", task
-    yield from (("gated", task) for task in ANY_OBSERVER)  # a plugin, on the general engine
+                yield paired(f"{name}-{rule}", task, quick=its_task and rule == turn)
+    yield from (paired("gated", task) for task in ANY_OBSERVER)  # a plugin, on the general engine
+
+
+def paired(name, task, quick=False):
+    return pytest.param((name, task), id=f"{name}/{task}", marks=[] if quick else [pytest.mark.slow])
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -68,7 +73,7 @@ def test_observers_with_trials_of_their_own_agree_with_their_simulation(name):
     assert cf.check_observer(f"{name}-{rules[-1]}" if len(rules) > 1 else name) is None
 
 
-@pytest.fixture(scope="module", params=list(pairings()), ids="/".join)
+@pytest.fixture(scope="module", params=list(pairings()))
 def pairing(request):
     """A model with true values, the same to be fitted, and a way to have it answer a design."""
     name, task = request.param
