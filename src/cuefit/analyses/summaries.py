@@ -40,7 +40,7 @@ def estimate_blocks(
     return [
         Table(
             f"{title} across participants ({file} has each, with intervals)",
-            spread.reset_index(names=heading),
+            spread.rename_axis(heading).reset_index(),
         ),
         Detail(lambda: [*by_participant(cells), key]),
     ]

@@ -43,11 +43,10 @@ def function_intervals(
     )
     sought |= ((points < box[0]) | (points > box[1])).any(axis=1)
     if sought.any():
-        peak, radii = region.peak, np.ones(sought.sum())
-        at_peak = (
-            np.repeat(x, sought.sum(), axis=0) for x in (peak.points, peak.gradients, peak.information)
-        )
-        points[sought] = origin + _step(*at_peak, slopes[sought], targets[sought] ** 2 / 2, box, radii)
+        peak, copies = region.peak, np.zeros(sought.sum(), int)
+        at_peak = peak.points[copies], peak.gradients[copies], peak.information[copies]
+        slack, radii = targets[sought] ** 2 / 2, np.ones(len(copies))
+        points[sought] = origin + _step(*at_peak, slopes[sought], slack, box, radii)
 
     # Any point that fits nearly as well belongs in every interval, be it at another mode or along a ridge.
     wanted = np.vstack([np.eye(count, dtype=bool)[indices], np.ones((len(region.plausible), count), bool)])
