@@ -106,7 +106,8 @@ def test_a_fit_across_the_seam_recovers_the_prior_and_is_saved_with_its_period(t
     cf.fit("fusion", cf.read_trials(table, period=360), workers=1).save(tmp_path / "fits", figures=False)
     fits = cf.load(tmp_path / "fits")
     fit, model = fits.record(), fits.fitted_model()
-    assert abs(short(model.params["prior_mean"] - 178)) < 8
+    centre = fit.estimates["prior_mean"]
+    assert (178 - centre.low) % 360 < centre.high - centre.low < 30
     assert [model.params[name] for name in ("sigma_visual", "prior_sd")] == pytest.approx([20, 40], rel=0.15)
     assert not fit.check.misses
     assert cf.loglik(model, table) == pytest.approx(fit.loglik, abs=0.05)

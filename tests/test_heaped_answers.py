@@ -103,3 +103,12 @@ def test_real_reports_have_no_pile_or_buttons(shared, name):
     trials = cf.read_trials(shared / "data" / name / "trials.csv")
     scales = [own.scale(cue) for own in trials.by_participant.values() for cue in trials.signals]
     assert [scale for scale in scales if scale.jitter or scale.pile is not None] == []
+
+
+def test_reaches_that_settle_at_each_rotation_are_no_clicks():
+    rng, rotation, learned, reaches = np.random.default_rng(0), np.repeat([0.0, 30, -30, 0], 40), 0.0, []
+    for turn in rotation:
+        reaches.append(2 * rng.normal() - learned)
+        learned += 0.7 * (reaches[-1] + turn)
+    assert cf.read_trials(pd.DataFrame({"stim_x": 0.0, "resp_x": reaches})).scale("x").levels
+    assert not cf.read_trials(pd.DataFrame({"rotation": rotation, "reach": reaches})).scale("reach").levels

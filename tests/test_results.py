@@ -125,3 +125,20 @@ def test_format_3_still_opens():
     assert cf.loglik(fits.fitted_model("a"), own) == pytest.approx(fits.record("a").loglik, abs=0.05)
     assert fits.table["explained"].between(0.8, 1).all()
     assert "absent = 999" in fits.config
+
+
+def test_a_stored_condition_called_order_stays_a_condition():
+    """The file is from before `order` was an answer. It is never rewritten."""
+    fits = cf.load(Path(__file__).parent / "stored/format-3-order")
+    assert fits.record().estimates["sigma_visual[condition_order=2]"].value == pytest.approx(2.1946, abs=1e-4)
+    assert cf.loglik(fits.fitted_model(), fits.trials) == pytest.approx(fits.record().loglik, abs=0.05)
+    assert fits.figure().axes
+
+
+def test_format_4_still_opens():
+    """The file is what the release with angles and read-outs wrote. It is never rewritten."""
+    fits = cf.load(Path(__file__).parent / "stored/format-4")
+    assert (fits.trials.period, fits.models[0].readouts) == (360, {"twice": "2 * sigma_x"})
+    assert list(fits.differences["readout"]) == ["twice"]
+    assert fits.table["twice[blur=1]"].item() == pytest.approx(2 * fits.table["sigma_x[blur=1]"].item())
+    assert str(fits)

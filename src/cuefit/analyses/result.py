@@ -11,6 +11,7 @@ import pandas as pd
 from pydantic import BeforeValidator, ConfigDict, Field, PlainSerializer, PlainValidator, model_validator
 
 from cuefit import figures as drawing
+from cuefit.analyses.migration import with_conditions_renamed
 from cuefit.errors import InputError, plain_validation, quoted
 from cuefit.model import Model, ModelFields, Plain
 from cuefit.output import PathName, files_in, staged_folder, write_csv
@@ -88,7 +89,8 @@ class Result(Described, Plain):
 
     model_config = ConfigDict(serialize_by_alias=True, defer_build=True)
     FILE: ClassVar[str]
-    format_version: int = 3  # a later format only adds fields with defaults, so all are read alike
+    FIRST_WITH_ORDER: ClassVar[int] = 3  # the format from which `order` is an answer
+    format_version: int = 3  # a later format only adds fields with defaults
     cuefit_version: str = Field(default_factory=lambda: version("cuefit"))
     files: tuple[str, ...] | None = None  # that were saved with this one
 
@@ -101,8 +103,11 @@ class Result(Described, Plain):
         except ValueError:
             raise InputError(f'"{path}" is not a file of cuefit\'s results, or is damaged.') from None
         latest = cls.model_fields["format_version"].default
-        if isinstance(content, dict) and content.pop("format_version", 1) not in range(1, latest + 1):
+        stored = content.pop("format_version", 1) if isinstance(content, dict) else latest
+        if stored not in range(1, latest + 1):
             raise InputError(f'"{path}" was written by a later cuefit. Upgrade cuefit to open it.')
+        if stored < cls.FIRST_WITH_ORDER:
+            content = with_conditions_renamed(content)
         with plain_validation(f"{path} is damaged"):
             return cls.model_validate(content)
 

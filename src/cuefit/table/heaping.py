@@ -23,6 +23,7 @@ class Reports(NamedTuple):
     values: np.ndarray  # (trials, cues)
     stimuli: np.ndarray  # (trials, cues)
     counts: np.ndarray
+    may_be_clicks: bool = True  # reaches are not, though they cluster where each rotation leads them
 
     @property
     def flat(self) -> tuple[np.ndarray, np.ndarray]:

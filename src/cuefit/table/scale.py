@@ -132,7 +132,7 @@ def circular_scales(reports: Reports, period: float, levels: tuple[float, ...] |
     uncut = middle_of_arc(given, period)[0] if given.size else middle
     values, stimuli = (wrapped(each, period, uncut) for each in (reports.values, reports.stimuli))
     scales = []
-    for scale in infer_scales(Reports(values, stimuli, reports.counts), None, levels):
+    for scale in infer_scales(reports._replace(values=values, stimuli=stimuli), None, levels):
         ends = middle - period / 2, middle + period / 2
         if scale.levels:
             own = ResponseScale.of_levels(wrapped(np.array(scale.levels), period, middle))
@@ -184,7 +184,7 @@ def _on_levels(reports: Reports) -> ResponseScale | None:
     jitter = 0.0
     if len(values) == 1:
         levels = _unused_levels(values[0], reports) if uses[0] >= 2 * FEWEST_REPORTS_A_LEVEL else values
-    elif clicks := heaping.buttons(reports, values, uses):
+    elif reports.may_be_clicks and (clicks := heaping.buttons(reports, values, uses)):
         reports, jitter = clicks
         values, uses = reports.tally()
         levels = _levels(values, uses)

@@ -113,7 +113,7 @@ class Trials:
             reports = self.table.reindex(columns=[f"resp_{name}" for name in alike]).to_numpy(float)
             stated = self.response_range
             stated = stated.get(dimension) if isinstance(stated, dict) else stated
-            given = Reports(reports, self.stimuli_like(signal), self.counts)
+            given = Reports(reports, self.stimuli_like(signal), self.counts, may_be_clicks=signal != "reach")
             if self.period:
                 scales = circular_scales(given, self.period, self.levels)
             else:

@@ -73,6 +73,7 @@ class Fits(Records[Fit]):
     FILE: ClassVar = "results.json"
     REPORT_TITLE: ClassVar = "Model fits"
 
+    FIRST_WITH_ORDER: ClassVar[int] = 4
     format_version: int = 4
     effort: FitOptions
     records: tuple[Fit, ...] = Field(
