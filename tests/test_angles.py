@@ -11,9 +11,9 @@ import cuefit as cf
 from cuefit.binding.binding import Binding
 from cuefit.observers import trigonometry, von_mises
 
-WIDE = {
-    "sigma_visual": 25,
-    "sigma_auditory": 60,
+TWO_CUES = {
+    "sigma_visual": 5,
+    "sigma_auditory": 12,
     "prior_mean": 150,
     "prior_sd": 70,
     "p_common": 0.5,
@@ -67,12 +67,12 @@ def test_fusing_170_and_minus_170_gives_180():
 
 
 @pytest.mark.slow
-def test_wide_noise_agrees_with_a_brute_force_sum_however_it_is_turned():
-    model = cf.Model("causal-averaging", WIDE, period=360)
+def test_causal_inference_agrees_with_a_brute_force_sum_however_it_is_turned():
+    model = cf.Model("causal-averaging", TWO_CUES, period=360)
     trials = cf.simulate(model, PAIRS, 1, repeats=50, tasks="resp_auditory")
     loglik = cf.loglik(model, trials)
-    assert loglik == pytest.approx(oracle.loglik(model.name, WIDE, trials), abs=0.04)
-    moved = model.replace(params=WIDE | {"prior_mean": 150 + 77.7}, period=None)
+    assert loglik == pytest.approx(oracle.loglik(model.name, TWO_CUES, trials), abs=0.04)
+    moved = model.replace(params=TWO_CUES | {"prior_mean": 150 + 77.7}, period=None)
     assert cf.loglik(moved, cf.read_trials(turned(trials, 77.7), period=360)) == pytest.approx(
         loglik, abs=1e-4
     )

@@ -47,11 +47,9 @@ def moments(signature: Signature, packed: jax.Array, depth: Value) -> list[Value
     count = len(signals)
     sums = sum_over_nodes(at, [packed[0]] * (2 * count + 1 + len(others)), size, depth)
     shifts, squares = sums[:count], sums[count : 2 * count]
-    offsets, sds = zip(
-        *(_mean_and_sd(*pair, period) for pair in zip(shifts, squares, strict=True)), strict=True
-    )
-    means = [centre + offset for centre, offset in zip(centres, offsets, strict=True)]
-    return [*means, *sds, *sums[2 * count :]]
+    found = [_mean_and_sd(*pair, period) for pair in zip(shifts, squares, strict=True)]
+    means = [centre + offset for centre, (offset, _) in zip(centres, found, strict=True)]
+    return [*means, *(sd for _, sd in found), *sums[2 * count :]]
 
 
 def _power(deviation: Value, power: int, period: float | None) -> Value:
