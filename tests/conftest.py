@@ -24,6 +24,7 @@ if jax.__version_info__ < (0, 11):  # XLA aborts on a flag that it has dropped
     QUICK_COMPILER += " --xla_cpu_use_fusion_emitters=false"
 os.environ.setdefault("XLA_FLAGS", QUICK_COMPILER)
 
+PLAIN_LOWER = _Program._lower
 MOST_PROGRAMS = 60  # that a process keeps between tests
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -85,10 +86,9 @@ class Optimised:
 @pytest.fixture(scope="session", autouse=True)
 def _optimise_long_programs():
     """Learners, general observers, joint answers and many dimensions run for long enough to repay it."""
-    usual = _Program._lower
 
     def lower(program, arguments):
-        lowered, signature = usual(program, arguments), program.signature
+        lowered, signature = PLAIN_LOWER(program, arguments), program.signature
         observer, joint = signature.setup.observer, len(signature.tasks) > 1
         runs_long = observer.learns or not observer.gaussian or joint or signature.is_high_dimensional
         return Optimised(lowered) if runs_long else lowered
@@ -97,6 +97,15 @@ def _optimise_long_programs():
         if os.environ["XLA_FLAGS"] == QUICK_COMPILER:
             patch.setattr(_Program, "_lower", lower)
         yield
+
+
+@pytest.fixture
+def optimised(monkeypatch):
+    """For a test that makes so many fits that all its programs repay it, and those of its commands."""
+    if os.environ["XLA_FLAGS"] == QUICK_COMPILER:
+        monkeypatch.setattr(_Program, "_lower", lambda *given: Optimised(PLAIN_LOWER(*given)))
+        monkeypatch.setenv("XLA_FLAGS", QUICK_COMPILER.replace("level=0", "level=1"))
+        _program.cache_clear()
 
 
 @pytest.fixture(autouse=True)

@@ -52,7 +52,7 @@ class Sweep:
     def stimuli(self, u: np.ndarray) -> np.ndarray:
         """Give the stimuli (..., columns) in the user's units."""
         encoded = self.middle + np.where(self.reach == 0, 0, u[..., None]) * self.reach
-        return np.asarray(np.where(self.logged, np.exp(encoded * self.logged), encoded))
+        return np.asarray(np.where(self.logged, np.exp(np.where(self.logged, encoded, 0)), encoded))
 
     def value(self, u: np.ndarray) -> np.ndarray:
         used = self.axis.weights != 0
