@@ -29,6 +29,15 @@ MOST_PROGRAMS = 60  # that a process keeps between tests
 SHARED = Path(__file__).parents[2] / "shared"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--studies", action="store_true", help="also run the long studies")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("study") and not item.config.getoption("studies"):
+        pytest.skip("a long study, which needs --studies")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of other people's data and reference values, which is no part of the repository."""

@@ -122,6 +122,7 @@ def test_a_named_model_is_extended_only_on_request(words, config, extended, tmp_
 
 
 @pytest.mark.slow
+@pytest.mark.study
 @pytest.mark.usefixtures("optimised")
 def test_motor_noise_does_not_pass_for_another_rule():
     truth = {"sigma_visual": 1.5, "sigma_auditory": 4, "motor_sd": 4}

@@ -130,7 +130,11 @@ def test_ownership_counts_reach_the_reference_values(shared, examples):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "rule"),
-    [("body-single", "averaging"), ("body-dual", "averaging"), ("body-dual-feedback", "matching")],
+    [
+        ("body-single", "averaging"),
+        pytest.param("body-dual", "averaging", marks=pytest.mark.study),
+        ("body-dual-feedback", "matching"),
+    ],
 )
 def test_body_models_agree_with_monte_carlo_and_with_their_own_simulation(name, rule):
     model, rng = cf.body_model(f"{name}-{rule}", **RATINGS), np.random.default_rng(0)
@@ -167,6 +171,7 @@ def test_body_models_agree_with_monte_carlo_and_with_their_own_simulation(name, 
 
 
 @pytest.mark.slow
+@pytest.mark.study
 def test_only_the_dual_model_dissociates():
     dual, single = read_outs(cf.body_model()), read_outs(cf.body_model("body-single"))
     high = dual / dual.loc["usual"] > 0.5

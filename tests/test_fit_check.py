@@ -157,3 +157,11 @@ def test_no_model_scores_under_one_that_it_contains():
 def test_causal_inference_under_a_flat_prior_is_refused():
     with pytest.raises(cf.InputError, match='or fit "fusion"'):
         cf.fit(cf.Model(RULE, {"prior_sd": np.inf}), person())
+
+
+def test_a_free_side_bias_leaves_no_call_for_a_shift():
+    stimuli = np.repeat(np.linspace(-6, 6, 9), 400)
+    right = stimuli + 2 * np.random.default_rng(0).standard_normal(len(stimuli)) > 1
+    model = cf.Model("fusion", {"prior_sd": np.inf, "prior_mean": 0, "side_bias": cf.Free()})
+    check = cf.fit(model, pd.DataFrame({"stim_x": stimuli, "side": np.where(right, 1, -1)})).record().check
+    assert "shift_x" not in [call.addition.name for call in check.calls]

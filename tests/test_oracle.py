@@ -251,8 +251,14 @@ WORLDS = {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("rule", RULES)
-@pytest.mark.parametrize("world", WORLDS)
+@pytest.mark.parametrize(
+    ("world", "rule"),
+    [
+        pytest.param(world, rule, marks=[] if rule == RULES[place % 3] else [pytest.mark.study])
+        for place, world in enumerate(WORLDS)
+        for rule in RULES
+    ],
+)
 def test_richer_worlds_against_monte_carlo(world, rule):
     name, params, stimuli, noise, hypotheses = WORLDS[world]
     rng = np.random.default_rng(1)
@@ -293,7 +299,7 @@ def test_four_cues_against_monte_carlo():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", [RULES[0], *(pytest.param(x, marks=pytest.mark.study) for x in RULES[1:])])
 def test_joint_and_two_interval_answers_against_monte_carlo(rule):
     rng, noise = np.random.default_rng(3), np.diag([4.0, 25])
     hypotheses = [(0.5, np.zeros(2), 225 * oracle.grouping(*g)) for g in [(0, 0), (0, 1)]]

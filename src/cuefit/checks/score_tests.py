@@ -19,7 +19,8 @@ from cuefit.optimize.search import Optimum
 from cuefit.parameters import Signal, suffixed
 from cuefit.record import Addition, Call
 
-NUDGE, BLUR = 0.003, 0.7  # of a stimulus and of a report, in the least sensory SD
+# In sensory SDs. A longer nudge would bias the slope, and call for a shift that `side_bias` already makes.
+NUDGE, BLUR = 1e-5, 0.7  # of a stimulus and of a report
 
 
 class ScoreTests:
@@ -69,9 +70,7 @@ class ScoreTests:
             if not any(is_open(self.binding, name) for name in names):
                 continue
             step, intervals = NUDGE * noise, range(len(self.binding.contexts))
-            # A one-sided difference is biased, and would call for a shift that `side_bias` already makes.
-            moves = [[self._change(partial(_nudged, signal, i, x)) for x in (step, -step)] for i in intervals]
-            slopes = [self._summed((up - down) / (2 * step)) for up, down in moves]
+            slopes = [self._summed(self._change(partial(_nudged, signal, i, step)) / step) for i in intervals]
             by_gain = [x * np.nan_to_num(self._stimuli(signal, i)) for i, x in enumerate(slopes)]
             for name, own in zip(names, (sum(slopes), sum(by_gain)), strict=True):
                 if is_open(self.binding, name):
