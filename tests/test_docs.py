@@ -76,8 +76,10 @@ def readers_files():
 
 @pytest.mark.slow
 @each_page
-def test_the_examples_run(page, readers_files, tmp_path, monkeypatch):
+def test_the_examples_run(page, readers_files, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
+    if page.stem == "README":  # whose checked analyses run for long
+        request.getfixturevalue("optimised")
     if page.stem != "tutorial":  # which begins in an empty folder
         readers_files()
     registered = set(OBSERVERS)
