@@ -192,12 +192,17 @@ def test_vast_conflicts_and_far_reports_keep_their_digits(lapse):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("number", "task"), list(enumerate(TASKS)))
+@pytest.mark.parametrize(("number", "task"), list(enumerate(x for x in TASKS if not x.startswith("order"))))
 def test_every_task_agrees_with_simulation_and_has_exact_slopes(number, task):
     shape, rule = list(SHAPES)[number % 5], RULES[number % 3]
     model = pair(shape, rule, judged_cue="auditory")[0]
     ratings = {"rating_slope": 3, "rating_cut": -0.5} | {f"rating_gap_{place}": 0.7 for place in range(2, 7)}
-    model = model.replace(params={**model.params, **(ratings if task == "rating" else {})})
+    own = {
+        "rating": ratings,
+        "sure_same": {"sure_slope": 3.0, "sure_cut": 0.2, "sure_gap_2": 0.8},
+        "sure_side": {"sure_step_2": 1.5, "sure_step_3": 2.0},
+    }
+    model = model.replace(params={**model.params, **own.get(task, {})})
     options, design = {"levels": LEVELS} if task == "level" else RANGE, row(stim_visual=-2, stim_auditory=4)
     if TASKS[task].two_intervals:
         design = design.assign(test_auditory=2.0)

@@ -24,7 +24,7 @@ from cuefit.observers import OBSERVERS
 from cuefit.optimize.objective import Objective
 
 KALMAN = cf.Model("kalman", ONE_STATE)
-LEARNERS = [name for name, observer in OBSERVERS.items() if observer.learns]
+LEARNERS = [name for name, x in OBSERVERS.items() if x.learns and not x.judges_order]  # see test_timing.py
 
 
 def with_gaps(table, seed=0):
