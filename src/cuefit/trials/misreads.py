@@ -125,17 +125,22 @@ def _reversed(trials: Trials, options: ReadOptions) -> Doubts:
             continue
         given = ~np.isnan(x + answers)
         people, names = table["participant"][given].factorize()
-        ranks = task.ranks(answers[given]) if isinstance(task, Choice) else answers[given]
+        ranks = task.ranks(answers[given]) if isinstance(task, Choice) and task.answers else answers[given]
         z = _trend(people, x[given], ranks, trials.counts[given])
         if (against := z < -SURE).any():
-            no, *_, yes = task.answers
             whose = "" if against.all() else f' for participant "{names[against.argmax()]}"'
             yield (
                 column,
-                f'"{column}" falls as the stimulus rises{whose}, so its coding looks reversed. Swap the two'
-                f' answers, as in --values "{column}:{yes}={no},{no}={yes}" with the file\'s own'
-                " codes, or use --compute.",
+                f'"{column}" falls as the stimulus rises{whose}, so its coding looks reversed. '
+                + _how_to_reverse(column, [*task.answers]),
             )
+
+
+def _how_to_reverse(column: str, answers: list[str]) -> str:
+    if not answers:
+        return "Change its sign with --compute."
+    swap = f"{column}:{answers[-1]}={answers[0]},{answers[0]}={answers[-1]}"
+    return f'Swap the two answers, as in --values "{swap}" with the file\'s own codes, or use --compute.'
 
 
 def _trend(people: np.ndarray, x: np.ndarray, y: np.ndarray, counts: np.ndarray) -> np.ndarray:
