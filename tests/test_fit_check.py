@@ -100,6 +100,7 @@ def four_cells():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("optimised")
 def test_four_cells_cannot_tell_models_apart(four_cells):
     fits = cf.analyse(four_cells)
     assert fits.winner is None
