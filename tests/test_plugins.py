@@ -107,7 +107,7 @@ def test_a_hard_judgement_has_its_closed_form():
 @pytest.mark.parametrize(
     ("rule", "tasks", "reports"),
     [
-        ("averaging", ["resp_auditory", "same"], "joint"),
+        pytest.param("averaging", ["resp_auditory", "same"], "joint", marks=pytest.mark.study),
         ("selection", ["estimate", "rating"], "separate"),
         ("matching", ["side_auditory", "same"], "joint"),
     ],
